@@ -1,0 +1,55 @@
+//! The command line: one file per command. Only this module prints.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Error, Result};
+
+/// Reproducible experiments with robust nonnegative Tucker decomposition and Manhattan NMF.
+#[derive(Parser)]
+#[command(name = "ntd", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// How a command that could do its work ended.
+enum Outcome {
+    Done,
+    /// A run failed, or a diff is over its tolerance.
+    Fell,
+}
+
+/// Runs the program. The exit status is 0 when done, 1 when a run failed or a diff is over its
+/// tolerance, and 2 for bad usage or input.
+pub fn main() -> ExitCode {
+    let outcome: Result<Outcome> = match Cli::parse().command {};
+    match outcome {
+        Ok(Outcome::Done) => ExitCode::SUCCESS,
+        Ok(Outcome::Fell) => ExitCode::from(1),
+        Err(error) => {
+            tell(format_args!("{} {error}", console::style("error:").for_stderr().red().bold()));
+            ExitCode::from(if matches!(error, Error::Failed(_)) { 1 } else { 2 })
+        }
+    }
+}
+
+/// Writes a result to standard output. A reader that has left, as `head` does, is no error.
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    match write!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::io("standard output".as_ref())(error))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line of progress or a warning to standard error. Work goes on if nobody listens.
+fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}

@@ -1,0 +1,5 @@
+//! The `ntd` program.
+
+fn main() -> std::process::ExitCode {
+    robust_ntd::cli::main()
+}

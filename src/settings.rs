@@ -1,0 +1,38 @@
+//! Named settings of a model or classifier, free of any file format.
+
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::error::{Error, Result, suggest};
+
+/// Settings by name, sorted by key.
+pub type Settings = serde_json::Map<String, Value>;
+
+/// Reads `given` into `T`, a `#[serde(default)]` struct that serialises every field.
+/// Keys are applied one at a time, so that an error names the one at fault.
+pub fn parse<T: Default + Serialize + DeserializeOwned>(given: &Settings) -> Result<T> {
+    let mut parsed = T::default();
+    let mut all = resolved(&parsed);
+    for (key, value) in given {
+        if !all.contains_key(key) {
+            return Err(Error::setting(key, format!("unknown setting; {}", suggest(key, all.keys()))));
+        }
+        all.insert(key.clone(), value.clone());
+        parsed = serde_json::from_value(Value::Object(all.clone()))
+            .map_err(|error| Error::setting(key, error.to_string()))?;
+    }
+    Ok(parsed)
+}
+
+/// Every field of a settings struct, defaults included. An unset option is `null`.
+pub fn resolved(settings: &impl Serialize) -> Settings {
+    match serde_json::to_value(settings) {
+        Ok(Value::Object(fields)) => fields,
+        _ => Settings::new(),
+    }
+}
+
+/// Refuses `key` unless `holds`; `wanted` completes the sentence "must be …".
+pub fn require(holds: bool, key: &str, wanted: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::setting(key, format!("must be {wanted}"))) }
+}

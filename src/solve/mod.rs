@@ -1,0 +1,3 @@
+//! Optimisers. Nothing here knows about images.
+
+pub mod stop;

@@ -1,0 +1,92 @@
+//! Matrix products and factorisations on `ndarray` matrices, computed by faer on one thread.
+
+use faer::{Accum, MatMut, MatRef, Par, Side};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, ArrayViewMut2, CowArray, Ix2};
+
+use crate::error::{Error, Result};
+
+/// The same matrix as faer sees it, without a copy.
+pub fn view<'a, T>(matrix: ArrayView2<'a, T>) -> MatRef<'a, T> {
+    let ((rows, columns), strides) = (matrix.dim(), matrix.strides());
+    // SAFETY: the pointer, shape and strides are those of a shared view that lives for 'a.
+    unsafe { MatRef::from_raw_parts(matrix.as_ptr(), rows, columns, strides[0], strides[1]) }
+}
+
+/// The same mutable matrix as faer sees it, without a copy.
+pub fn view_mut<'a, T>(mut matrix: ArrayViewMut2<'a, T>) -> MatMut<'a, T> {
+    let ((rows, columns), strides) = (matrix.dim(), [matrix.strides()[0], matrix.strides()[1]]);
+    // SAFETY: the pointer, shape and strides are those of a unique view that lives for 'a.
+    unsafe { MatMut::from_raw_parts_mut(matrix.as_mut_ptr(), rows, columns, strides[0], strides[1]) }
+}
+
+/// A row-major copy of a faer matrix.
+pub fn to_array(matrix: MatRef<f64>) -> Array2<f64> {
+    Array2::from_shape_fn(matrix.shape(), |index| matrix[index])
+}
+
+/// out ← scale · left · right, or out += that with [`Accum::Add`].
+pub fn product_into<T: faer::traits::ComplexField>(
+    out: ArrayViewMut2<T>,
+    accumulate: Accum,
+    left: ArrayView2<T>,
+    right: ArrayView2<T>,
+    scale: T,
+) {
+    faer::linalg::matmul::matmul(view_mut(out), accumulate, view(left), view(right), scale, Par::Seq);
+}
+
+/// left (m×k) · right (k×n), row-major. Pass `.t()` for a transpose: it costs nothing.
+pub fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f64> {
+    let mut out = Array2::zeros((left.nrows(), right.ncols()));
+    product_into(out.view_mut(), Accum::Replace, left, right, 1.0);
+    out
+}
+
+/// D_ij = ‖left_i − right_j‖² between the rows of `left` (m×d) and of `right` (n×d), clamped at zero.
+pub fn squared_distances(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f64> {
+    let norms = |rows: ArrayView2<f64>| -> Array1<f64> { rows.outer_iter().map(|row| row.dot(&row)).collect() };
+    let right_norms = norms(right);
+    let mut distances = product(left, right.t());
+    for (mut row, norm) in distances.outer_iter_mut().zip(norms(left)) {
+        row.zip_mut_with(&right_norms, |inner, other| *inner = (norm + other - 2.0 * *inner).max(0.0));
+    }
+    distances
+}
+
+/// The eigenvalues of a symmetric matrix, ascending, and its eigenvectors as columns.
+pub fn symmetric_eigen(matrix: ArrayView2<f64>) -> Result<(Array1<f64>, Array2<f64>)> {
+    let eigen = view(matrix).self_adjoint_eigen(Side::Lower).map_err(|_| {
+        Error::Failed("an eigendecomposition did not converge; rescale the data to about [0, 1]".into())
+    })?;
+    Ok((eigen.S().column_vector().iter().copied().collect(), to_array(eigen.U())))
+}
+
+/// Samples along the first axis, each flattened to a row in row-major order.
+pub fn rows<'a>(samples: ArrayViewD<'a, f64>) -> CowArray<'a, f64, Ix2> {
+    let shape = (samples.shape()[0], samples.shape()[1..].iter().product());
+    match samples.to_slice() {
+        Some(values) => ArrayView2::from_shape(shape, values).map(CowArray::from),
+        None => Array2::from_shape_vec(shape, samples.iter().copied().collect()).map(CowArray::from),
+    }
+    .expect("flattening keeps the number of values")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ndarray::array;
+
+    #[test]
+    fn distances_and_eigenvalues_match_closed_forms() {
+        let points = array![[0.0, 0.0], [3.0, 4.0]];
+        assert_eq!(squared_distances(points.view(), points.view()), array![[0.0, 25.0], [25.0, 0.0]]);
+        let (values, _) = symmetric_eigen(array![[2.0, 1.0], [1.0, 2.0]].view()).unwrap();
+        assert!((values[0] - 1.0).abs() < 1e-14 && (values[1] - 3.0).abs() < 1e-14);
+    }
+
+    #[test]
+    fn flattening_ignores_the_memory_order() {
+        let matrix = array![[1.0, 2.0], [3.0, 4.0]];
+        assert_eq!(rows(matrix.t().into_dyn()), array![[1.0, 3.0], [2.0, 4.0]]);
+    }
+}
