@@ -1,5 +1,7 @@
 //! The command line: one file per command. Only this module prints.
 
+mod bounds;
+
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -16,7 +18,9 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Bounds(bounds::Args),
+}
 
 /// How a command that could do its work ended.
 enum Outcome {
@@ -28,7 +32,9 @@ enum Outcome {
 /// Runs the program. The exit status is 0 when done, 1 when a run failed or a diff is over its
 /// tolerance, and 2 for bad usage or input.
 pub fn main() -> ExitCode {
-    let outcome: Result<Outcome> = match Cli::parse().command {};
+    let outcome: Result<Outcome> = match Cli::parse().command {
+        Command::Bounds(args) => bounds::run(args),
+    };
     match outcome {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Fell) => ExitCode::from(1),

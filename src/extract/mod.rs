@@ -1,5 +1,6 @@
 //! Feature extractors: what every model offers, and the list of models.
 
+pub mod nmf;
 mod raw;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,3 @@
+//! Nonnegative matrix factorisations under three losses.
+
+pub mod bounds;

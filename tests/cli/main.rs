@@ -1,0 +1,4 @@
+//! Tests that drive the real `ntd` binary.
+
+mod bounds;
+mod common;
