@@ -1,6 +1,14 @@
 //! The command line: one file per command. Only this module prints.
 
 mod bounds;
+mod data;
+mod diff;
+mod export;
+mod fit;
+mod init;
+mod report;
+mod run;
+mod transform;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -19,6 +27,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
+    Diff(diff::Args),
+    Report(report::Args),
+    Data(data::Args),
+    Init(init::Args),
+    Fit(fit::Args),
+    Transform(transform::Args),
+    Export(export::Args),
     Bounds(bounds::Args),
 }
 
@@ -33,6 +49,14 @@ enum Outcome {
 /// tolerance, and 2 for bad usage or input.
 pub fn main() -> ExitCode {
     let outcome: Result<Outcome> = match Cli::parse().command {
+        Command::Run(args) => run::run(args),
+        Command::Diff(args) => diff::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Data(args) => data::run(args),
+        Command::Init(args) => init::run(args),
+        Command::Fit(args) => fit::run(args),
+        Command::Transform(args) => transform::run(args),
+        Command::Export(args) => export::run(args),
         Command::Bounds(args) => bounds::run(args),
     };
     match outcome {

@@ -1,7 +1,10 @@
 //! Feature extractors: what every model offers, and the list of models.
 
+pub mod baselines;
 pub mod nmf;
 mod raw;
+pub mod tsne;
+pub mod tucker;
 
 use std::collections::BTreeMap;
 
@@ -10,27 +13,22 @@ use ndarray::{Array2, ArrayD, ArrayView2, ArrayViewD};
 use crate::error::{Error, Result, suggest};
 use crate::settings::Settings;
 
-type Build = fn(&Settings) -> Result<Box<dyn Extractor>>;
+pub type Build = fn(&Settings) -> Result<Box<dyn Extractor>>;
 
 /// Every model, by the name that specs use.
-const MODELS: &[(&str, Build)] = &[
-    // The control.
-    ("raw", raw::build),
-    // Tucker decompositions.
-
-    // Matrix factorisations.
-
-    // The baselines of Table VII.
-];
+fn models() -> impl Iterator<Item = &'static (&'static str, Build)> {
+    const CONTROL: &[(&str, Build)] = &[("raw", raw::build)];
+    [CONTROL, tucker::MODELS, nmf::MODELS, baselines::MODELS].into_iter().flatten()
+}
 
 /// The names of all models.
 pub fn kinds() -> impl Iterator<Item = &'static str> {
-    MODELS.iter().map(|(name, _)| *name)
+    models().map(|(name, _)| *name)
 }
 
 /// The model `kind`, with `settings` checked and the rest at their defaults.
 pub fn build(kind: &str, settings: &Settings) -> Result<Box<dyn Extractor>> {
-    match MODELS.iter().find(|(name, _)| *name == kind) {
+    match models().find(|(name, _)| *name == kind) {
         Some((_, build)) => build(settings),
         None => Err(Error::Input(format!("unknown model `{kind}`; {}", suggest(kind, kinds())))),
     }
@@ -67,6 +65,11 @@ pub trait Extractor: Send + Sync {
 
     /// Learns from `samples`. The result depends on nothing but them, the settings and `seed`.
     fn fit(&self, samples: ArrayViewD<f64>, seed: u64) -> Result<Fit>;
+
+    /// As [`Self::fit`], but from the arrays `start` in place of a random start.
+    fn fit_from(&self, _samples: ArrayViewD<f64>, _seed: u64, _start: Arrays) -> Result<Fit> {
+        Err(Error::Input("only a Tucker model takes a start; leave it out".to_owned()))
+    }
 
     /// Rebuilds a fitted model from its [`Fitted::arrays`], for samples of `sample_shape` each.
     /// The arrays may come from a damaged file: wrong names and shapes are errors.

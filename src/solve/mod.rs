@@ -1,3 +1,4 @@
 //! Optimisers. Nothing here knows about images.
 
+pub mod lbfgs;
 pub mod stop;

@@ -1,4 +1,9 @@
 //! Tests that drive the real `ntd` binary.
 
 mod bounds;
+mod command;
 mod common;
+mod data;
+mod model;
+mod report;
+mod run;

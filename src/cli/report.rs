@@ -1,0 +1,8 @@
+//! `ntd report`.
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub(super) fn run(_: Args) -> crate::Result<super::Outcome> {
+    Err(crate::Error::Failed("not built yet".to_owned()))
+}

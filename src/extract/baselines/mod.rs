@@ -1,0 +1,3 @@
+//! The baselines family.
+
+pub const MODELS: &[(&str, super::Build)] = &[];

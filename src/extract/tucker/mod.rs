@@ -1,0 +1,3 @@
+//! The tucker family.
+
+pub const MODELS: &[(&str, super::Build)] = &[];
