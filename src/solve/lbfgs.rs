@@ -1,1 +1,176 @@
-//! L-BFGS.
+//! Limited-memory BFGS without bounds. Its first step, line search and stopping rules are those of L-BFGS-B as SciPy
+//! runs it, so that the two take the same steps up to rounding.
+
+mod line_search;
+
+use std::collections::VecDeque;
+
+use line_search::Point;
+
+/// Pairs of steps and gradient changes that are remembered.
+const HISTORY: usize = 10;
+/// Partial sums of a dot product. They are fixed, so that the result depends on neither alignment nor vector width.
+const LANES: usize = 32;
+
+/// A differentiable function to minimise.
+pub trait Objective {
+    /// The value at `point`; its gradient goes to `gradient`.
+    fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64;
+
+    /// Whether `gradient` is small enough to stop.
+    fn is_flat(&self, gradient: &[f64], tolerance: f64) -> bool {
+        within(gradient, tolerance)
+    }
+}
+
+/// When to stop.
+pub struct Limits {
+    /// The most steps to take.
+    pub iterations: usize,
+    /// The largest entry of a gradient that counts as zero.
+    pub gradient: f64,
+    /// The decrease in one step that counts as none, relative to the larger of the value and 1.
+    pub decrease: f64,
+}
+
+impl Default for Limits {
+    /// SciPy's defaults.
+    fn default() -> Self {
+        Self { iterations: 15_000, gradient: 1e-5, decrease: 1e7 * f64::EPSILON }
+    }
+}
+
+/// Why the minimisation ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum End {
+    /// The gradient is within its limit.
+    Flat,
+    /// The last step's decrease is within its limit.
+    Stalled,
+    /// The iterations are used up.
+    Iterations,
+    /// Not even the steepest descent gave an acceptable step.
+    NoStep,
+}
+
+/// How a minimisation went.
+#[derive(Clone, Copy, Debug)]
+pub struct Outcome {
+    /// Why it ended.
+    pub end: End,
+    /// The value at the final point.
+    pub value: f64,
+    /// The steps taken.
+    pub iterations: usize,
+}
+
+/// s = the step, y = the change in the gradient, and sᵀy.
+#[derive(Default)]
+struct Correction {
+    step: Vec<f64>,
+    change: Vec<f64>,
+    curvature: f64,
+}
+
+/// Moves `point` towards a local minimum of `objective`. It only ever moves to points of finite value.
+pub fn minimise(objective: &mut dyn Objective, point: &mut Vec<f64>, limits: &Limits) -> Outcome {
+    let [mut gradient, mut direction, mut trial, mut trial_gradient] = std::array::from_fn(|_| vec![0.0; point.len()]);
+    let mut value = objective.evaluate(point, &mut gradient);
+    let mut history: VecDeque<Correction> = VecDeque::new();
+    let (mut iterations, mut stalled) = (0, false);
+    let end = loop {
+        if iterations == limits.iterations {
+            break End::Iterations;
+        } else if objective.is_flat(&gradient, limits.gradient) {
+            break End::Flat;
+        } else if stalled {
+            break End::Stalled;
+        }
+        descend(&history, &gradient, &mut direction);
+        let origin = Point { step: 0.0, value, slope: dot(&gradient, &direction) };
+        let first = if iterations == 0 { (-origin.slope).sqrt().recip() } else { 1.0 };
+        let found = line_search::search(origin, first, |step| {
+            combine(&mut trial, point, step, &direction);
+            let value = objective.evaluate(&trial, &mut trial_gradient);
+            Point { step, value, slope: dot(&trial_gradient, &direction) }
+        });
+        let Some(found) = found else {
+            if history.is_empty() {
+                break End::NoStep;
+            }
+            history.clear();
+            continue;
+        };
+        // A pair without positive curvature would make the next direction point uphill.
+        if found.slope - origin.slope > f64::EPSILON * -origin.slope {
+            let oldest = if history.len() == HISTORY { history.pop_front() } else { None };
+            let mut newest = oldest.unwrap_or_default();
+            combine(&mut newest.step, &trial, -1.0, point);
+            combine(&mut newest.change, &trial_gradient, -1.0, &gradient);
+            newest.curvature = (found.slope - origin.slope) * found.step;
+            history.push_back(newest);
+        }
+        std::mem::swap(point, &mut trial);
+        std::mem::swap(&mut gradient, &mut trial_gradient);
+        stalled = value - found.value <= limits.decrease * value.abs().max(found.value.abs()).max(1.0);
+        (value, iterations) = (found.value, iterations + 1);
+    };
+    Outcome { end, value, iterations }
+}
+
+/// direction ← −H · gradient, by Nocedal's two loops, with H₀ = sᵀy / yᵀy of the newest pair.
+fn descend(history: &VecDeque<Correction>, gradient: &[f64], direction: &mut [f64]) {
+    direction.iter_mut().zip(gradient).for_each(|(entry, slope)| *entry = -slope);
+    let Some(newest) = history.back() else { return };
+    let mut weights = [0.0; HISTORY];
+    for (pair, weight) in history.iter().zip(&mut weights).rev() {
+        *weight = dot(&pair.step, direction) / pair.curvature;
+        add_scaled(direction, -*weight, &pair.change);
+    }
+    let scale = newest.curvature / dot(&newest.change, &newest.change);
+    direction.iter_mut().for_each(|entry| *entry *= scale);
+    for (pair, weight) in history.iter().zip(weights) {
+        add_scaled(direction, weight - dot(&pair.change, direction) / pair.curvature, &pair.step);
+    }
+}
+
+/// Whether no entry exceeds `tolerance` in size.
+pub fn within<'a>(entries: impl IntoIterator<Item = &'a f64>, tolerance: f64) -> bool {
+    entries.into_iter().all(|entry| entry.abs() <= tolerance)
+}
+
+/// Σ left_i · right_i.
+pub fn dot(left: &[f64], right: &[f64]) -> f64 {
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<LANES>(), right.as_chunks::<LANES>());
+    let sums = pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            let mut sums = [0.0; LANES];
+            for (left, right) in left.iter().zip(right) {
+                for lane in 0..LANES {
+                    sums[lane] += left[lane] * right[lane];
+                }
+            }
+            sums
+        },
+    );
+    sums.into_iter().chain(left_rest.iter().zip(right_rest).map(|(left, right)| left * right)).sum()
+}
+
+/// target += scale · other.
+fn add_scaled(target: &mut [f64], scale: f64, other: &[f64]) {
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        move || {
+            for (entry, other) in target.iter_mut().zip(other) {
+                *entry += scale * other;
+            }
+        },
+    );
+}
+
+/// target ← base + scale · other.
+fn combine(target: &mut Vec<f64>, base: &[f64], scale: f64, other: &[f64]) {
+    target.clear();
+    target.extend(base.iter().zip(other).map(|(base, other)| base + scale * other));
+}

@@ -1,0 +1,141 @@
+//! smartcore's logistic regression and random forest. Neither is in the papers, and neither is tuned.
+
+use ndarray::{Array1, ArrayView2, Axis};
+use serde::{Deserialize, Serialize};
+use smartcore::ensemble::random_forest_classifier::{RandomForestClassifier, RandomForestClassifierParameters};
+use smartcore::error::Failed;
+use smartcore::linalg::basic::matrix::DenseMatrix;
+use smartcore::linear::logistic_regression::{LogisticRegression, LogisticRegressionParameters};
+
+use super::features::within_range;
+use super::{Classifier, Predictor, Queries, Trained, Training};
+use crate::error::{Error, Result};
+use crate::random::Stream;
+use crate::settings::{self, Settings, require};
+
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+struct Logistic {
+    /// The loss is the summed cross-entropy plus `penalty` · ‖W‖² / 2; scikit-learn's C is its reciprocal.
+    penalty: f64,
+}
+
+impl Default for Logistic {
+    fn default() -> Self {
+        Self { penalty: 1.0 }
+    }
+}
+
+pub fn build_logistic(given: &Settings) -> Result<Box<dyn Classifier>> {
+    let logistic: Logistic = settings::parse(given)?;
+    require((1e-6..=1e6).contains(&logistic.penalty), "penalty", "from 1e-6 to 1e6")?;
+    Ok(Box::new(logistic))
+}
+
+impl Classifier for Logistic {
+    fn settings(&self) -> Settings {
+        settings::resolved(self)
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn train<'a>(&self, training: &'a Training) -> Result<Trained<'a>> {
+        Standardised::train(self, training, |features, labels| {
+            let parameters = LogisticRegressionParameters::default().with_alpha(self.penalty);
+            let model = LogisticRegression::fit(features, labels, parameters)?;
+            Ok(Box::new(move |queries| model.predict(queries)))
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+struct Forest {
+    trees: u16,
+    /// Unset, a tree grows until its leaves are pure.
+    max_depth: Option<u16>,
+}
+
+impl Default for Forest {
+    fn default() -> Self {
+        Self { trees: 100, max_depth: None }
+    }
+}
+
+pub fn build_forest(given: &Settings) -> Result<Box<dyn Classifier>> {
+    let forest: Forest = settings::parse(given)?;
+    require((1..=10_000).contains(&forest.trees), "trees", "from 1 to 10000")?;
+    require(forest.max_depth != Some(0), "max_depth", "at least 1")?;
+    Ok(Box::new(forest))
+}
+
+impl Classifier for Forest {
+    fn settings(&self) -> Settings {
+        settings::resolved(self)
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn train<'a>(&self, training: &'a Training) -> Result<Trained<'a>> {
+        let (n_trees, max_depth, seed) = (self.trees, self.max_depth, Stream::new(training.seed, &["forest"]).bits());
+        Standardised::train(self, training, |features, labels| {
+            let parameters = RandomForestClassifierParameters { n_trees, max_depth, seed, ..Default::default() };
+            let model = RandomForestClassifier::fit(features, labels, parameters)?;
+            Ok(Box::new(move |queries| model.predict(queries)))
+        })
+    }
+}
+
+type Model = Box<dyn Fn(&DenseMatrix<f64>) -> Result<Vec<usize>, Failed> + Send + Sync>;
+
+/// A model that sees standardised features.
+struct Standardised {
+    scaler: Scaler,
+    model: Model,
+}
+
+impl Standardised {
+    fn train(
+        classifier: &dyn Classifier,
+        training: &Training,
+        fit: impl FnOnce(&DenseMatrix<f64>, &Vec<usize>) -> Result<Model, Failed>,
+    ) -> Result<Trained<'static>> {
+        training.check(classifier)?;
+        let scaler = Scaler::new(training.features.view());
+        let model = fit(&scaler.apply(training.features.view())?, &training.labels.to_vec()).map_err(failure)?;
+        Ok(Trained::untuned(Self { scaler, model }))
+    }
+}
+
+impl Predictor for Standardised {
+    fn predict(&self, queries: &Queries) -> Result<Vec<usize>> {
+        (self.model)(&self.scaler.apply(queries.features()?)?).map_err(failure)
+    }
+}
+
+/// Gives each training column zero mean and unit variance. Tucker cores are far too small for a fixed penalty.
+struct Scaler {
+    means: Array1<f64>,
+    scales: Array1<f64>,
+}
+
+impl Scaler {
+    fn new(features: ArrayView2<f64>) -> Self {
+        let bounded = features.mapv(within_range);
+        let scales = bounded.std_axis(Axis(0), 0.0).mapv(|spread| if spread > 0.0 { spread.recip() } else { 0.0 });
+        Self { means: bounded.sum_axis(Axis(0)) / features.nrows() as f64, scales }
+    }
+
+    fn apply(&self, features: ArrayView2<f64>) -> Result<DenseMatrix<f64>> {
+        let scaled = (features.mapv(within_range) - &self.means) * &self.scales;
+        DenseMatrix::new(scaled.nrows(), scaled.ncols(), scaled.iter().copied().collect(), false).map_err(failure)
+    }
+}
+
+fn failure(cause: Failed) -> Error {
+    Error::Failed(format!("smartcore could not classify these features ({cause}); try another classifier"))
+}

@@ -1,0 +1,98 @@
+//! Cross-validation: the folds, how they are scored, and who wins a tie.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Training, require_two_classes};
+use crate::error::{Error, Result};
+use crate::random::Stream;
+use crate::settings::require;
+
+/// How the folds' results become one score.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scoring {
+    /// The accuracy over all held-out samples.
+    Pooled,
+    /// The mean of the folds' accuracies.
+    Mean,
+}
+
+/// Which of several equally good candidates wins, in the grid's ascending order.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Prefer {
+    First,
+    Last,
+}
+
+impl Prefer {
+    /// The place in a tie of candidate `index` of `count`: the lowest wins.
+    pub fn place(self, index: usize, count: usize) -> usize {
+        match self {
+            Self::First => index,
+            Self::Last => count - 1 - index,
+        }
+    }
+}
+
+/// Refuses a number of folds that leaves nothing to train on, or is past any use.
+pub fn check_count(count: usize) -> Result<()> {
+    require((2..=100).contains(&count), "folds", "from 2 to 100")
+}
+
+/// Refuses classes that cannot put a sample in each of `count` folds.
+pub fn check_classes(count: usize, class_sizes: &[usize]) -> Result<()> {
+    require_two_classes(class_sizes)?;
+    match class_sizes.iter().enumerate().find(|(_, size)| **size < count) {
+        Some((class, size)) => Err(Error::Input(format!(
+            "class {} of {} is too small for {count} folds: cross-validation needs {count} training images a class, \
+             and it has {size}; raise `train_per_class`, lower the classifier's `folds`, or use `mlp`, which has none",
+            class + 1,
+            class_sizes.len(),
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// One division of a training set into folds.
+pub struct Folds {
+    /// The number of folds.
+    pub count: usize,
+    /// The fold that holds each sample out.
+    pub of_sample: Vec<usize>,
+    /// What a mistake on each sample costs. Whole numbers, so that equal scores tie exactly.
+    pub costs: Vec<usize>,
+}
+
+impl Folds {
+    /// Shuffles the samples and deals them out in turn, class by class if `stratified`. Fold sizes differ by at most
+    /// one, and then so do a class's shares. The draw is the same for every classifier.
+    pub fn draw(training: &Training, count: usize, stratified: bool, scoring: Scoring) -> Self {
+        let samples = training.labels.len();
+        let mut deck: Vec<usize> = (0..samples).collect();
+        Stream::new(training.seed, &["folds"]).shuffle(&mut deck);
+        if stratified {
+            deck.sort_by_key(|&sample| training.labels[sample]);
+        }
+        let mut of_sample = vec![0; samples];
+        for (turn, sample) in deck.into_iter().enumerate() {
+            of_sample[sample] = turn % count;
+        }
+        // A fold has s or s + 1 samples, so s(s + 1) / its size is whole.
+        let cost = |&fold: &usize| match scoring {
+            Scoring::Pooled => 1,
+            Scoring::Mean => samples / count + usize::from(fold >= samples % count),
+        };
+        Self { count, costs: of_sample.iter().map(cost).collect(), of_sample }
+    }
+
+    /// The samples that train while `fold` is held out.
+    pub fn outside(&self, fold: usize) -> Vec<usize> {
+        (0..self.of_sample.len()).filter(|&sample| self.of_sample[sample] != fold).collect()
+    }
+
+    /// The samples that train the reported model: all of them, or without `refit` those of the first fold's model.
+    pub fn reported(&self, refit: bool) -> Vec<usize> {
+        if refit { (0..self.of_sample.len()).collect() } else { self.outside(0) }
+    }
+}

@@ -1,0 +1,155 @@
+//! A perceptron with one hidden layer of ReLUs and a softmax output, trained as scikit-learn's
+//! `MLPClassifier(solver="lbfgs")` is.
+
+mod loss;
+mod span;
+
+use ndarray::{Array1, Array2, ArrayView2};
+use serde::{Deserialize, Serialize};
+
+use super::features::within_range;
+use super::{Classifier, Predictor, Queries, Trained, Training, first_largest};
+use crate::error::Result;
+use crate::random::Stream;
+use crate::settings::{self, Settings, require};
+use crate::solve::lbfgs::{self, Limits, Outcome};
+use crate::tensor::dense::product;
+use loss::{Loss, Real};
+use span::Span;
+
+/// A feature larger than this would drown the others in single precision.
+const SINGLE_PRECISION_LIMIT: f64 = 1e3;
+
+/// The MLP's settings.
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+pub struct Mlp {
+    /// The number of hidden units.
+    hidden: usize,
+    /// The loss is the mean cross-entropy plus `penalty` · ‖W‖² / 2, over the weights but not the biases.
+    penalty: f64,
+    /// Whether the penalty is divided by the number of samples.
+    divide_penalty: bool,
+    start: Start,
+    max_iterations: usize,
+    /// Training stops once no entry of the gradient is larger.
+    tolerance: f64,
+    /// Of the matrix products while training. The weights and the optimiser are always in double precision.
+    precision: Precision,
+}
+
+impl Default for Mlp {
+    fn default() -> Self {
+        Self {
+            hidden: 100,
+            penalty: 1e-4,
+            divide_penalty: true,
+            start: Start::Glorot,
+            max_iterations: 200,
+            tolerance: 1e-4,
+            precision: Precision::Single,
+        }
+    }
+}
+
+/// Weights and biases start uniform within ±√(6 / fan).
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Start {
+    /// The fan is a layer's inputs plus its outputs.
+    Glorot,
+    /// The fan is its inputs.
+    He,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Precision {
+    Single,
+    Double,
+}
+
+pub(super) fn build(given: &Settings) -> Result<Box<dyn Classifier>> {
+    let mlp: Mlp = settings::parse(given)?;
+    require((1..=10_000).contains(&mlp.hidden), "hidden", "from 1 to 10000")?;
+    require((0.0..=1e6).contains(&mlp.penalty), "penalty", "from 0 to 1e6")?;
+    require((1..=100_000).contains(&mlp.max_iterations), "max_iterations", "from 1 to 100000")?;
+    require((0.0..1.0).contains(&mlp.tolerance), "tolerance", "at least 0 and below 1")?;
+    Ok(Box::new(mlp))
+}
+
+/// x ↦ x · `weights` + `biases`.
+#[derive(Clone)]
+pub struct Layer {
+    /// Inputs × outputs.
+    pub weights: Array2<f64>,
+    /// One for each output.
+    pub biases: Array1<f64>,
+}
+
+impl Layer {
+    fn apply(&self, inputs: ArrayView2<f64>) -> Array2<f64> {
+        product(inputs, self.weights.view()) + &self.biases
+    }
+}
+
+/// The hidden layer and the output layer.
+#[derive(Clone)]
+pub struct Network(pub [Layer; 2]);
+
+impl Predictor for Network {
+    fn predict(&self, queries: &Queries) -> Result<Vec<usize>> {
+        let [hidden, output] = &self.0;
+        let active = hidden.apply(queries.features()?.mapv(within_range).view()).mapv_into(|value| value.max(0.0));
+        Ok(output.apply(active.view()).outer_iter().map(first_largest).collect())
+    }
+}
+
+impl Mlp {
+    /// The random network from which training starts.
+    pub fn start(&self, training: &Training) -> Network {
+        let mut stream = Stream::new(training.seed, &["mlp"]);
+        Network([(training.features.ncols(), self.hidden), (self.hidden, training.classes())].map(|shape| {
+            let fan = if matches!(self.start, Start::Glorot) { shape.0 + shape.1 } else { shape.0 };
+            let mut draw = || (2.0 * stream.uniform() - 1.0) * (6.0 / fan as f64).sqrt();
+            let weights = Array2::from_shape_simple_fn(shape, &mut draw);
+            Layer { weights, biases: Array1::from_shape_simple_fn(shape.1, draw) }
+        }))
+    }
+
+    /// The trained network, and how its training went.
+    pub fn fit(&self, training: &Training) -> (Network, Outcome) {
+        let largest = training.features.fold(0.0, |largest, value| value.abs().max(largest));
+        if self.precision == Precision::Single && largest <= SINGLE_PRECISION_LIMIT {
+            self.fit_in::<f32>(training)
+        } else {
+            self.fit_in::<f64>(training)
+        }
+    }
+
+    fn fit_in<T: Real>(&self, training: &Training) -> (Network, Outcome) {
+        let (features, start) = (training.features.mapv(within_range), self.start(training));
+        let decay = self.penalty / if self.divide_penalty { features.nrows() as f64 } else { 1.0 };
+        let (span, inputs) = Span::new(features, start.0[0].weights.view());
+        let mut loss = Loss::<T>::new(&span, inputs.view(), training.labels, &start, decay);
+        let mut parameters = loss.pack(&start);
+        let limits = Limits { iterations: self.max_iterations, gradient: self.tolerance, ..Limits::default() };
+        let outcome = lbfgs::minimise(&mut loss, &mut parameters, &limits);
+        (loss.unpack(&parameters), outcome)
+    }
+}
+
+impl Classifier for Mlp {
+    fn settings(&self) -> Settings {
+        settings::resolved(self)
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn train<'a>(&self, training: &'a Training) -> Result<Trained<'a>> {
+        training.check(self)?;
+        Ok(Trained::untuned(self.fit(training).0))
+    }
+}

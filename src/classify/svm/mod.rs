@@ -1,0 +1,141 @@
+//! A one-vs-one support vector machine with the kernel exp(−γ‖x − y‖²), as in LIBSVM, tuned on two grids.
+
+mod machine;
+mod pairs;
+mod reported;
+mod search;
+mod vote;
+
+use serde::{Deserialize, Serialize};
+
+use super::folds::{self, Folds, Prefer, Scoring};
+use super::{Classifier, Trained, Training};
+use crate::error::Result;
+use crate::settings::{self, Settings, require};
+use reported::Reported;
+use search::Search;
+
+/// The SVM's settings.
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+pub struct Svm {
+    /// The first grid takes C = 2^i for every whole i from the first of these to the second.
+    log2_c: [i32; 2],
+    /// Likewise for γ.
+    log2_gamma: [i32; 2],
+    /// Points on each side of the second grid; 0 leaves the decision to the first.
+    refine_points: usize,
+    /// How far the second grid reaches on either side of the first one's best, in log2.
+    refine_span: f64,
+    /// The largest violation of the optimality conditions that a solution may keep; LIBSVM's default.
+    tolerance: f64,
+    folds: usize,
+    stratified: bool,
+    scoring: Scoring,
+    prefer: Prefer,
+    /// Whether the reported model learns from the whole training set.
+    refit: bool,
+}
+
+impl Default for Svm {
+    fn default() -> Self {
+        Self {
+            log2_c: [-7, 7],
+            log2_gamma: [-7, 7],
+            refine_points: 6,
+            refine_span: 1.0,
+            tolerance: 1e-3,
+            folds: 3,
+            stratified: true,
+            scoring: Scoring::Pooled,
+            prefer: Prefer::First,
+            refit: true,
+        }
+    }
+}
+
+/// The best point of a grid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Choice {
+    /// log2 C.
+    pub log2_c: f64,
+    /// log2 γ.
+    pub log2_gamma: f64,
+    /// Its mistakes in cross-validation, weighted as `scoring` says.
+    pub cost: usize,
+}
+
+pub(super) fn build(given: &Settings) -> Result<Box<dyn Classifier>> {
+    let svm: Svm = settings::parse(given)?;
+    for (key, [low, high], limit) in [("log2_c", svm.log2_c, 30), ("log2_gamma", svm.log2_gamma, 60)] {
+        let wanted = format!("[lowest, highest], in that order and within ±{limit}, such as [-7, 7]");
+        require(-limit <= low && low <= high && high <= limit, key, &wanted)?;
+    }
+    require(svm.refine_points != 1 && svm.refine_points <= 50, "refine_points", "from 2 to 50, or 0 for one grid")?;
+    require(svm.refine_span > 0.0 && svm.refine_span <= 10.0, "refine_span", "above 0 and at most 10")?;
+    require((1e-9..=0.1).contains(&svm.tolerance), "tolerance", "from 1e-9 to 0.1")?;
+    folds::check_count(svm.folds)?;
+    Ok(Box::new(svm))
+}
+
+impl Svm {
+    /// The folds on which every candidate is scored.
+    pub fn folds(&self, training: &Training) -> Folds {
+        Folds::draw(training, self.folds, self.stratified, self.scoring)
+    }
+
+    /// The best of all pairs of `log2_c` and `log2_gamma`, which both ascend.
+    pub fn search(&self, training: &Training, log2_c: &[f64], log2_gamma: &[f64]) -> Choice {
+        Search::new(training, self).best(log2_c, log2_gamma)
+    }
+
+    /// The first grid's values of log2 C and of log2 γ.
+    pub fn first_grid(&self) -> [Vec<f64>; 2] {
+        [self.log2_c, self.log2_gamma].map(|[low, high]| (low..=high).map(f64::from).collect())
+    }
+
+    /// Likewise for the second grid, which lies around the first one's `best`.
+    pub fn second_grid(&self, best: Choice) -> [Vec<f64>; 2] {
+        [best.log2_c, best.log2_gamma].map(|centre| {
+            ndarray::Array1::linspace(centre - self.refine_span, centre + self.refine_span, self.refine_points).to_vec()
+        })
+    }
+
+    /// The best of the first grid, and the best of the second.
+    pub fn tune(&self, training: &Training) -> [Choice; 2] {
+        let search = |[log2_c, log2_gamma]: [Vec<f64>; 2]| self.search(training, &log2_c, &log2_gamma);
+        let coarse = search(self.first_grid());
+        [coarse, if self.refine_points == 0 { coarse } else { search(self.second_grid(coarse)) }]
+    }
+}
+
+impl Classifier for Svm {
+    fn settings(&self) -> Settings {
+        settings::resolved(self)
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn check(&self, class_sizes: &[usize]) -> Result<()> {
+        folds::check_classes(self.folds, class_sizes)
+    }
+
+    fn train<'a>(&self, training: &'a Training) -> Result<Trained<'a>> {
+        training.check(self)?;
+        let [coarse, fine] = self.tune(training);
+        let (c, gamma) = (fine.log2_c.exp2(), fine.log2_gamma.exp2());
+        let members = self.folds(training).reported(self.refit);
+        let at_end = |value: f64, [low, high]: [i32; 2]| low < high && [low, high].map(f64::from).contains(&value);
+        Ok(Trained {
+            predictor: Box::new(Reported::fit(training, members, c, gamma, self.tolerance)?),
+            tuned: format!("C={} gamma={}", four_digits(c), four_digits(gamma)),
+            on_edge: at_end(coarse.log2_c, self.log2_c) || at_end(coarse.log2_gamma, self.log2_gamma),
+        })
+    }
+}
+
+fn four_digits(value: f64) -> f64 {
+    format!("{value:.3e}").parse().unwrap_or(value)
+}
