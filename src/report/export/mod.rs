@@ -1,0 +1,6 @@
+//! One exporter a format. In each, a name appears as it was typed.
+
+pub mod csv;
+pub mod latex;
+pub mod markdown;
+pub mod terminal;

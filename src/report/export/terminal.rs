@@ -1,0 +1,49 @@
+//! Aligned text. Styles appear only where standard output is a terminal that wants them.
+
+use console::{Alignment, measure_text_width, pad_str, style};
+
+use crate::report::table::{Table, headings};
+
+const GUTTER: &str = "  ";
+
+/// The table without the rows and columns that have no complete cell.
+pub fn table(table: &Table) -> String {
+    let filled = |column: &usize| table.cells.iter().any(|cells| cells[*column].mean.is_some());
+    let shown: Vec<usize> = (0..table.columns.len()).filter(filled).collect();
+    if shown.is_empty() {
+        return "No cell of the table has all its seeds yet.\n".to_owned();
+    }
+    let columns = || shown.iter().map(|column| &table.columns[*column]);
+    let above = headings(columns())
+        .into_iter()
+        .flat_map(|(name, span)| std::iter::once(name).chain(std::iter::repeat_n(String::new(), span - 1)));
+    let mut lines: Vec<Vec<String>> = vec![
+        std::iter::once(String::new()).chain(above).collect(),
+        std::iter::once(table.corner).chain(columns().map(|column| column.leaf())).map(str::to_owned).collect(),
+    ];
+    lines.retain(|line| line.len() > 1);
+    for (row, cells) in table.rows.iter().zip(&table.cells) {
+        if cells.iter().any(|cell| cell.mean.is_some()) {
+            let values = shown.iter().map(|column| match table.text(&cells[*column], " ± ") {
+                value if cells[*column].best => style(value).bold().to_string(),
+                value if value.is_empty() => "-".to_owned(),
+                value => value,
+            });
+            lines.push(std::iter::once(row.clone()).chain(values).collect());
+        }
+    }
+    format!("{}\n{}", table.caption(), aligned(&lines, usize::MAX))
+}
+
+/// Lines of equal length in columns: the first `names` flush left, and the rest flush right.
+pub fn aligned(lines: &[Vec<String>], names: usize) -> String {
+    let width = |column: usize| lines.iter().map(|line| measure_text_width(&line[column])).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..lines.first().map_or(0, Vec::len)).map(width).collect();
+    let padded = |line: &Vec<String>| {
+        let cells = line.iter().zip(&widths).enumerate().map(|(column, (text, width))| {
+            pad_str(text, *width, if column < names { Alignment::Left } else { Alignment::Right }, None)
+        });
+        format!("{}\n", Vec::from_iter(cells).join(GUTTER).trim_end())
+    };
+    lines.iter().map(padded).collect()
+}

@@ -1,0 +1,216 @@
+//! A table of numbers read from CSV, as `ntd run` wrote it or as a spreadsheet saved it again.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::published;
+
+/// The largest file that is read. A table of a million cells has 7 MB.
+const MAX_BYTES: u64 = 32 << 20;
+/// A tie goes to the later one, since a comma may be a decimal mark.
+const SEPARATORS: [u8; 4] = *b",|\t;";
+/// Headings of the column that names the rows.
+const CORNERS: [&str; 2] = ["noise", "model"];
+/// How people and programs write that a cell has no value.
+const BLANKS: [&str; 10] = ["", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none"];
+
+pub struct Grid {
+    /// The file, or the name of a built-in table.
+    pub source: String,
+    pub corner: String,
+    pub rows: Names,
+    pub columns: Names,
+    /// By row, then column.
+    pub values: Vec<Vec<Option<f64>>>,
+    /// How many values had a percent sign, and were therefore divided by 100.
+    pub percentages: usize,
+}
+
+/// Names as written, which are found again whatever their letter case, dashes and spaces.
+#[derive(Default)]
+pub struct Names {
+    pub written: Vec<String>,
+    positions: HashMap<String, usize>,
+}
+
+impl Names {
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.positions.get(&plain(name)).copied()
+    }
+
+    /// Whether `name` was new.
+    fn add(&mut self, name: &str) -> bool {
+        self.written.push(name.to_owned());
+        self.positions.insert(plain(name), self.written.len() - 1).is_none()
+    }
+}
+
+/// The form in which names are compared.
+pub fn plain(name: &str) -> String {
+    let words: Vec<&str> = name.split_whitespace().collect();
+    words.join("_").to_lowercase().replace(['‐', '‑', '–', '—', '−'], "-")
+}
+
+struct Record {
+    line: usize,
+    fields: Vec<String>,
+}
+
+impl Record {
+    fn field(&self, index: usize) -> &str {
+        self.fields.get(index).map_or("", String::as_str)
+    }
+
+    fn filled(&self) -> usize {
+        self.fields.iter().filter(|field| !field.is_empty()).count()
+    }
+
+    fn numbers(&self) -> usize {
+        self.fields.iter().skip(1).filter(|field| number(field).is_some()).count()
+    }
+
+    fn corner(&self) -> Option<usize> {
+        self.fields.iter().position(|field| CORNERS.contains(&plain(field).as_str()))
+    }
+}
+
+impl Grid {
+    pub fn read(path: &Path) -> Result<Self> {
+        let refuse = |cause: &str| Error::Input(format!("{}: {cause}", path.display()));
+        if path.metadata().map_err(Error::io(path))?.len() > MAX_BYTES {
+            return Err(refuse(&format!(
+                "over the limit of {} MB for a table; is it the right file?",
+                MAX_BYTES >> 20
+            )));
+        }
+        let text = String::from_utf8(std::fs::read(path).map_err(Error::io(path))?)
+            .map_err(|_| refuse("this is not UTF-8 text; save the table as \"CSV UTF-8\""))?;
+        Self::parse(&path.display().to_string(), &text)
+    }
+
+    pub fn built_in(name: &str) -> Option<Self> {
+        published::table(name).map(|text| Self::parse(name, text).expect("a test reads every built-in table"))
+    }
+
+    pub fn parse(source: &str, text: &str) -> Result<Self> {
+        let refuse = |line: usize, cause: String| Error::Input(format!("{source}, line {line}: {cause}"));
+        let readings = SEPARATORS.map(|separator| records(text, separator));
+        let numbers = |records: &[Record]| records.iter().map(Record::numbers).sum::<usize>();
+        let records = readings.iter().max_by_key(|records| numbers(records)).expect("there are separators");
+        if numbers(records) == 0 {
+            return Err(Error::Input(format!(
+                "{source}: no cell holds a number; a table has a header such as `noise,knn_l2`, then rows such as \
+                 `original,0.92`, and `ntd run` fills a cell once all its seeds have run"
+            )));
+        }
+        let Some((header, body)) = split_at_header(records) else {
+            return Err(refuse(records[0].line, "no header names the columns; add one, such as `noise,knn_l2`".into()));
+        };
+        if ["seed", "status"].iter().all(|name| header.fields.iter().any(|field| plain(field) == *name)) {
+            return Err(refuse(header.line, "this is a list of runs; give the `table.csv` beside it".into()));
+        }
+        let used = |index: &usize| body.iter().any(|record| !record.field(*index).is_empty());
+        let first = header.corner().or_else(|| (0..header.fields.len()).find(used)).unwrap_or(0);
+        // Titles, notes and repeated headers have no number.
+        let body = body.iter().filter(|record| record.fields != header.fields);
+        let body: Vec<&Record> = body.filter(|record| record.filled() > 1 || !record.field(first).is_empty()).collect();
+
+        let mut columns = Names::default();
+        let mut indices = Vec::new();
+        for index in first + 1..body.iter().map(|record| record.fields.len()).fold(header.fields.len(), usize::max) {
+            let name = header.field(index);
+            let numeric =
+                body.iter().find(|record| record.field(index).starts_with(|c: char| c.is_ascii_digit() || c == '.'));
+            match numeric {
+                Some(record) if name.is_empty() => {
+                    let cause = format!(
+                        "`{}` has no column name above it; name the column, or if commas are decimal marks here, \
+                         separate the cells by semicolons",
+                        record.field(index)
+                    );
+                    return Err(refuse(record.line, cause));
+                }
+                // A column of remarks, or an empty one.
+                None if name.is_empty() || body.iter().any(|record| !is_blank(record.field(index))) => {}
+                _ if columns.add(name) => indices.push(index),
+                _ => return Err(refuse(header.line, format!("two columns are called `{name}`; remove or rename one"))),
+            }
+        }
+
+        let (mut rows, mut values, mut percentages) = (Names::default(), Vec::new(), 0);
+        for record in body {
+            let value = |&index: &usize| match record.field(index) {
+                field if is_blank(field) => Ok(None),
+                field => number(field).filter(|value| *value >= 0.0).map(Some).ok_or_else(|| {
+                    let column = header.field(index);
+                    let cause = "is no accuracy or error; write one number from 0 up, or leave the cell empty";
+                    refuse(record.line, format!("`{field}` in column `{column}` {cause}"))
+                }),
+            };
+            let row: Vec<Option<f64>> = indices.iter().map(value).collect::<Result<_>>()?;
+            match record.field(first) {
+                _ if row.iter().all(Option::is_none) => continue,
+                "" => return Err(refuse(record.line, "this row has numbers but no name; name it or remove it".into())),
+                name if rows.add(name) => values.push(row),
+                name => {
+                    return Err(refuse(record.line, format!("a second row is called `{name}`; remove or rename one")));
+                }
+            }
+            percentages += indices.iter().filter(|index| record.field(**index).ends_with('%')).count();
+        }
+        let corner = Some(plain(header.field(first))).filter(|name| !name.is_empty()).unwrap_or("row".to_owned());
+        Ok(Self { source: source.to_owned(), corner, rows, columns, values, percentages })
+    }
+
+    pub fn has_row(&self, name: &str) -> bool {
+        self.rows.position(name).is_some()
+    }
+
+    pub fn has_column(&self, name: &str) -> bool {
+        self.columns.position(name).is_some()
+    }
+
+    pub fn value(&self, row: &str, column: &str) -> Option<f64> {
+        self.values[self.rows.position(row)?][self.columns.position(column)?]
+    }
+}
+
+/// The records that are not empty, with their fields trimmed.
+fn records(text: &str, separator: u8) -> Vec<Record> {
+    let reader =
+        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let line_ends: Vec<usize> =
+        text.match_indices(if text.contains('\n') { '\n' } else { '\r' }).map(|(at, _)| at).collect();
+    let records = reader.into_records().flatten().map(|record| {
+        // The reader's position is that of the end of the record before.
+        let after = record.position().map_or(0, |position| position.byte() as usize);
+        let start = after + text.as_bytes()[after..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+        let fields = record.iter().map(|field| field.trim().trim_matches('"').to_owned()).collect();
+        Record { line: line_ends.partition_point(|end| *end < start) + 1, fields }
+    });
+    records.filter(|record| record.filled() > 0).collect()
+}
+
+/// The header, and the records after it. Of the records without numbers that have numbers below them,
+/// it is the widest that has a known corner, or else the widest.
+fn split_at_header(records: &[Record]) -> Option<(&Record, &[Record])> {
+    let last = records.iter().rposition(|record| record.numbers() > 0)?;
+    let textual =
+        records[..last].iter().enumerate().filter(|(_, record)| record.numbers() == 0 && record.fields.len() > 1);
+    let (index, header) = textual.rev().max_by_key(|(_, record)| (record.corner().is_some(), record.filled()))?;
+    Some((header, &records[index + 1..]))
+}
+
+fn is_blank(field: &str) -> bool {
+    BLANKS.contains(&plain(field).as_str())
+}
+
+/// A finite number with either decimal mark. These tables hold none that needs a mark for thousands.
+fn number(field: &str) -> Option<f64> {
+    let (digits, exponent) = field.strip_suffix('%').map_or((field, ""), |digits| (digits.trim_end(), "e-2"));
+    format!("{}{exponent}", digits.replace(',', ".").replace('−', "-"))
+        .parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite())
+}

@@ -1,0 +1,188 @@
+//! A spec's runs as a table of means over seeds.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+
+use super::grid::Grid;
+use super::results::{Rows, Run, Spec, Task};
+use super::stats::{as_printed, deviation, mean};
+
+pub struct Table {
+    /// The heading of the rows' names.
+    pub corner: &'static str,
+    pub rows: Vec<String>,
+    pub columns: Vec<Column>,
+    /// By row, then column.
+    pub cells: Vec<Vec<Cell>>,
+    /// Whether the spec asks for ± beside each mean.
+    pub shows_spread: bool,
+    pub task: Task,
+    pub seeds: usize,
+}
+
+/// A column's name in parts: the measure, then the axes that are not in the rows.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Column(Vec<String>);
+
+#[derive(Clone, Default)]
+pub struct Cell {
+    pub dataset: String,
+    pub noise: String,
+    pub model: String,
+    /// A classifier, or `train` or `test` for a reconstruction error.
+    pub measure: String,
+    /// The result of each seed that has one.
+    pub by_seed: Vec<(u64, f64)>,
+    /// To four decimals, once every seed has a result.
+    pub mean: Option<f64>,
+    pub published: Option<f64>,
+    /// Whether it has rivals, the other models on the same data and measure, and none is better.
+    pub best: bool,
+    runs: usize,
+}
+
+impl Column {
+    pub fn name(&self) -> String {
+        self.0.join("_")
+    }
+
+    /// The last part, which stands under the heading that the other parts make.
+    pub fn leaf(&self) -> &str {
+        self.0.last().expect("a column has a measure")
+    }
+
+    fn heading(&self) -> String {
+        self.0[..self.0.len() - 1].join(" ")
+    }
+}
+
+impl Cell {
+    /// The standard deviation over seeds, of a complete cell.
+    pub fn spread(&self) -> Option<f64> {
+        self.mean.and(deviation(&Vec::from_iter(self.by_seed.iter().map(|(_, value)| *value))))
+    }
+
+    /// What the cell shares with its rivals.
+    pub fn contest(&self) -> [&str; 3] {
+        [&self.dataset, &self.noise, &self.measure]
+    }
+}
+
+impl Task {
+    /// `value` with the sign that makes more better.
+    pub fn merit(self, value: f64) -> f64 {
+        if self == Self::Classify { value } else { -value }
+    }
+
+    pub fn quantity(self) -> &'static str {
+        if self == Self::Classify { "accuracy" } else { "relative error" }
+    }
+}
+
+/// Each of `items` once, in order of first appearance.
+pub fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+}
+
+/// The headings above `columns`, each with the number of columns that it spans. None if the names have one part.
+pub fn headings<'a>(columns: impl IntoIterator<Item = &'a Column>) -> Vec<(String, usize)> {
+    let all: Vec<String> = columns.into_iter().map(Column::heading).filter(|heading| !heading.is_empty()).collect();
+    all.chunk_by(|left, right| left == right).map(|same| (same[0].clone(), same.len())).collect()
+}
+
+impl Table {
+    pub fn new(spec: &Spec, runs: &[Run], published: Option<&Grid>) -> Self {
+        let label = |name: &String| spec.table.labels.get(name).unwrap_or(name).clone();
+        let varies = |axis: fn(&Run) -> &String| runs.iter().any(|run| axis(run) != axis(&runs[0]));
+        let (datasets_vary, noises_vary) = (varies(|run| &run.dataset), varies(|run| &run.noise));
+        // A spec cut down to one dataset keeps the names that its published table has.
+        let keeps_dataset = published.zip(runs.first()).is_some_and(|(grid, run)| match spec.table.rows {
+            Rows::Noise => grid.has_row(&format!("{}/{}", run.dataset, label(&run.noise))),
+            Rows::Model => grid.has_column(&format!("{}_{}", measures(spec.task, run)[0].0, run.dataset)),
+        });
+        let place = |run: &Run, measure: &str| {
+            let dataset = (datasets_vary || keeps_dataset).then(|| run.dataset.clone());
+            let (row, rest) = match spec.table.rows {
+                Rows::Noise => (
+                    Vec::from_iter(dataset.into_iter().chain([label(&run.noise)])).join("/"),
+                    [Some(label(&run.model)), None],
+                ),
+                Rows::Model => (label(&run.model), [dataset, noises_vary.then(|| label(&run.noise))]),
+            };
+            (row, Column(std::iter::once(measure.to_owned()).chain(rest.into_iter().flatten()).collect()))
+        };
+
+        let mut places = Vec::new();
+        let mut found = HashMap::<(String, Column), Cell>::new();
+        for run in runs {
+            for (measure, value) in measures(spec.task, run) {
+                let cell = found.entry(place(run, measure)).or_insert_with_key(|place| {
+                    places.push(place.clone());
+                    let [dataset, noise, model] = [&run.dataset, &run.noise, &run.model].map(String::clone);
+                    Cell { dataset, noise, model, measure: measure.to_owned(), ..Cell::default() }
+                });
+                cell.runs += 1;
+                cell.by_seed
+                    .extend(value.filter(|value| run.is_done() && value.is_finite()).map(|value| (run.seed, value)));
+            }
+        }
+
+        let rows = distinct(places.iter().map(|(row, _)| row.clone()));
+        let mut columns = distinct(places.iter().map(|(_, column)| column.clone()));
+        let order = distinct(places.iter().map(|(_, column)| &column.0[0]));
+        columns.sort_by_key(|column| order.iter().position(|measure| **measure == column.0[0]));
+        let mut finish = |row: &String, column: &Column| {
+            let mut cell = found.remove(&(row.clone(), column.clone())).unwrap_or_default();
+            // Summed in the order of the seeds, so that reordering a spec cannot move the last digit.
+            cell.by_seed.sort_by_key(|(seed, _)| *seed);
+            let complete = cell.by_seed.len() == cell.runs;
+            cell.mean = mean(cell.by_seed.iter().map(|(_, value)| *value)).filter(|_| complete).map(as_printed);
+            cell.published = published.and_then(|grid| grid.value(row, &column.name()));
+            cell
+        };
+        let mut cells: Vec<Vec<Cell>> =
+            rows.iter().map(|row| columns.iter().map(|column| finish(row, column)).collect()).collect();
+        mark_best(&mut cells, spec.task);
+        let corner = if spec.table.rows == Rows::Noise { "noise" } else { "model" };
+        Self { corner, rows, columns, cells, shows_spread: spec.table.spread, task: spec.task, seeds: spec.seeds.len() }
+    }
+
+    /// The cell's mean as text, with `plus_minus` and its spread if the spec asks for that.
+    pub fn text(&self, cell: &Cell, plus_minus: &str) -> String {
+        match (cell.mean, cell.spread().filter(|_| self.shows_spread)) {
+            (Some(mean), Some(spread)) => format!("{mean:.4}{plus_minus}{spread:.4}"),
+            (Some(mean), None) => format!("{mean:.4}"),
+            (None, _) => String::new(),
+        }
+    }
+
+    /// What the numbers are, such as "Mean accuracy over 3 seeds".
+    pub fn caption(&self) -> String {
+        match self.seeds {
+            1 => format!("The {} of one seed", self.task.quantity()),
+            seeds => format!("Mean {} over {seeds} seeds", self.task.quantity()),
+        }
+    }
+}
+
+fn measures(task: Task, run: &Run) -> Vec<(&str, Option<f64>)> {
+    match task {
+        Task::Classify => vec![(&run.classifier, run.accuracy)],
+        Task::Reconstruct => vec![("train", run.train_error), ("test", run.test_error)],
+    }
+}
+
+fn mark_best(cells: &mut [Vec<Cell>], task: Task) {
+    let mut contests = HashMap::<[String; 3], Vec<&mut Cell>>::new();
+    for cell in cells.iter_mut().flatten().filter(|cell| cell.mean.is_some()) {
+        contests.entry(cell.contest().map(str::to_owned)).or_default().push(cell);
+    }
+    for rivals in contests.into_values().filter(|rivals| rivals.len() > 1) {
+        let merit = |cell: &Cell| cell.mean.map(|mean| task.merit(mean));
+        let top = rivals.iter().filter_map(|cell| merit(cell)).reduce(f64::max);
+        for cell in rivals {
+            cell.best = merit(cell) == top;
+        }
+    }
+}
