@@ -1,4 +1,10 @@
 //! Optimisers. Nothing here knows about images.
 
+mod cholesky;
+pub mod cone;
 pub mod lbfgs;
+pub mod minimax;
+pub mod nnls;
+pub mod quadratic;
+pub mod reweight;
 pub mod stop;

@@ -10,6 +10,11 @@ pub struct StopRule {
 }
 
 impl StopRule {
+    /// The iterations that are run whatever the objective does.
+    pub fn certain(&self) -> usize {
+        self.min_iterations.saturating_add(1).min(self.max_iterations)
+    }
+
     /// Whether to stop, given the objective after each iteration so far.
     pub fn reached(&self, objective: &[f64]) -> bool {
         let settled = match objective {

@@ -61,6 +61,14 @@ pub fn symmetric_eigen(matrix: ArrayView2<f64>) -> Result<(Array1<f64>, Array2<f
     Ok((eigen.S().column_vector().iter().copied().collect(), to_array(eigen.U())))
 }
 
+/// U Vᵀ, for the thin decomposition U S Vᵀ of a tall `matrix`: the nearest orthonormal columns.
+pub fn polar_basis(matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
+    let parts = view(matrix).thin_svd().map_err(|_| {
+        Error::Failed("a singular value decomposition did not converge; rescale the data to about [0, 1]".into())
+    })?;
+    Ok(product(to_array(parts.U()).view(), to_array(parts.V()).t()))
+}
+
 /// Samples along the first axis, each flattened to a row in row-major order.
 pub fn rows<'a>(samples: ArrayViewD<'a, f64>) -> CowArray<'a, f64, Ix2> {
     let shape = (samples.shape()[0], samples.shape()[1..].iter().product());

@@ -1,4 +1,8 @@
 //! Dense arrays and the products on them. Nothing here knows about images.
 
+pub mod batch;
 pub mod dense;
+pub mod kernel;
+pub mod lane;
+pub mod parallel;
 pub mod rank;

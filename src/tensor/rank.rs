@@ -1,6 +1,6 @@
-//! Rank estimation, Algorithm 2 of Chen, Guan, Li and Zhou.
+//! Rank estimation, by Algorithm 2 of Chen, Guan, Li and Zhou, and by a form of it that discounts noise.
 
-use ndarray::{Array2, ArrayView2, ArrayViewD, Axis};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, Axis};
 
 use super::dense::{product, rows, symmetric_eigen};
 use crate::error::Result;
@@ -18,17 +18,68 @@ pub fn unfold(tensor: ArrayViewD<f64>, axis: usize) -> Array2<f64> {
 /// The least r for which the r largest eigenvalues of X Xᵀ hold `energy` of their sum; at least 1.
 pub fn matrix_rank(matrix: ArrayView2<f64>, energy: f64) -> Result<usize> {
     let wide = if matrix.nrows() <= matrix.ncols() { matrix } else { matrix.reversed_axes() };
-    let (values, _) = symmetric_eigen(product(wide, wide.t()).view())?;
-    let wanted = energy * values.sum();
-    let mut held = 0.0;
-    let enough = values.iter().rev().position(|value| {
-        held += value;
-        held >= wanted
-    });
-    Ok(enough.map_or(values.len(), |index| index + 1))
+    Ok(covering(symmetric_eigen(product(wide, wide.t()).view())?.0, energy))
 }
 
 /// [`matrix_rank`] of each unfolding of `samples`, but for the first axis, which counts the samples.
 pub fn mode_ranks(samples: ArrayViewD<f64>, energy: f64) -> Result<Vec<usize>> {
     (1..samples.ndim()).map(|axis| matrix_rank(unfold(samples.view(), axis).view(), energy)).collect()
+}
+
+/// As [`mode_ranks`], on what the rows of an unfolding have in common.
+///
+/// Noise that is independent between rows adds only to the diagonal of C = X Xᵀ. The part of row i
+/// that the other rows cannot predict has the energy 1/(C⁻¹)_ii and includes all such noise, so it
+/// is taken off C_ii first. This is Guttman's reduced matrix, from factor analysis.
+pub fn common_ranks(samples: ArrayViewD<f64>, energy: f64) -> Result<Vec<usize>> {
+    let rank = |axis| {
+        let unfolding = unfold(samples.view(), axis);
+        let mut gram = product(unfolding.view(), unfolding.t());
+        let (values, vectors) = symmetric_eigen(gram.view())?;
+        let least = (1e-12 * values.sum()).max(1e-300);
+        let inverse_diagonal = vectors.mapv(|entry| entry * entry).dot(&values.mapv(|value| value.max(least).recip()));
+        gram.diag_mut().zip_mut_with(&inverse_diagonal, |entry, inverse| *entry -= inverse.recip());
+        Ok(covering(symmetric_eigen(gram.view())?.0, energy))
+    };
+    (1..samples.ndim()).map(rank).collect()
+}
+
+/// How many of the `ascending` values, largest first, hold `energy` of the positive ones' sum.
+fn covering(ascending: Array1<f64>, energy: f64) -> usize {
+    let wanted = energy * ascending.iter().rev().map(|value| value.max(0.0)).sum::<f64>();
+    let mut held = 0.0;
+    let enough = ascending.iter().rev().position(|value| {
+        held += value.max(0.0);
+        held >= wanted
+    });
+    enough.map_or(ascending.len(), |index| index + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array3, array};
+
+    use super::*;
+    use crate::random::Stream;
+
+    #[test]
+    fn the_rank_is_the_first_to_cover_the_energy() {
+        // The eigenvalues are 81, 16, 2.25 and 0.75, out of 100.
+        let matrix = Array2::from_diag(&array![4.0, 9.0, 0.75f64.sqrt(), 1.5]);
+        assert_eq!([0.8, 0.9, ENERGY, 1.0].map(|energy| matrix_rank(matrix.view(), energy).unwrap()), [1, 2, 3, 4]);
+        assert_eq!(matrix_rank(Array2::zeros((3, 5)).view(), ENERGY).unwrap(), 1);
+    }
+
+    #[test]
+    fn salt_and_pepper_inflates_the_papers_ranks_but_not_the_common_ones() {
+        let mut stream = Stream::new(1, &[]);
+        // Blocks of 8×6 equal pixels: the ranks are 3 and 4.
+        let blocks = Array3::from_shape_simple_fn((200, 3, 4), || stream.uniform());
+        let clean = Array3::from_shape_fn((200, 24, 24), |(i, a, b)| blocks[[i, a / 8, b / 6]]).into_dyn();
+        let noisy = clean.mapv(|value| if stream.uniform() < 0.2 { stream.uniform().round() } else { value });
+        assert_eq!(mode_ranks(clean.view(), 0.999).unwrap(), [3, 4]);
+        assert_eq!(common_ranks(clean.view(), 0.999).unwrap(), [3, 4]);
+        assert!(mode_ranks(noisy.view(), ENERGY).unwrap().iter().all(|&rank| rank > 15));
+        assert_eq!(common_ranks(noisy.view(), 0.99).unwrap(), [3, 4]);
+    }
 }

@@ -1,0 +1,114 @@
+//! A decomposition under way, and the factor problems that it poses.
+
+use ndarray::{Array2, ArrayViewD};
+
+use super::factors::Factors;
+use crate::error::{Error, Result};
+use crate::extract::Arrays;
+use crate::random::Stream;
+use crate::solve::quadratic::{SampleErrors, largest};
+use crate::tensor::batch::{Batch, Chain, Entries, contract};
+use crate::tensor::dense::rows;
+use crate::tensor::lane::Lane;
+use crate::tensor::parallel;
+
+/// Squares of larger values, summed, could overflow.
+const LARGEST_VALUE: f64 = 1e100;
+
+/// Refuses values of the array `name` that a nonnegative model cannot use.
+pub fn check_values<'a>(name: &str, values: impl IntoIterator<Item = &'a f64>) -> Result<()> {
+    match values.into_iter().find(|value| !(0.0..=LARGEST_VALUE).contains(*value)) {
+        Some(value) => {
+            Err(Error::Input(format!("`{name}` holds {value:e}; rescale it to lie between 0 and {LARGEST_VALUE:e}")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The power of two at or just above the largest value. Dividing by it is exact, and gives the
+/// solvers' guards one meaning whatever the data's unit. It is 1 for images scaled as the paper's.
+pub fn unit(samples: ArrayViewD<f64>) -> Result<f64> {
+    let most = largest(&samples);
+    check_values("the data", [&most])?;
+    Ok(if most > 0.0 { most.log2().ceil().max(-1000.0).exp2() } else { 1.0 })
+}
+
+/// `samples` in multiples of `unit`.
+pub fn pack(samples: ArrayViewD<f64>, unit: f64) -> Batch {
+    Batch::pack(rows(samples.view()).view(), &samples.shape()[1..], unit.recip())
+}
+
+/// Samples, with the cores and factors that approximate them.
+#[derive(Clone)]
+pub struct State {
+    pub samples: Batch,
+    pub cores: Batch,
+    pub factors: Factors,
+    /// The last factor problem that was posed.
+    pub errors: SampleErrors,
+}
+
+/// Scratch memory for [`State::pose`].
+#[derive(Default)]
+struct Scratch {
+    chains: [Chain; 3],
+    gram: Vec<Lane>,
+}
+
+/// Updates a tile of cores in place, given X ×_j A⁽ʲ⁾ᵀ over all modes.
+pub type CoreStep<'a> = &'a (dyn Fn(&mut Chain, &mut [Lane], &[Lane], &Factors) + Sync);
+
+impl State {
+    pub fn new(samples: Batch, cores: Batch, factors: Factors) -> Self {
+        Self { errors: SampleErrors::new(samples.count(), samples.squared_norms()), samples, cores, factors }
+    }
+
+    /// Factors and cores uniform on (0, 1), the same for every model.
+    pub fn random(samples: Batch, ranks: &[usize], seed: u64) -> Self {
+        let mut stream = Stream::new(seed, &["tucker", "start"]);
+        let factors = Factors::random(samples.shape(), ranks, &mut stream);
+        let cores = Batch::from_fn(samples.count(), ranks, |_, _| stream.uniform());
+        Self::new(samples, cores, factors)
+    }
+
+    /// From the arrays `factor_*` and `core`, for `samples` that were divided by `unit`.
+    pub fn given(samples: Batch, unit: f64, mut start: Arrays) -> Result<Self> {
+        let factors = Factors::take(&mut start, samples.shape())?;
+        let wanted = [vec![samples.count()], factors.ranks()].concat();
+        match start.get("core").filter(|core| core.shape() == wanted) {
+            Some(core) => check_values("core", core).map(|()| Self::new(samples, pack(core.view(), unit), factors)),
+            None => Err(Error::Input(format!(
+                "the start needs an array `core` of shape {wanted:?}: the samples along the first axis, then the ranks"
+            ))),
+        }
+    }
+
+    /// Fills `errors` with the problem for factor `mode`. With Y_i = X_i ×_k A⁽ᵏ⁾ᵀ and
+    /// H_i = G_i ×_k A⁽ᵏ⁾ᵀA⁽ᵏ⁾ over the other modes k, P_i = Y_i G_iᵀ and Q_i = H_i G_iᵀ, unfolded
+    /// along `mode`. A `core_step` runs first, while a tile is in the cache, and shares Y_i.
+    pub fn pose(&mut self, mode: usize, core_step: Option<CoreStep>) {
+        let (factors, shape, ranks) = (&self.factors, self.samples.shape(), self.factors.ranks());
+        let mut projected_shape = ranks.clone();
+        projected_shape[mode] = shape[mode];
+        let (others, rank) = (|other| other != mode, ranks[mode]);
+        let tiles = self.samples.tiles().zip(self.cores.tiles_mut()).zip(self.errors.refill((shape[mode], rank)));
+        parallel::map(tiles, |scratch: &mut Scratch, ((samples, cores), mut terms)| {
+            let [first, second, third] = &mut scratch.chains;
+            let projected = first.apply(samples, shape, &factors.transposed, others);
+            if let Some(step) = core_step {
+                let numerator = second.apply(projected, &projected_shape, &factors.transposed, |other| other == mode);
+                step(third, cores, numerator, factors);
+            }
+            contract(terms.linear, projected, cores, &ranks, mode, Entries::All);
+            let weighted = second.apply(cores, &ranks, &factors.grams, others);
+            scratch.gram.resize(rank * rank, Lane::ZERO);
+            contract(&mut scratch.gram, weighted, cores, &ranks, mode, Entries::Lower);
+            terms.set_gram(&scratch.gram, rank);
+        });
+    }
+
+    /// The flattened cores, in the data's own unit.
+    pub fn codes(&self, unit: f64) -> Array2<f64> {
+        self.cores.unpack(unit)
+    }
+}

@@ -1,0 +1,224 @@
+//! Many tensors of one shape, stored in *tiles* of eight: a tile is a row-major tensor of [`Lane`]s.
+
+use ndarray::{Array2, ArrayView2};
+
+use super::kernel::{Combine, Strided, lower_product, product};
+use super::lane::{Lane, WIDTH, dot, flat_mut};
+use super::parallel;
+
+/// Tensors of one shape. The last tile is filled up with zeros.
+#[derive(Clone)]
+pub struct Batch {
+    shape: Vec<usize>,
+    count: usize,
+    lanes: Vec<Lane>,
+}
+
+impl Batch {
+    /// `count` tensors of zeros. No side of `shape` may be zero.
+    pub fn zeros(count: usize, shape: &[usize]) -> Self {
+        let lanes = vec![Lane::ZERO; count.div_ceil(WIDTH) * shape.iter().product::<usize>()];
+        Self { shape: shape.to_vec(), count, lanes }
+    }
+
+    /// Entries from `value(sample, entry)`, which is called in row-major order.
+    pub fn from_fn(count: usize, shape: &[usize], mut value: impl FnMut(usize, usize) -> f64) -> Self {
+        let mut batch = Self::zeros(count, shape);
+        let size = batch.size();
+        for sample in 0..count {
+            for (entry, lane) in batch.lanes[sample / WIDTH * size..][..size].iter_mut().enumerate() {
+                lane.0[sample % WIDTH] = value(sample, entry);
+            }
+        }
+        batch
+    }
+
+    /// The flattened tensors in `rows`, times `scale`.
+    pub fn pack(rows: ArrayView2<f64>, shape: &[usize], scale: f64) -> Self {
+        Self::from_fn(rows.nrows(), shape, |sample, entry| scale * rows[[sample, entry]])
+    }
+
+    /// One flattened tensor a row, times `scale`.
+    pub fn unpack(&self, scale: f64) -> Array2<f64> {
+        let size = self.size();
+        Array2::from_shape_fn((self.count, size), |(sample, entry)| {
+            scale * self.lanes[sample / WIDTH * size + entry].0[sample % WIDTH]
+        })
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    fn size(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    pub fn tiles(&self) -> std::slice::ChunksExact<'_, Lane> {
+        self.lanes.chunks_exact(self.size())
+    }
+
+    pub fn tiles_mut(&mut self) -> std::slice::ChunksExactMut<'_, Lane> {
+        let size = self.size();
+        self.lanes.chunks_exact_mut(size)
+    }
+
+    /// The squared Frobenius norms, a lane for each tile.
+    pub fn squared_norms(&self) -> Vec<Lane> {
+        self.tiles().map(|tile| dot(tile, tile)).collect()
+    }
+
+    /// Multiplies slice k of every tensor along `mode` by `scales[k]`.
+    pub fn scale_slices(&mut self, mode: usize, scales: &[f64]) {
+        let (_, after) = around(&self.shape, mode);
+        for (slice, scale) in self.lanes.chunks_mut(after).zip(scales.iter().cycle()) {
+            flat_mut(slice).iter_mut().for_each(|value| *value *= scale);
+        }
+    }
+
+    /// Every tensor times `matrices[j]` in each mode j that `modes` accepts.
+    pub fn multiplied(&self, matrices: &[Array2<f64>], modes: impl Fn(usize) -> bool + Sync) -> Self {
+        let side = |(mode, &side): (usize, &usize)| if modes(mode) { matrices[mode].nrows() } else { side };
+        let mut out = Self::zeros(self.count, &self.shape.iter().enumerate().map(side).collect::<Vec<_>>());
+        parallel::map(self.tiles().zip(out.tiles_mut()), |chain: &mut Chain, (tile, out)| {
+            out.copy_from_slice(chain.apply(tile, &self.shape, matrices, &modes));
+        });
+        out
+    }
+}
+
+/// Scratch memory for a series of mode products.
+#[derive(Default)]
+pub struct Chain {
+    buffers: [Vec<Lane>; 2],
+    shape: Vec<usize>,
+}
+
+impl Chain {
+    /// tile ×_j matrices[j], over the modes j that `modes` accepts (the paper's Eq. 1).
+    /// `matrices[j]` is row-major, with `shape[j]` columns.
+    pub fn apply<'a>(
+        &'a mut self,
+        tile: &'a [Lane],
+        shape: &[usize],
+        matrices: &[Array2<f64>],
+        modes: impl Fn(usize) -> bool,
+    ) -> &'a [Lane] {
+        shape.clone_into(&mut self.shape);
+        let [done, spare] = &mut self.buffers;
+        let mut size = None;
+        for (mode, matrix) in matrices.iter().enumerate().filter(|(mode, _)| modes(*mode)) {
+            let (before, after) = around(&self.shape, mode);
+            let (rows, depth) = matrix.dim();
+            let (source, wanted) = (size.map_or(tile, |size| &done[..size]), before * rows * after);
+            if spare.len() < wanted {
+                spare.resize(wanted, Lane::ZERO);
+            }
+            let matrix = Strided(matrix.as_slice().expect("mode matrices are row-major"), [depth, 1]);
+            if after == 1 {
+                let (out, source) = (Strided(&mut spare[..], [1, rows]), Strided(source, [1, depth]));
+                product(out, Combine::Replace, matrix, source, [rows, before, depth]);
+            } else {
+                for (out, source) in spare.chunks_mut(rows * after).zip(source.chunks(depth * after)) {
+                    let (out, source) = (Strided(out, [after, 1]), Strided(source, [after, 1]));
+                    product(out, Combine::Replace, matrix, source, [rows, after, depth]);
+                }
+            }
+            std::mem::swap(done, spare);
+            self.shape[mode] = rows;
+            size = Some(wanted);
+        }
+        size.map_or(tile, |size| &done[..size])
+    }
+
+    /// As [`Self::apply`] with a square matrix in every mode. The caller may then change `tile`.
+    pub fn replace(&mut self, tile: &[Lane], shape: &[usize], matrices: &[Array2<f64>]) -> &[Lane] {
+        self.apply(tile, shape, matrices, |_| true);
+        &self.buffers[0][..tile.len()]
+    }
+}
+
+/// Which entries of a contraction are wanted.
+#[derive(Clone, Copy)]
+pub enum Entries {
+    All,
+    /// The result is symmetric, and its lower triangle will do.
+    Lower,
+}
+
+/// out ← L_(mode) R_(mode)ᵀ, row-major, for each sample of a tile. `shape` is the shape of `right`;
+/// that of `left` differs at most in `mode`.
+pub fn contract(out: &mut [Lane], left: &[Lane], right: &[Lane], shape: &[usize], mode: usize, entries: Entries) {
+    let (before, after) = around(shape, mode);
+    let (rows, columns) = (left.len() / (before * after), shape[mode]);
+    let mut accumulate = |combine, left, right, depth| {
+        let out = Strided(&mut *out, [columns, 1]);
+        match entries {
+            Entries::All => product(out, combine, left, right, [rows, columns, depth]),
+            Entries::Lower => lower_product(out, combine, left, right, [rows, depth]),
+        }
+    };
+    if after == 1 {
+        return accumulate(Combine::Replace, Strided(left, [1, rows]), Strided(right, [columns, 1]), before);
+    }
+    for (index, (left, right)) in left.chunks(rows * after).zip(right.chunks(columns * after)).enumerate() {
+        let combine = if index == 0 { Combine::Replace } else { Combine::Add };
+        accumulate(combine, Strided(left, [after, 1]), Strided(right, [1, after]), after);
+    }
+}
+
+/// The number of entries that the modes before, and after, `mode` span.
+fn around(shape: &[usize], mode: usize) -> (usize, usize) {
+    (shape[..mode].iter().product(), shape[mode + 1..].iter().product())
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{ArrayD, Axis};
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::random::Stream;
+    use crate::tensor::rank::unfold;
+
+    fn sample(batch: &Batch, index: usize) -> ArrayD<f64> {
+        batch.unpack(1.0).index_axis_move(Axis(0), index).to_shape(batch.shape()).unwrap().into_owned()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 64,
+            rng_seed: prop::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn products_and_contractions_equal_those_of_the_unfoldings(
+            shape in prop::collection::vec(1usize..8, 1..5),
+            rows in 1usize..11,
+            count in 1usize..12,
+            pick in 0usize..12,
+        ) {
+            let (mode, index) = (pick % shape.len(), pick % count);
+            let mut stream = Stream::new(1, &[]);
+            let batch = Batch::from_fn(count, &shape, |_, _| stream.normal());
+            let matrices: Vec<_> =
+                shape.iter().map(|&side| Array2::from_shape_simple_fn((rows, side), || stream.normal())).collect();
+            let multiplied = batch.multiplied(&matrices, |other| other == mode);
+            let before = unfold(sample(&batch, index).view(), mode);
+            let after = unfold(sample(&multiplied, index).view(), mode);
+            prop_assert!((&after - matrices[mode].dot(&before)).iter().all(|gap| gap.abs() < 1e-12));
+
+            let mut out = vec![Lane::ZERO; rows * shape[mode]];
+            let (left, right) = multiplied.tiles().zip(batch.tiles()).nth(index / WIDTH).unwrap();
+            contract(&mut out, left, right, &shape, mode, Entries::All);
+            for (lane, expected) in out.iter().zip(&after.dot(&before.t())) {
+                prop_assert!((lane.0[index % WIDTH] - expected).abs() < 1e-10);
+            }
+        }
+    }
+}

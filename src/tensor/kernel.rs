@@ -1,0 +1,138 @@
+//! The matrix product on [`Lane`]s: eight small products at once.
+
+use pulp::Simd;
+
+use super::lane::{Arithmetic, Lane, Operand, WIDTH, vectorised};
+
+/// Rows of the result that are summed in registers at a time.
+pub const BLOCK: usize = 4;
+
+/// A matrix whose entry (i, j) is `.0[i * .1[0] + j * .1[1]]`.
+#[derive(Clone, Copy)]
+pub struct Strided<Data>(pub Data, pub [usize; 2]);
+
+/// What a product does with the values that its result already holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Combine {
+    Replace,
+    Add,
+    Subtract,
+}
+
+/// out (m×n) ← left (m×k) · right (k×n), for `[m, n, k]`.
+pub fn product<T: Operand>(
+    out: Strided<&mut [Lane]>,
+    combine: Combine,
+    left: Strided<&[T]>,
+    right: Strided<&[Lane]>,
+    [m, n, k]: [usize; 3],
+) {
+    let holds = |len, rows: usize, columns: usize, [down, across]: [usize; 2]| {
+        rows == 0 || columns == 0 || (rows - 1) * down + (columns - 1) * across < len
+    };
+    assert!(
+        holds(out.0.len(), m, n, out.1) && holds(left.0.len(), m, k, left.1) && holds(right.0.len(), k, n, right.1)
+    );
+    let task = Task {
+        out: Strided(out.0.as_mut_ptr(), out.1),
+        left: Strided(left.0.as_ptr(), left.1),
+        right: Strided(right.0.as_ptr(), right.1),
+        depth: k,
+        combine,
+    };
+    // SAFETY: the assertion puts every entry of the three matrices inside its slice.
+    vectorised!(|simd| unsafe { task.run(simd, m, n) })
+}
+
+/// As [`product`] for a symmetric m×m result, of which only the lower triangle is sure to be written.
+pub fn lower_product(
+    out: Strided<&mut [Lane]>,
+    combine: Combine,
+    left: Strided<&[Lane]>,
+    right: Strided<&[Lane]>,
+    [m, k]: [usize; 2],
+) {
+    for row in (0..m).step_by(BLOCK) {
+        let end = m.min(row + BLOCK);
+        let rows = Strided(&mut out.0[row * out.1[0]..], out.1);
+        product(rows, combine, Strided(&left.0[row * left.1[0]..], left.1), right, [end - row, end, k]);
+    }
+}
+
+struct Task<T> {
+    out: Strided<*mut Lane>,
+    left: Strided<*const T>,
+    right: Strided<*const Lane>,
+    depth: usize,
+    combine: Combine,
+}
+
+/// The methods need the rows and columns that they are given to lie inside the matrices.
+impl<T: Operand> Task<T> {
+    #[inline(always)]
+    unsafe fn run<S: Simd>(&self, simd: S, rows: usize, columns: usize) {
+        let mut column = 0;
+        // SAFETY: no strip passes the last column.
+        unsafe {
+            // Only where a lane is one register are there enough of them for wide blocks.
+            if S::F64_LANES == WIDTH {
+                while column + 4 <= columns {
+                    self.strip::<S, 4>(simd, rows, column);
+                    column += 4;
+                }
+                if column + 2 <= columns {
+                    self.strip::<S, 2>(simd, rows, column);
+                    column += 2;
+                }
+            }
+            for column in column..columns {
+                self.strip::<S, 1>(simd, rows, column);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn strip<S: Simd, const COLUMNS: usize>(&self, simd: S, rows: usize, column: usize) {
+        let whole = rows - rows % BLOCK;
+        // SAFETY: no block passes the last row.
+        unsafe {
+            for row in 0..rows / BLOCK {
+                self.block::<S, BLOCK, COLUMNS>(simd, row * BLOCK, column);
+            }
+            match rows - whole {
+                1 => self.block::<S, 1, COLUMNS>(simd, whole, column),
+                2 => self.block::<S, 2, COLUMNS>(simd, whole, column),
+                3 => self.block::<S, 3, COLUMNS>(simd, whole, column),
+                _ => {}
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn block<S: Simd, const ROWS: usize, const COLUMNS: usize>(&self, simd: S, row: usize, column: usize) {
+        let Self { out, left, right, .. } = self;
+        let mut sums = [[Lane::ZERO; COLUMNS]; ROWS];
+        for k in 0..self.depth {
+            let mut loaded = [Lane::ZERO; COLUMNS];
+            for (j, lane) in loaded.iter_mut().enumerate() {
+                // SAFETY: (k, column + j) is an entry of `right`.
+                *lane = unsafe { *right.0.add(k * right.1[0] + (column + j) * right.1[1]) };
+            }
+            for (i, sums) in sums.iter_mut().enumerate() {
+                // SAFETY: (row + i, k) is an entry of `left`.
+                let scale = unsafe { *left.0.add((row + i) * left.1[0] + k * left.1[1]) }.widen(simd);
+                for j in 0..COLUMNS {
+                    sums[j] = simd.fused(scale, loaded[j], sums[j]);
+                }
+            }
+        }
+        let sign = simd.all(if self.combine == Combine::Subtract { -1.0 } else { 1.0 });
+        for (i, sums) in sums.iter().enumerate() {
+            for (j, &sum) in sums.iter().enumerate() {
+                // SAFETY: (row + i, column + j) is an entry of `out`, which is borrowed uniquely.
+                let entry = unsafe { &mut *out.0.add((row + i) * out.1[0] + (column + j) * out.1[1]) };
+                *entry = if self.combine == Combine::Replace { sum } else { simd.fused(sign, sum, *entry) };
+            }
+        }
+    }
+}

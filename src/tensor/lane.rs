@@ -1,0 +1,162 @@
+//! Eight numbers that go through the same arithmetic, on the widest instructions at hand.
+//!
+//! The solvers repeat small problems many times: one for each sample, or for each row of a factor.
+//! Putting eight problems side by side vectorises them fully, whatever their sizes.
+
+use pulp::Simd;
+
+/// The numbers in a [`Lane`].
+pub const WIDTH: usize = 8;
+
+/// One entry of each of eight problems.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C, align(64))]
+pub struct Lane(pub [f64; WIDTH]);
+
+impl Lane {
+    pub const ZERO: Self = Self([0.0; WIDTH]);
+
+    pub fn sum(self) -> f64 {
+        let [a, b, c, d, e, f, g, h] = self.0;
+        ((a + e) + (c + g)) + ((b + f) + (d + h))
+    }
+}
+
+/// The numbers of `lanes`, in memory order.
+pub fn flat(lanes: &[Lane]) -> &[f64] {
+    // SAFETY: a `Lane` is exactly `WIDTH` numbers, with no padding.
+    unsafe { std::slice::from_raw_parts(lanes.as_ptr().cast(), lanes.len() * WIDTH) }
+}
+
+/// The numbers of `lanes`, in memory order.
+pub fn flat_mut(lanes: &mut [Lane]) -> &mut [f64] {
+    // SAFETY: as in `flat`, and the borrow is unique.
+    unsafe { std::slice::from_raw_parts_mut(lanes.as_mut_ptr().cast(), lanes.len() * WIDTH) }
+}
+
+/// Compiles `$body` once for each instruction set, and runs the best that this processor has.
+/// Whatever the body calls must be `#[inline(always)]` to gain from it.
+macro_rules! vectorised {
+    (|$simd:ident| $body:expr) => {
+        match pulp::Arch::new() {
+            #[cfg(target_arch = "x86_64")]
+            pulp::Arch::V4($simd) => pulp::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "x86_64")]
+            pulp::Arch::V3($simd) => pulp::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "aarch64")]
+            pulp::Arch::Neon($simd) => pulp::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || $body,
+            ),
+            _ => {
+                let $simd = pulp::Scalar;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use vectorised;
+
+macro_rules! lanewise {
+    ($(#[$doc:meta])* $name:ident($($operand:ident),*) = $instruction:ident) => {
+        $(#[$doc])*
+        #[inline(always)]
+        fn $name(self, $($operand: Lane),*) -> Lane {
+            let mut out = Lane::ZERO;
+            let parts = Self::as_mut_simd_f64s(&mut out.0).0;
+            for index in 0..WIDTH / Self::F64_LANES {
+                parts[index] = self.$instruction($(Self::as_simd_f64s(&$operand.0).0[index]),*);
+            }
+            out
+        }
+    };
+}
+
+/// Arithmetic on [`Lane`]s, for use inside [`vectorised`].
+pub trait Arithmetic: Simd {
+    lanewise!(plus(a, b) = add_f64s);
+    lanewise!(minus(a, b) = sub_f64s);
+    lanewise!(times(a, b) = mul_f64s);
+    lanewise!(over(a, b) = div_f64s);
+    lanewise!(larger(a, b) = max_f64s);
+    lanewise!(smaller(a, b) = min_f64s);
+    lanewise!(root(a) = sqrt_f64s);
+    lanewise!(
+        /// a·b + c
+        fused(a, b, c) = mul_add_e_f64s
+    );
+
+    /// `value` in every place.
+    #[inline(always)]
+    fn all(self, value: f64) -> Lane {
+        let mut out = Lane::ZERO;
+        for part in Self::as_mut_simd_f64s(&mut out.0).0 {
+            *part = self.splat_f64s(value);
+        }
+        out
+    }
+
+    /// Σ left_k · right_k, in four running sums that do not wait for one another.
+    #[inline(always)]
+    fn dot<T: Operand>(self, left: &[T], right: &[Lane]) -> Lane {
+        let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<4>(), right.as_chunks::<4>());
+        let mut sums = [Lane::ZERO; 4];
+        for (a, b) in left.iter().zip(right) {
+            for index in 0..4 {
+                sums[index] = self.fused(a[index].widen(self), b[index], sums[index]);
+            }
+        }
+        for (a, b) in left_rest.iter().zip(right_rest) {
+            sums[0] = self.fused(a.widen(self), *b, sums[0]);
+        }
+        self.plus(self.plus(sums[0], sums[1]), self.plus(sums[2], sums[3]))
+    }
+
+    /// out += scale · values
+    #[inline(always)]
+    fn add_scaled(self, out: &mut [Lane], scale: Lane, values: &[Lane]) {
+        for (out, value) in out.iter_mut().zip(values) {
+            *out = self.fused(scale, *value, *out);
+        }
+    }
+}
+
+impl<S: Simd> Arithmetic for S {}
+
+/// A number that the eight problems share, or a [`Lane`] with one for each.
+pub trait Operand: Copy {
+    fn widen<S: Simd>(self, simd: S) -> Lane;
+}
+
+impl Operand for f64 {
+    #[inline(always)]
+    fn widen<S: Simd>(self, simd: S) -> Lane {
+        simd.all(self)
+    }
+}
+
+impl Operand for Lane {
+    #[inline(always)]
+    fn widen<S: Simd>(self, _: S) -> Lane {
+        self
+    }
+}
+
+/// Σ left_k · right_k for each of the eight problems.
+pub fn dot<T: Operand>(left: &[T], right: &[Lane]) -> Lane {
+    vectorised!(|simd| simd.dot(left, right))
+}
+
+/// out += scale · values
+pub fn add_scaled(out: &mut [Lane], scale: impl Operand, values: &[Lane]) {
+    vectorised!(|simd| simd.add_scaled(out, scale.widen(simd), values))
+}

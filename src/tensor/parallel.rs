@@ -1,0 +1,36 @@
+//! Work over tiles, on several threads only where the caller asks for it. A study runs whole fits
+//! in parallel instead, which scales better.
+
+use std::cell::Cell;
+
+use rayon::prelude::*;
+
+thread_local!(static ALLOWED: Cell<bool> = const { Cell::new(false) });
+
+/// Runs `work`, letting the tensor kernels in it use rayon's current pool. Results do not change.
+pub fn allow<T>(work: impl FnOnce() -> T) -> T {
+    let before = ALLOWED.replace(true);
+    let result = work();
+    ALLOWED.set(before);
+    result
+}
+
+/// `work` on each item, in order, with scratch memory that serves many items.
+pub fn map<Item: Send, Scratch: Default, Out: Send>(
+    items: impl Iterator<Item = Item>,
+    work: impl Fn(&mut Scratch, Item) -> Out + Sync,
+) -> Vec<Out> {
+    let in_turn = |items: &mut dyn Iterator<Item = Item>| -> Vec<Out> {
+        let mut scratch = Scratch::default();
+        items.map(|item| work(&mut scratch, item)).collect()
+    };
+    let mut items = items.fuse();
+    if !ALLOWED.get() {
+        return in_turn(&mut items);
+    }
+    let share = items.size_hint().0.div_ceil(rayon::current_num_threads()).max(1);
+    let shares = std::iter::repeat_with(|| items.by_ref().take(share).collect::<Vec<_>>());
+    let shares: Vec<_> = shares.take_while(|share| !share.is_empty()).collect();
+    let done: Vec<_> = shares.into_par_iter().map(|share| in_turn(&mut share.into_iter())).collect();
+    done.into_iter().flatten().collect()
+}
