@@ -1,0 +1,139 @@
+//! Images in memory, with their classes.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hasher};
+
+use ndarray::{ArrayD, Axis};
+
+use super::prepare::Preparation;
+use super::{Load, classes, limits};
+
+/// Prepared images and their classes.
+#[derive(Debug)]
+pub struct Dataset {
+    /// Samples × height × width, and × 3 for colour; in [0, 1]; standard layout.
+    pub images: ArrayD<f64>,
+    /// Indices into `class_names`.
+    pub labels: Vec<usize>,
+    pub class_names: Vec<String>,
+    /// Each image's file, or its number in an array.
+    pub image_names: Vec<String>,
+    /// What a user should know: skipped files, duplicates, black images.
+    pub notes: Vec<String>,
+    pub preparation: Preparation,
+}
+
+/// What planning needs to know of a dataset.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outline {
+    pub class_sizes: Vec<usize>,
+    pub class_names: Vec<String>,
+    /// Height and width, and 3 for colour.
+    pub image_shape: Vec<usize>,
+}
+
+/// What a reader yields: images of their final shape, on the file's own scale.
+pub(super) struct Unscaled {
+    pub images: ArrayD<f64>,
+    /// Labels and class names, if they were asked for.
+    pub classes: Option<(Vec<usize>, Vec<String>)>,
+    pub names: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+/// The number of images with each label.
+pub fn class_sizes(labels: &[usize]) -> Vec<usize> {
+    members(labels).iter().map(Vec::len).collect()
+}
+
+/// The positions of each label, ascending.
+pub(super) fn members(labels: &[usize]) -> Vec<Vec<usize>> {
+    let mut members = vec![Vec::new(); labels.iter().max().map_or(0, |last| last + 1)];
+    for (position, &label) in labels.iter().enumerate() {
+        members[label].push(position);
+    }
+    members
+}
+
+/// The shape of `count` images, unless they are past the limit.
+pub(super) fn room_for(count: usize, image_shape: &[usize]) -> Result<Vec<usize>, String> {
+    let shape = [&[count], image_shape].concat();
+    limits::values(&shape).map_err(|cause| format!("{cause}, by a smaller `size`"))?;
+    Ok(shape)
+}
+
+impl Dataset {
+    /// Divides by `divisor`, or else by the largest value.
+    pub(super) fn new(read: Unscaled, load: &Load, divisor: Option<f64>) -> Self {
+        let Unscaled { mut images, classes, names, notes } = read;
+        let largest = images.fold(0.0, |largest: f64, &value| largest.max(value));
+        let divisor = divisor.unwrap_or(if largest > 0.0 { largest } else { 1.0 });
+        // Adding zero turns −0 into 0, so that equal images have equal bits.
+        images.mapv_inplace(|value| value / divisor + 0.0);
+        let preparation = Preparation {
+            size: [images.shape()[1], images.shape()[2]],
+            color: load.color,
+            divisor,
+            shape: load.shape.clone(),
+            pixel_order: load.pixel_order,
+        };
+        let (labels, class_names) = classes.unwrap_or_else(|| (vec![0; names.len()], vec!["all".to_owned()]));
+        let mut dataset = Self { images, labels, class_names, image_names: names, notes, preparation };
+        dataset.review(load.drop_duplicates);
+        dataset
+    }
+
+    fn review(&mut self, drop_duplicates: bool) {
+        let duplicates = self.duplicates();
+        if let Some(&(copy, original)) = duplicates.first() {
+            let (copy, original) = (&self.image_names[copy], &self.image_names[original]);
+            let found = format!("duplicate images: {}, such as {copy} = {original}", duplicates.len());
+            if drop_duplicates {
+                self.notes.push(format!("dropped {found}"));
+                self.remove(&duplicates);
+            } else {
+                self.notes.push(format!("kept {found}; `drop_duplicates` drops them"));
+            }
+        }
+        let images = self.images.outer_iter().zip(&self.image_names);
+        let black: Vec<_> = images.filter(|(image, _)| image.iter().all(|&value| value == 0.0)).collect();
+        if let Some((_, name)) = black.first() {
+            self.notes.push(format!("kept black images: {}, such as {name}", black.len()));
+        }
+    }
+
+    /// Each image that equals an earlier one, with the first such, in order.
+    pub fn duplicates(&self) -> Vec<(usize, usize)> {
+        let mut originals: HashMap<u64, Vec<usize>> = HashMap::new();
+        let mut duplicates = Vec::new();
+        for (index, image) in self.images.outer_iter().enumerate() {
+            let mut hash = DefaultHasher::new();
+            image.for_each(|value| hash.write_u64(value.to_bits()));
+            let alike = originals.entry(hash.finish()).or_default();
+            match alike.iter().find(|&&earlier| self.images.index_axis(Axis(0), earlier) == image) {
+                Some(&original) => duplicates.push((index, original)),
+                None => alike.push(index),
+            }
+        }
+        duplicates
+    }
+
+    /// Removes the copies, and any class that had nothing else.
+    fn remove(&mut self, duplicates: &[(usize, usize)]) {
+        let is_kept = |index: &usize| duplicates.binary_search_by_key(index, |&(copy, _)| copy).is_err();
+        let kept: Vec<usize> = (0..self.labels.len()).filter(is_kept).collect();
+        self.images = self.images.select(Axis(0), &kept);
+        self.image_names = kept.iter().map(|&index| self.image_names[index].clone()).collect();
+        let (labels, left) = classes::number(&kept.iter().map(|&i| self.labels[i]).collect::<Vec<_>>(), usize::cmp);
+        self.class_names = left.into_iter().map(|label| self.class_names[label].clone()).collect();
+        self.labels = labels;
+    }
+
+    pub fn outline(&self) -> Outline {
+        Outline {
+            class_sizes: class_sizes(&self.labels),
+            class_names: self.class_names.clone(),
+            image_shape: self.images.shape()[1..].to_vec(),
+        }
+    }
+}

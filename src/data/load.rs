@@ -1,0 +1,125 @@
+//! The `[load]` table: how files are read into images.
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::limits;
+use crate::error::{Error, Result};
+use crate::settings::require;
+
+/// The height and width of prepared images, unless they are all alike and no larger.
+pub const DEFAULT_SIZE: [usize; 2] = [32, 32];
+
+/// How to read a dataset. The fields' comments are also the help of the command line's flags.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "How to read the images (the keys of a spec's [load])", about = None, long_about = None)]
+pub struct Load {
+    /// Resize to this height and width [default: 32,32, but images that are all alike and no larger keep theirs]
+    #[arg(long, value_name = "H,W", value_delimiter = ',')]
+    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub size: Vec<usize>,
+    /// Keep red, green and blue as a third mode
+    #[arg(long)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub color: bool,
+    /// Leave out the files and folders that match this wildcard; may be repeated
+    #[arg(long, value_name = "WILDCARD")]
+    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+    /// A regular expression whose first group finds the class in a file's name (in its path, if it has a /)
+    #[arg(long, value_name = "REGEX")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+    /// Height and width (and 3 for colour) of images stored as vectors [default: square]
+    #[arg(long, value_name = "H,W", value_delimiter = ',')]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shape: Vec<usize>,
+    /// Whether such a vector lists an image's rows or its columns [default: columns for MAT, rows for NumPy]
+    #[arg(long, ignore_case = true)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pixel_order: Option<PixelOrder>,
+    /// The axis that counts the images [default: the one that is as long as the labels]
+    #[arg(long, ignore_case = true)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sample_axis: Option<SampleAxis>,
+    /// The variable that holds the images [default: X, fea, data, images and the like]
+    #[arg(long, value_name = "NAME")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub images: Option<String>,
+    /// The variable that holds the labels [default: y, gnd, labels and the like]
+    #[arg(long, value_name = "NAME")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labels: Option<String>,
+    /// Keep only the first of identical images
+    #[arg(long)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub drop_duplicates: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum PixelOrder {
+    Rows,
+    Columns,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum SampleAxis {
+    First,
+    Last,
+}
+
+fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Vec<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a value like size = 32, size = [28, 23] or exclude = [\"*.bad\"]")]
+    enum OneOrMany<T> {
+        One(T),
+        Many(Vec<T>),
+    }
+    Ok(match OneOrMany::deserialize(input)? {
+        OneOrMany::One(value) => vec![value],
+        OneOrMany::Many(values) => values,
+    })
+}
+
+impl Load {
+    /// Refuses values that no dataset could be read with.
+    pub fn check(&self) -> Result<()> {
+        require(self.size.len() <= 2 && !self.size.contains(&0), "size", "a positive side, or [height, width]")?;
+        let shape_fits = matches!(self.shape[..], [] | [1.., 1..] | [1.., 1.., 1 | 3]);
+        require(shape_fits, "shape", "[height, width], or [height, width, 3] for colour")?;
+        limits::values(&self.size).map_err(|cause| Error::setting("size", cause))?;
+        limits::values(&self.shape).map_err(|cause| Error::setting("shape", cause))?;
+        self.wildcards()?;
+        self.class_pattern().map(drop)
+    }
+
+    pub(super) fn wildcards(&self) -> Result<Vec<glob::Pattern>> {
+        let compile = |text: &String| {
+            glob::Pattern::new(text.trim_start_matches("./").trim_end_matches('/'))
+                .map_err(|error| Error::setting("exclude", format!("`{text}` is no wildcard like *.bad: {error}")))
+        };
+        self.exclude.iter().map(compile).collect()
+    }
+
+    pub(super) fn class_pattern(&self) -> Result<Option<regex_lite::Regex>> {
+        let Some(text) = &self.pattern else { return Ok(None) };
+        let wanted = "a regular expression with a group around the class, such as '^([a-z]+)_'";
+        let pattern = regex_lite::Regex::new(text)
+            .map_err(|error| Error::setting("pattern", format!("must be {wanted}: {error}")))?;
+        require(pattern.captures_len() > 1, "pattern", wanted)?;
+        Ok(Some(pattern))
+    }
+
+    /// The shape of one prepared image, given the height and width that all stored ones share, if they do.
+    pub(super) fn image_shape(&self, common: Option<[usize; 2]>) -> Vec<usize> {
+        let small = |size: &[usize; 2]| size[0] <= DEFAULT_SIZE[0] && size[1] <= DEFAULT_SIZE[1];
+        let size = match self.size[..] {
+            [side] => [side, side],
+            [height, width] => [height, width],
+            _ => common.filter(small).unwrap_or(DEFAULT_SIZE),
+        };
+        size.into_iter().chain(self.color.then_some(3)).collect()
+    }
+}

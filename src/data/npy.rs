@@ -1,0 +1,92 @@
+//! NumPy's `.npy` files. The header is read here, so that its type is known and its shape is
+//! checked before anything is allocated.
+
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::path::Path;
+
+use ndarray::{ArrayD, ArrayViewD};
+use ndarray_npy::{WritableElement, WriteNpyExt};
+use regex_lite::Regex;
+
+use super::numbers::{Encoding, Kind, damaged, row_major};
+use super::{limits, refusal};
+use crate::error::{Error, Result};
+
+pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
+
+/// Reads an array of any real type and memory order into standard layout.
+pub fn read(path: &Path) -> Result<ArrayD<f64>> {
+    let mut input = BufReader::new(File::open(path).map_err(Error::io(path))?);
+    from_reader(&mut input).map(row_major).map_err(|cause| refusal(path, cause))
+}
+
+/// The bytes of a `.npy` file of `float64` in C order.
+pub fn to_bytes(array: ArrayViewD<f64>) -> Vec<u8> {
+    encode(array)
+}
+
+pub(super) fn encode<T: WritableElement + Clone>(array: ArrayViewD<T>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    array.as_standard_layout().write_npy(&mut bytes).expect("writing to memory cannot fail");
+    bytes
+}
+
+pub(super) fn from_reader(input: &mut dyn Read) -> Result<ArrayD<f64>, String> {
+    let header = Header::read(input)?;
+    header.encoding.read(input, &header.shape, header.column_major)
+}
+
+pub(super) struct Header {
+    encoding: Encoding,
+    column_major: bool,
+    pub shape: Vec<usize>,
+}
+
+impl Header {
+    pub fn read(input: &mut dyn Read) -> Result<Self, String> {
+        let mut start = [0; 8];
+        if input.read_exact(&mut start).is_err() || !start.starts_with(MAGIC) {
+            return Err("this is not a .npy file; write one with numpy.save".to_owned());
+        }
+        let mut length = [0; 4];
+        input.read_exact(&mut length[..if start[6] == 1 { 2 } else { 4 }]).map_err(damaged)?;
+        let mut text = vec![0; u32::from_le_bytes(length).try_into().map(|n: u16| n.into()).map_err(damaged)?];
+        input.read_exact(&mut text).map_err(damaged)?;
+        let text = String::from_utf8_lossy(&text);
+        let field = |key: &str, value: &str| {
+            let pattern = Regex::new(&format!(r#"['"]{key}['"]\s*:\s*{value}"#)).expect("a valid expression");
+            let found = pattern.captures(&text).map(|groups| groups[1].to_owned());
+            found.ok_or_else(|| damaged(format!("its header has no `{key}`")))
+        };
+        let shape = field("shape", r"\(([^)]*)\)")?
+            .split(',')
+            .map(|length| length.trim().trim_end_matches('L'))
+            .filter(|length| !length.is_empty())
+            .map(|length| length.parse().map_err(damaged))
+            .collect::<Result<Vec<usize>, _>>()?;
+        if shape.len() > limits::AXES {
+            return Err(damaged(format!("{} axes", shape.len())));
+        }
+        Ok(Self {
+            encoding: encoding(&field("descr", r#"['"]?([^'",]*)"#)?)?,
+            column_major: field("fortran_order", "(True|False)")? == "True",
+            shape,
+        })
+    }
+}
+
+fn encoding(descriptor: &str) -> Result<Encoding, String> {
+    let (kind, width) = match descriptor.trim_start_matches(['<', '>', '|', '=']).as_bytes() {
+        [b'u' | b'b', width @ (b'1' | b'2' | b'4' | b'8')] => (Kind::Unsigned, width),
+        [b'i', width @ (b'1' | b'2' | b'4' | b'8')] => (Kind::Signed, width),
+        [b'f', width @ (b'2' | b'4' | b'8')] => (Kind::Float, width),
+        [b'U' | b'S' | b'O', ..] => {
+            return Err("it holds text or Python objects, not numbers; number the labels with \
+                        numpy.unique(y, return_inverse=True)[1], and join images with numpy.stack"
+                .to_owned());
+        }
+        _ => return Err(format!("the type {descriptor:?} cannot be read; save array.astype(float)")),
+    };
+    Ok(Encoding { kind, width: usize::from(width - b'0'), big_endian: descriptor.starts_with('>') })
+}

@@ -1,0 +1,209 @@
+//! A dataset as a spec or a command names it: a card, or a path to the user's own images.
+
+use std::path::{Path, PathBuf};
+
+use ndarray::ArrayD;
+use sha2::{Digest, Sha256};
+
+use super::card::{self, Card};
+use super::folder::Folder;
+use super::prepare::Preparation;
+use super::store::file_digest;
+use super::{Dataset, Load, Missing, Order, Outline, Schedule, Split, Store, arrays, download, refusal, unpack};
+use crate::atomic::PARTIAL_PREFIX;
+use crate::error::{Error, Result, suggest};
+use crate::settings::require;
+
+/// Where a dataset is and how to read it. Nothing is read until it is asked for.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    /// For the user's own data, a blank card that holds only `load`.
+    card: Card,
+    own_path: Option<PathBuf>,
+}
+
+impl Source {
+    /// A card, for which one in `datasets/` beside the spec's folder wins, or a path from the spec's folder.
+    pub fn resolve(name_or_path: &str, spec_folder: &Path, load: &Load) -> Result<Self> {
+        Self::resolve_in(name_or_path, spec_folder, &spec_folder.join("../datasets"), load)
+    }
+
+    /// A card, for which one in `cards` wins, or a path from `base`. A card describes its own files,
+    /// so of `load` it takes only `size` and `color`.
+    pub fn resolve_in(name_or_path: &str, base: &Path, cards: &Path, load: &Load) -> Result<Self> {
+        load.check()?;
+        if let Some((name, mut card)) = Card::find(name_or_path.trim(), cards)? {
+            if !load.size.is_empty() {
+                card.load.size.clone_from(&load.size);
+            }
+            card.load.color |= load.color;
+            return Ok(Self { name, card, own_path: None });
+        }
+        let path = match name_or_path.strip_prefix("~/").zip(dirs::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => base.join(name_or_path),
+        };
+        if name_or_path.is_empty() || !path.exists() {
+            let (path, remedy) = (path.display(), suggest(name_or_path, card::names(cards)));
+            return Err(Error::Input(format!(
+                "`{name_or_path}` is no dataset's name, and there is no {path}; {remedy}"
+            )));
+        }
+        // A path such as `.` has no name of its own.
+        let named =
+            if path.file_name().is_some() { path.clone() } else { path.canonicalize().map_err(Error::io(&path))? };
+        let name = if path.is_dir() { named.file_name() } else { named.file_stem() };
+        let mut card = Card::default();
+        card.load = load.clone();
+        card.split.order = Some(Order::Random);
+        Ok(Self { name: name.map_or("data".into(), |name| name.to_string_lossy().into()), card, own_path: Some(path) })
+    }
+
+    /// The built-in cards and those in `cards`, by name.
+    pub fn all(cards: &Path) -> Result<Vec<Self>> {
+        card::names(cards).iter().map(|name| Self::resolve_in(name, Path::new(""), cards, &Load::default())).collect()
+    }
+
+    /// The card's name, or the last part of the path. It seeds the split and the noise.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The card, unless this is the user's own data.
+    pub fn card(&self) -> Option<&Card> {
+        self.own_path.is_none().then_some(&self.card)
+    }
+
+    pub fn split(&self) -> Split {
+        self.card.split.clone()
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        self.card.schedule.clone()
+    }
+
+    /// The file or folder that is read. An embedded dataset has none.
+    pub fn path(&self, store: &Store) -> Option<PathBuf> {
+        self.own_path.clone().or_else(|| Some(store.folder.join(self.card.file.as_ref()?)))
+    }
+
+    pub fn missing(&self, store: &Store) -> Option<Missing> {
+        let destination = self.path(store).filter(|path| self.own_path.is_none() && !path.exists())?;
+        Some(Missing { url: self.card.url.clone().unwrap_or_default(), destination, archive: self.card.archive })
+    }
+
+    fn present_path(&self, store: &Store) -> Result<Option<PathBuf>> {
+        match self.missing(store) {
+            Some(missing) => Err(Error::Input(format!("`{}` is missing; {missing}", self.name))),
+            None => Ok(self.path(store)),
+        }
+    }
+
+    /// Downloads the dataset if it is missing. It appears in the store whole and checked, or not at
+    /// all. `progress` gets the bytes so far and, if it is known, their total.
+    pub fn fetch(&self, store: &Store, progress: &dyn Fn(u64, Option<u64>)) -> Result<()> {
+        let Some(missing) = self.missing(store) else { return Ok(()) };
+        if missing.url.is_empty() {
+            return self.present_path(store).map(drop);
+        }
+        let fetched = match store.offline {
+            true => Err(Error::Input("downloads are off, by --offline or NTD_OFFLINE".to_owned())),
+            false => self.download(&missing, &store.folder, progress),
+        };
+        fetched.map_err(|cause| Error::Input(format!("`{}` is missing: {cause}; {missing}", self.name)))
+    }
+
+    fn download(&self, missing: &Missing, folder: &Path, progress: &dyn Fn(u64, Option<u64>)) -> Result<()> {
+        let scratch = std::fs::create_dir_all(folder)
+            .and_then(|()| tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempdir_in(folder))
+            .map_err(|error| {
+                refusal(folder, format!("cannot be written ({error}), so set NTD_DATA to another folder"))
+            })?;
+        let mut fetched = scratch.path().join("download");
+        download::save(&missing.url, &fetched, progress)?;
+        if missing.archive {
+            let unpacked = scratch.path().join("unpacked");
+            unpack::zip(&fetched, &unpacked)?;
+            let inner = unpacked.join(missing.destination.file_name().unwrap_or_default());
+            fetched = if inner.exists() { inner } else { unpacked };
+        }
+        if let Some(cause) = self.mismatch(&self.digest_of(&fetched)?) {
+            return Err(Error::Input(format!("the download was discarded, because {cause}")));
+        }
+        match std::fs::rename(&fetched, &missing.destination) {
+            // If it exists, another process has fetched it meanwhile.
+            Err(error) if !missing.destination.exists() => Err(Error::io(&missing.destination)(error)),
+            _ => Ok(()),
+        }
+    }
+
+    fn digest_of(&self, path: &Path) -> Result<String> {
+        if path.is_dir() { Folder::scan(path, &self.card.load)?.digest() } else { file_digest(path) }
+    }
+
+    fn mismatch(&self, digest: &str) -> Option<String> {
+        let expected = self.card.sha256.as_ref().filter(|expected| *expected != digest)?;
+        Some(format!("it is truncated or not the right data: its SHA-256 is {digest}, and the card's is {expected}"))
+    }
+
+    /// The SHA-256 of the file or of the folder's images, checked against the card's.
+    pub fn digest(&self, store: &Store) -> Result<Option<String>> {
+        let Some(path) = self.present_path(store)? else { return Ok(None) };
+        let digest = self.digest_of(&path)?;
+        match self.mismatch(&digest) {
+            Some(cause) => Err(refusal(&path, format!("{cause}; remove it, and run `ntd data fetch {}`", self.name))),
+            None => Ok(Some(digest)),
+        }
+    }
+
+    /// A hash of the data's bytes and of how they are read. It decodes nothing and holds no path.
+    pub fn checksum(&self, store: &Store) -> Result<String> {
+        let described = serde_json::json!([super::LOAD_VERSION, self.digest(store)?, self.card.load]);
+        Ok(format!("{:x}", Sha256::digest(described.to_string())))
+    }
+
+    /// Class sizes and image shape, without decoding a folder's images unless duplicates are to be
+    /// dropped. A dataset that is missing is outlined from its card.
+    pub fn outline(&self, store: &Store) -> Result<Outline> {
+        let load = &self.card.load;
+        if let Some(outline) = self.missing(store).and_then(|_| self.card.outline(load)) {
+            return Ok(outline);
+        }
+        match self.present_path(store)? {
+            Some(path) if path.is_dir() && !load.drop_duplicates => Folder::scan(&path, load)?.outline(load),
+            _ => Ok(self.load(store)?.outline()),
+        }
+    }
+
+    /// Reads the dataset, and checks it against its card. It does not download.
+    pub fn load(&self, store: &Store) -> Result<Dataset> {
+        let dataset = self.read(store, &self.card.load, true, None)?;
+        let counted = self.card.check_counts(&super::class_sizes(&dataset.labels));
+        counted.map_err(|cause| Error::Input(format!("`{}` {cause}", self.name)))?;
+        Ok(dataset)
+    }
+
+    /// Reads images that need no classes, with the notes on them. Given `like`, they get its size,
+    /// colour and divisor, so a value may pass 1.
+    pub fn images(&self, store: &Store, like: Option<&Preparation>) -> Result<(ArrayD<f64>, Preparation, Vec<String>)> {
+        let load = like.map_or_else(|| self.card.load.clone(), |like| like.over(&self.card.load));
+        load.check()?;
+        let divisor = like.map(|like| like.divisor);
+        require(divisor.is_none_or(|divisor| divisor > 0.0), "divisor", "positive")?;
+        let dataset = self.read(store, &load, false, divisor)?;
+        Ok((dataset.images, dataset.preparation, dataset.notes))
+    }
+
+    fn read(&self, store: &Store, load: &Load, labelled: bool, divisor: Option<f64>) -> Result<Dataset> {
+        if self.card.sha256.is_some() {
+            self.digest(store)?;
+        }
+        let read = match self.present_path(store)? {
+            None => arrays::digits(load)?,
+            Some(path) if path.is_dir() => Folder::scan(&path, load)?.read(load, labelled)?,
+            Some(path) => arrays::read(&path, load, labelled)?,
+        };
+        Ok(Dataset::new(read, load, divisor))
+    }
+}
