@@ -1,8 +1,165 @@
-//! `ntd init`.
+//! `ntd init`: a commented spec for the user's own images.
 
+use std::path::{Path, PathBuf};
+
+use super::{Outcome, data, print, tell};
+use crate::atomic;
+use crate::data::{Load, Outline, Source, Split, Store};
+use crate::error::{Error, Result};
+
+/// A first study trains on about this many images at most, so that it ends in minutes.
+const MOST_TRAINING_IMAGES: usize = 600;
+/// The folds of `knn` and `svm`, each of which needs a training image of every class.
+const FOLDS: usize = 3;
+const LEVELS: [&str; 3] = ["10", "30", "50"];
+
+/// Write a commented spec for your own images, ready for `ntd run`
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  ntd init my/faces                                       writes faces.toml
+  ntd init umist.mat --shape 28,23 --out first.toml
+  ntd init CroppedYale --exclude '*_Ambient.pgm' --exclude '*.bad'")]
+pub struct Args {
+    /// A folder of images, a MAT file or a .npz file; or a name from `ntd data list`
+    #[arg(value_name = "PATH")]
+    data: String,
+    /// The spec to write [default: NAME.toml, after the data]
+    #[arg(long, value_name = "SPEC.toml")]
+    out: Option<PathBuf>,
+    /// Replace the spec if it exists
+    #[arg(long)]
+    force: bool,
+    /// Never download (also: NTD_OFFLINE=1)
+    #[arg(long)]
+    offline: bool,
+    #[command(flatten)]
+    load: Load,
+}
 
-pub(super) fn run(_: Args) -> crate::Result<super::Outcome> {
-    Err(crate::Error::Failed("not built yet".to_owned()))
+pub(super) fn run(args: Args) -> Result<Outcome> {
+    let store = Store::from_env(args.offline);
+    // Here a path wins over a card of the same name.
+    let is_path = Path::new(&args.data).exists() && !args.data.contains(['/', '.']);
+    let source = data::resolve(&if is_path { format!("./{}", args.data) } else { args.data }, &args.load)?;
+    let out = args.out.unwrap_or_else(|| format!("{}.toml", source.name().trim_start_matches('.')).into());
+    if out.exists() && !args.force {
+        return Err(Error::Input(format!(
+            "{} exists; name another with --out, or replace it with --force",
+            out.display()
+        )));
+    }
+    data::fetch(&source, &store)?;
+    let dataset = source.load(&store)?;
+    let outline = dataset.outline();
+    tell(format_args!("{}: {outline}", source.name()));
+    dataset.notes.iter().for_each(|note| tell(format_args!("note: {note}")));
+
+    let name = out.to_string_lossy();
+    let plain = name.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c));
+    let command = if plain { format!("ntd run {name}") } else { format!("ntd run '{}'", name.replace('\'', r"'\''")) };
+    atomic::write(&out, spec(&source, &mention(&source, &store, &out)?, &outline, &args.load)?.as_bytes())?;
+    print(format_args!("Wrote {name}. Run it with:\n  {command}\n")).map(|()| Outcome::Done)
+}
+
+/// How the spec at `out` names the data: from its own folder if the data lies below that, so that both can move.
+fn mention(source: &Source, store: &Store, out: &Path) -> Result<String> {
+    let Some(path) = source.path(store).filter(|_| source.card().is_none()) else {
+        return Ok(source.name().to_owned());
+    };
+    let absolute = |path: &Path| std::path::absolute(path).map_err(Error::io(path));
+    let (path, out) = (absolute(&path)?, absolute(out)?);
+    let below = out.parent().and_then(|folder| path.strip_prefix(folder).ok());
+    Ok(below.map_or(path.clone(), |below| Path::new(".").join(below)).to_string_lossy().into_owned())
+}
+
+/// A card's own split; else half of each class, or less of a large dataset.
+fn split(source: &Source, class_sizes: &[usize]) -> Split {
+    let total: usize = class_sizes.iter().sum();
+    let per_class = (MOST_TRAINING_IMAGES / class_sizes.len()).max(FOLDS);
+    let mut split = source.split();
+    if source.card().is_none() && total > 2 * per_class * class_sizes.len() {
+        if class_sizes.iter().all(|&size| size > per_class) {
+            split.train_per_class = Some(per_class);
+        } else {
+            let fraction = (per_class * class_sizes.len()) as f64 / total as f64;
+            split.train_fraction = Some((1000.0 * fraction).ceil() / 1000.0);
+        }
+    }
+    split
+}
+
+fn spec(source: &Source, mention: &str, outline: &Outline, load: &Load) -> Result<String> {
+    let split = split(source, &outline.class_sizes);
+    let training = split.sizes(&outline.class_sizes)?;
+    let fewest = training.iter().copied().min().unwrap_or(0);
+    let levels = LEVELS[LEVELS.len() - fewest.min(LEVELS.len())..].join("-");
+    let task = if training.len() == 1 {
+        "# There is one class, so the table holds the error of reconstruction against the clean images.\n\
+         task = \"reconstruct\""
+    } else if fewest < FOLDS {
+        "# What is trained on the features. A class has under three training images, too few to tune \"knn\" or \"svm\".\n\
+         classifiers = [\"mlp\"]"
+    } else {
+        "# What is trained on the features: \"knn\", \"svm\", \"mlp\", \"logistic\" or \"forest\".\n\
+         classifiers = [\"knn\", \"svm\"]"
+    };
+    let models = if training.len() == 1 { r#""l2", "l1", "linf""# } else { r#""raw", "l2", "l1", "linf""# };
+    let (dataset, train) = (toml::Value::from(mention), training.iter().sum::<usize>());
+    let split = table(&split, &[("train_per_class", "8", "or train_fraction, or train_total")]);
+    let load = table(
+        load,
+        &[
+            ("size", "[32, 32]", "height and width after resizing"),
+            ("color", "true", "keep red, green and blue as a third mode"),
+            ("exclude", r#"["*.bad"]"#, "files to leave out"),
+            ("pattern", "'^([a-z]+)_'", "its first group finds the class in a file's name"),
+            ("drop_duplicates", "true", "keep only the first of identical images"),
+        ],
+    );
+    Ok(format!(
+        r#"# A study of {outline}.
+# `ntd run` takes this file; with --dry-run it only lists the work.
+
+# A path is relative to this file.
+dataset = {dataset}
+
+# How training images are corrupted; test images stay clean. One row of the table each.
+# `sp` turns a percentage of the pixels black or white, and `ms` turns them black; each level goes to
+# other images. There are also `block`, `gaussian`, `laplace` and `poisson`.
+noise = ["original", "ms-{levels}", "sp-{levels}"]
+
+# What turns an image into features. `raw` is the pixels. The Tucker models minimise the squared
+# errors (l2), the sum of the images' errors (l1), or the worst image's error (linf).
+models = [{models}]
+
+{task}
+
+# Each seed draws the split, the noise and the models' start anew. The table holds the means.
+seeds = [1, 2, 3]
+
+# Which images train: here {train}. With no amount, about half of each class.
+# The order is "first", "even" or "random".
+[split]
+{split}
+# How the files are read. `ntd data show` takes the same keys as flags.
+[load]
+{load}
+# Settings for one model. Without a rank, it is estimated from the training images.
+# [model.linf]
+# max_iterations = 100
+
+# Your own method, in any language, as one more model: add "mine" to `models`.
+# [model.mine]
+# kind = "command"
+# command = ["python3", "mine.py"]
+"#
+    ))
+}
+
+/// The keys that are set, and then as comments those `examples` (key, value, meaning) that are not.
+fn table(values: &impl serde::Serialize, examples: &[(&str, &str, &str)]) -> String {
+    let set = toml::Table::try_from(values).expect("plain values are TOML");
+    let unset = examples.iter().filter(|(key, ..)| !set.contains_key(*key));
+    let comments = unset.map(|(key, value, meaning)| format!("# {:26}# {meaning}\n", format!("{key} = {value}")));
+    set.to_string() + &comments.collect::<String>()
 }

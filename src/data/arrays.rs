@@ -6,7 +6,7 @@ use std::path::Path;
 
 use ndarray::{Array4, ArrayD, Axis, Order};
 
-use super::dataset::{Unscaled, room_for};
+use super::dataset::{Classes, Unscaled, room_for};
 use super::load::{Load, PixelOrder, SampleAxis};
 use super::numbers::{Variable, damaged};
 use super::prepare::Stored;
@@ -50,6 +50,15 @@ impl Container {
             Self::Npy(file) => file.rewind().map_err(damaged).and_then(|()| npy::from_reader(file)),
         }
     }
+
+    fn classes(&mut self, name: &str) -> Result<Classes, String> {
+        if let Self::Npz(reader) = self
+            && let Some(strings) = reader.strings(name)?
+        {
+            return Ok(classes::number(&strings, |left, right| classes::natural(left, right)));
+        }
+        number_labels(&self.read(name)?.into_iter().collect::<Vec<_>>())
+    }
 }
 
 /// Reads the images, and their labels if `labelled`.
@@ -63,7 +72,8 @@ pub fn digits(load: &Load) -> Result<Unscaled> {
     let digits = smartcore::dataset::digits::load_dataset();
     let value = |(sample, row, column, _)| f64::from(digits.data[64 * sample + 8 * row + column]);
     let labels: Vec<f64> = digits.target.iter().copied().map(f64::from).collect();
-    prepare(Array4::from_shape_fn((digits.num_samples, 8, 8, 1), value), Some(&labels), load).map_err(Error::Input)
+    let stored = Array4::from_shape_fn((digits.num_samples, 8, 8, 1), value);
+    number_labels(&labels).and_then(|classes| prepare(stored, Some(classes), load)).map_err(Error::Input)
 }
 
 fn read_container(mut file: Container, load: &Load, labelled: bool) -> Result<Unscaled, String> {
@@ -82,23 +92,23 @@ fn read_container(mut file: Container, load: &Load, labelled: bool) -> Result<Un
     let mut axes: Vec<usize> = (0..shape.len()).collect();
     axes[..=axis].rotate_right(1);
     let sample: Vec<usize> = axes[1..].iter().map(|&axis| shape[axis]).collect();
-    let channels_first = matches!(sample[..], [1 | 3, _, 5..]);
+    let channels_first = matches!(sample[..], [1 | 3, _, (5..)]);
     if channels_first {
         axes[1..].rotate_left(1);
     }
     let [height, width, channels] = match axes[1..].iter().map(|&axis| shape[axis]).collect::<Vec<_>>()[..] {
         [pixels] => vector_shape(pixels, &load.shape).map_err(in_variable)?,
-        [height @ 1.., width @ 1..] => [height, width, 1],
-        [height @ 1.., width @ 1.., channels @ (1 | 3 | 4)] => [height, width, channels],
+        [height @ (1..), width @ (1..)] => [height, width, 1],
+        [height @ (1..), width @ (1..), channels @ (1 | 3 | 4)] => [height, width, channels],
         _ => return Err(in_variable("an image must have a height, a width and 1, 3 or 4 channels".to_owned())),
     };
     room_for(shape[axis], &load.image_shape(Some([height, width])))?;
     let by_columns = load.pixel_order.map_or(matlab, |order| order == PixelOrder::Columns);
     let order = if by_columns { Order::ColumnMajor } else { Order::RowMajor };
+    let classes = labels.filter(|_| labelled).map(|(name, _)| file.classes(name)).transpose()?;
     let stored = file.read(name)?.permuted_axes(axes);
     let stored = stored.into_shape_clone(((shape[axis], height, width, channels), order)).map_err(damaged)?;
-    let labels = labels.filter(|_| labelled).map(|(name, _)| file.read(name)).transpose()?;
-    prepare(stored, labels.map(|labels| labels.into_iter().collect::<Vec<_>>()).as_deref(), load)
+    prepare(stored, classes, load)
 }
 
 /// The name and shape of the variable that `key` asks for, or else of the first with a usual name.
@@ -191,7 +201,7 @@ fn vector_shape(pixels: usize, asked: &[usize]) -> Result<[usize; 3], String> {
 }
 
 /// `stored` is samples × height × width × channels.
-fn prepare(stored: Array4<f64>, labels: Option<&[f64]>, load: &Load) -> Result<Unscaled, String> {
+fn prepare(stored: Array4<f64>, classes: Option<Classes>, load: &Load) -> Result<Unscaled, String> {
     let (count, height, width, channels) = stored.dim();
     if let Some(((image, ..), value)) = stored.indexed_iter().find(|(_, value)| !(0.0..=1e300).contains(*value)) {
         let remedy = if value.is_finite() { "shift or rescale the data" } else { "replace such values" };
@@ -209,10 +219,10 @@ fn prepare(stored: Array4<f64>, labels: Option<&[f64]>, load: &Load) -> Result<U
             .prepare(&shape, pixels.as_slice_mut().expect("a new array is contiguous"));
     }
     let names = (1..=count).map(|number| format!("image {number}")).collect();
-    Ok(Unscaled { images, classes: labels.map(number_labels).transpose()?, names, notes: Vec::new() })
+    Ok(Unscaled { images, classes, names, notes: Vec::new() })
 }
 
-fn number_labels(labels: &[f64]) -> Result<(Vec<usize>, Vec<String>), String> {
+fn number_labels(labels: &[f64]) -> Result<Classes, String> {
     if let Some(index) = labels.iter().position(|label| label.fract() != 0.0 || label.abs() >= 2f64.powi(53)) {
         let (number, label) = (index + 1, labels[index]);
         return Err(format!("label {number} is {label:?}; number the classes with small whole numbers"));

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hasher};
 use ndarray::{ArrayD, Axis};
 
 use super::prepare::Preparation;
-use super::{Load, classes, limits};
+use super::{Load, classes, counted, limits, shape_text};
 
 /// Prepared images and their classes.
 #[derive(Debug)]
@@ -32,11 +32,25 @@ pub struct Outline {
     pub image_shape: Vec<usize>,
 }
 
+/// As in `164 images of 32x32, 15 classes of 10 to 11`.
+impl std::fmt::Display for Outline {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let sizes = || self.class_sizes.iter().copied();
+        let (fewest, most) = (sizes().min().unwrap_or(0), sizes().max().unwrap_or(0));
+        let (images, classes) = (counted(sizes().sum(), "image", "images"), counted(sizes().len(), "class", "classes"));
+        write!(f, "{images} of {}, {classes} of {fewest}", shape_text(&self.image_shape))?;
+        if fewest < most { write!(f, " to {most}") } else { Ok(()) }
+    }
+}
+
+/// Each image's label, and each label's name.
+pub(super) type Classes = (Vec<usize>, Vec<String>);
+
 /// What a reader yields: images of their final shape, on the file's own scale.
 pub(super) struct Unscaled {
     pub images: ArrayD<f64>,
-    /// Labels and class names, if they were asked for.
-    pub classes: Option<(Vec<usize>, Vec<String>)>,
+    /// If they were asked for.
+    pub classes: Option<Classes>,
     pub names: Vec<String>,
     pub notes: Vec<String>,
 }

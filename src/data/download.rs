@@ -23,6 +23,7 @@ fn timeout() -> Result<Duration> {
 
 pub fn save(url: &str, path: &Path, progress: &dyn Fn(u64, Option<u64>)) -> Result<()> {
     let timeout = Some(timeout()?);
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange; the data is public and has a checksum")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let agent = ureq::Agent::config_builder()
         .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())

@@ -8,9 +8,9 @@ use ndarray::ArrayD;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use super::dataset::{Outline, Unscaled, class_sizes, room_for};
+use super::dataset::{Classes, Outline, Unscaled, class_sizes, room_for};
 use super::store::file_digest;
-use super::{Load, classes, limits, picture, refusal};
+use super::{Load, classes, limits, picture, refusal, sheet};
 use crate::error::{Error, Result};
 
 /// Levels of folders that are searched. Only a link to a folder above it goes deeper.
@@ -83,6 +83,8 @@ impl Folder {
                 let name = format!("{prefix}{own}");
                 if own.starts_with('.') {
                     self.skip("hidden", name);
+                } else if own.ends_with(sheet::SUFFIX) {
+                    self.skip("a contact sheet", name);
                 } else if exclude.iter().any(|w| w.matches_with(&own, any_case) || w.matches_with(&name, any_case)) {
                     self.skip("excluded", name);
                 } else {
@@ -131,7 +133,7 @@ impl Folder {
         Ok(format!("{:x}", Sha256::digest(lines.concat())))
     }
 
-    fn classes(&self, load: &Load) -> Result<(Vec<usize>, Vec<String>)> {
+    fn classes(&self, load: &Load) -> Result<Classes> {
         let names: Vec<&str> = self.images.iter().map(|(file, _)| file.name.as_str()).collect();
         let classes = classes::of_paths(&names, load.class_pattern()?.as_ref());
         Ok(classes::number(&classes.map_err(|cause| refusal(&self.root, cause))?, |a, b| classes::natural(a, b)))

@@ -87,7 +87,7 @@ impl Load {
     /// Refuses values that no dataset could be read with.
     pub fn check(&self) -> Result<()> {
         require(self.size.len() <= 2 && !self.size.contains(&0), "size", "a positive side, or [height, width]")?;
-        let shape_fits = matches!(self.shape[..], [] | [1.., 1..] | [1.., 1.., 1 | 3]);
+        let shape_fits = matches!(self.shape[..], [] | [_, _] | [_, _, 1 | 3]) && !self.shape.contains(&0);
         require(shape_fits, "shape", "[height, width], or [height, width, 3] for colour")?;
         limits::values(&self.size).map_err(|cause| Error::setting("size", cause))?;
         limits::values(&self.shape).map_err(|cause| Error::setting("shape", cause))?;

@@ -18,9 +18,12 @@ mod pattern;
 mod picture;
 pub mod prepare;
 mod schedule;
+pub mod sheet;
 mod source;
 mod split;
 mod store;
+#[cfg(test)]
+mod tests;
 mod unpack;
 
 pub use dataset::{Dataset, Outline, class_sizes};
@@ -30,7 +33,7 @@ pub use pattern::Pattern;
 pub use schedule::Schedule;
 pub use source::Source;
 pub use split::{Order, Partition, Split};
-pub use store::{Missing, Store};
+pub use store::{Missing, Store, file_digest};
 
 use std::fmt::Display;
 use std::path::Path;
@@ -47,6 +50,11 @@ pub const NOISE_VERSION: u32 = 1;
 /// A fault in the file or folder at `path`.
 fn refusal(path: &Path, cause: impl Display) -> Error {
     Error::Input(format!("{}: {cause}", path.display()))
+}
+
+/// A number with its noun: `1 class`, `2 classes`.
+fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
 }
 
 /// A shape as people write it: `28x23`.

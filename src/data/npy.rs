@@ -34,11 +34,26 @@ pub(super) fn encode<T: WritableElement + Clone>(array: ArrayViewD<T>) -> Vec<u8
 
 pub(super) fn from_reader(input: &mut dyn Read) -> Result<ArrayD<f64>, String> {
     let header = Header::read(input)?;
-    header.encoding.read(input, &header.shape, header.column_major)
+    match header.characters {
+        None => header.encoding.read(input, &header.shape, header.column_major),
+        Some(_) => Err("it holds text, not numbers; save array.astype(float)".to_owned()),
+    }
+}
+
+/// The strings of a vector, or `None` if it holds numbers.
+pub(super) fn strings(input: &mut dyn Read) -> Result<Option<Vec<String>>, String> {
+    let header = Header::read(input)?;
+    let Some(characters) = header.characters else { return Ok(None) };
+    let codes = header.encoding.read(input, &[limits::values(&header.shape)?, characters], false)?;
+    let character = |&code: &f64| char::from_u32(code as u32).filter(|&character| character != '\0');
+    Ok(Some(codes.outer_iter().map(|codes| codes.iter().filter_map(character).collect()).collect()))
 }
 
 pub(super) struct Header {
+    /// Of a number, or of one character.
     encoding: Encoding,
+    /// The length of each string, in an array of text.
+    characters: Option<usize>,
     column_major: bool,
     pub shape: Vec<usize>,
 }
@@ -68,25 +83,25 @@ impl Header {
         if shape.len() > limits::AXES {
             return Err(damaged(format!("{} axes", shape.len())));
         }
-        Ok(Self {
-            encoding: encoding(&field("descr", r#"['"]?([^'",]*)"#)?)?,
-            column_major: field("fortran_order", "(True|False)")? == "True",
-            shape,
-        })
+        let (encoding, characters) = element(&field("descr", r#"['"]?([^'",]*)"#)?)?;
+        Ok(Self { encoding, characters, column_major: field("fortran_order", "(True|False)")? == "True", shape })
     }
 }
 
-fn encoding(descriptor: &str) -> Result<Encoding, String> {
-    let (kind, width) = match descriptor.trim_start_matches(['<', '>', '|', '=']).as_bytes() {
-        [b'u' | b'b', width @ (b'1' | b'2' | b'4' | b'8')] => (Kind::Unsigned, width),
-        [b'i', width @ (b'1' | b'2' | b'4' | b'8')] => (Kind::Signed, width),
-        [b'f', width @ (b'2' | b'4' | b'8')] => (Kind::Float, width),
-        [b'U' | b'S' | b'O', ..] => {
-            return Err("it holds text or Python objects, not numbers; number the labels with \
-                        numpy.unique(y, return_inverse=True)[1], and join images with numpy.stack"
-                .to_owned());
+/// The encoding that a descriptor such as `<f8` or `<U12` names, and for text the characters of a string.
+fn element(descriptor: &str) -> Result<(Encoding, Option<usize>), String> {
+    let (code, size) = descriptor.trim_start_matches(['<', '>', '|', '=']).split_at_checked(1).unwrap_or_default();
+    let (kind, width, characters) = match (code, size.parse()) {
+        ("u" | "b", Ok(width @ (1 | 2 | 4 | 8))) => (Kind::Unsigned, width, None),
+        ("i", Ok(width @ (1 | 2 | 4 | 8))) => (Kind::Signed, width, None),
+        ("f", Ok(width @ (2 | 4 | 8))) => (Kind::Float, width, None),
+        ("U", Ok(characters)) => (Kind::Unsigned, 4, Some(characters)),
+        ("S", Ok(characters)) => (Kind::Unsigned, 1, Some(characters)),
+        ("O", _) => {
+            let remedy = "join images of one size with numpy.stack, and save labels as y.astype(str)";
+            return Err(format!("it holds Python objects, not numbers; {remedy}"));
         }
         _ => return Err(format!("the type {descriptor:?} cannot be read; save array.astype(float)")),
     };
-    Ok(Encoding { kind, width: usize::from(width - b'0'), big_endian: descriptor.starts_with('>') })
+    Ok((Encoding { kind, width, big_endian: descriptor.starts_with('>') }, characters))
 }

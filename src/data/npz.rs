@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufReader, Cursor, Write};
+use std::io::{BufReader, Cursor, Read, Write};
 use std::path::Path;
 
 use ndarray::{ArrayD, ArrayView1, ArrayViewD};
@@ -18,7 +18,7 @@ pub(super) const MAGIC: &[u8] = b"PK";
 /// Every array in the file, by name, in standard layout.
 pub fn read(path: &Path) -> Result<BTreeMap<String, ArrayD<f64>>> {
     let file = File::open(path).map_err(Error::io(path))?;
-    let all = || {
+    let all = || -> Result<_, String> {
         let mut reader = Reader::new(file)?;
         let variables = reader.variables()?;
         let mut total = 0;
@@ -27,7 +27,7 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, ArrayD<f64>>> {
         }
         variables.into_iter().map(|Variable { name, .. }| Ok((name.clone(), row_major(reader.read(&name)?)))).collect()
     };
-    all().map_err(|cause: String| refusal(path, cause))
+    all().map_err(|cause| refusal(path, cause))
 }
 
 pub(super) struct Reader(ZipArchive<BufReader<File>>);
@@ -54,8 +54,17 @@ impl Reader {
     }
 
     pub fn read(&mut self, name: &str) -> Result<ArrayD<f64>, String> {
+        self.parse(name, npy::from_reader)
+    }
+
+    /// The strings of a vector, or `None` if it holds numbers.
+    pub fn strings(&mut self, name: &str) -> Result<Option<Vec<String>>, String> {
+        self.parse(name, npy::strings)
+    }
+
+    fn parse<T>(&mut self, name: &str, parser: fn(&mut dyn Read) -> Result<T, String>) -> Result<T, String> {
         let mut entry = self.0.by_name(&format!("{name}.npy")).map_err(damaged)?;
-        npy::from_reader(&mut entry).map_err(|cause| format!("`{name}`: {cause}"))
+        parser(&mut entry).map_err(|cause| format!("`{name}`: {cause}"))
     }
 }
 

@@ -12,7 +12,7 @@ use super::store::file_digest;
 use super::{Dataset, Load, Missing, Order, Outline, Schedule, Split, Store, arrays, download, refusal, unpack};
 use crate::atomic::PARTIAL_PREFIX;
 use crate::error::{Error, Result, suggest};
-use crate::settings::require;
+use crate::settings::{require, resolved};
 
 /// Where a dataset is and how to read it. Nothing is read until it is asked for.
 #[derive(Clone, Debug)]
@@ -21,14 +21,11 @@ pub struct Source {
     /// For the user's own data, a blank card that holds only `load`.
     card: Card,
     own_path: Option<PathBuf>,
+    /// Where the name or the settings may not have done what the user meant.
+    notes: Vec<String>,
 }
 
 impl Source {
-    /// A card, for which one in `datasets/` beside the spec's folder wins, or a path from the spec's folder.
-    pub fn resolve(name_or_path: &str, spec_folder: &Path, load: &Load) -> Result<Self> {
-        Self::resolve_in(name_or_path, spec_folder, &spec_folder.join("../datasets"), load)
-    }
-
     /// A card, for which one in `cards` wins, or a path from `base`. A card describes its own files,
     /// so of `load` it takes only `size` and `color`.
     pub fn resolve_in(name_or_path: &str, base: &Path, cards: &Path, load: &Load) -> Result<Self> {
@@ -38,7 +35,18 @@ impl Source {
                 card.load.size.clone_from(&load.size);
             }
             card.load.color |= load.color;
-            return Ok(Self { name, card, own_path: None });
+            let mut notes = Vec::new();
+            let unused = resolved(&Load { size: Vec::new(), color: false, ..load.clone() });
+            if !unused.is_empty() {
+                let keys = unused.keys().cloned().collect::<Vec<_>>().join("`, `");
+                notes.push(format!("ignored `{keys}`: the card says how `{name}` is read; a file's path takes them"));
+            }
+            if base.join(name_or_path).exists() {
+                notes.push(format!(
+                    "read the known dataset `{name}`; for your own of that name, write ./{name_or_path}"
+                ));
+            }
+            return Ok(Self { name, card, own_path: None, notes });
         }
         let path = match name_or_path.strip_prefix("~/").zip(dirs::home_dir()) {
             Some((rest, home)) => home.join(rest),
@@ -57,12 +65,21 @@ impl Source {
         let mut card = Card::default();
         card.load = load.clone();
         card.split.order = Some(Order::Random);
-        Ok(Self { name: name.map_or("data".into(), |name| name.to_string_lossy().into()), card, own_path: Some(path) })
+        let name = name.map_or("data".into(), |name| name.to_string_lossy().into());
+        Ok(Self { name, card, own_path: Some(path), notes: Vec::new() })
+    }
+
+    /// A card, and never a path.
+    pub fn named(name: &str, cards: &Path) -> Result<Self> {
+        match Card::find(name.trim(), cards)? {
+            Some((name, card)) => Ok(Self { name, card, own_path: None, notes: Vec::new() }),
+            None => Err(Error::Input(format!("unknown dataset `{name}`; {}", suggest(name, card::names(cards))))),
+        }
     }
 
     /// The built-in cards and those in `cards`, by name.
     pub fn all(cards: &Path) -> Result<Vec<Self>> {
-        card::names(cards).iter().map(|name| Self::resolve_in(name, Path::new(""), cards, &Load::default())).collect()
+        card::names(cards).iter().map(|name| Self::named(name, cards)).collect()
     }
 
     /// The card's name, or the last part of the path. It seeds the split and the noise.
@@ -199,11 +216,12 @@ impl Source {
         if self.card.sha256.is_some() {
             self.digest(store)?;
         }
-        let read = match self.present_path(store)? {
+        let mut read = match self.present_path(store)? {
             None => arrays::digits(load)?,
             Some(path) if path.is_dir() => Folder::scan(&path, load)?.read(load, labelled)?,
             Some(path) => arrays::read(&path, load, labelled)?,
         };
+        read.notes.extend(self.notes.iter().cloned());
         Ok(Dataset::new(read, load, divisor))
     }
 }

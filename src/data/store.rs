@@ -52,7 +52,7 @@ impl std::fmt::Display for Missing {
 }
 
 /// A file's SHA-256, in hexadecimal.
-pub(super) fn file_digest(path: &Path) -> Result<String> {
+pub fn file_digest(path: &Path) -> Result<String> {
     let file = std::fs::File::open(path).map_err(Error::io(path))?;
     let mut hash = Sha256::new();
     std::io::copy(&mut BufReader::with_capacity(1 << 16, file), &mut hash).map_err(Error::io(path))?;

@@ -1,0 +1,73 @@
+use proptest::prelude::*;
+
+use super::{assert_refused, seeded};
+use crate::data::{Split, class_sizes};
+
+fn split(text: &str) -> Split {
+    toml::from_str(text).unwrap()
+}
+
+/// The labels of classes of these sizes, sorted.
+pub fn labels(sizes: &[usize]) -> Vec<usize> {
+    sizes.iter().enumerate().flat_map(|(label, &size)| std::iter::repeat_n(label, size)).collect()
+}
+
+/// The random draw was worked out by a ChaCha8 written apart from this code. A change needs a new `SPLIT_VERSION`.
+#[test]
+fn each_order_picks_its_pinned_images() {
+    let train = |order, seed| {
+        let split = split(&format!("train_per_class = 3\norder = '{order}'"));
+        split.draw(&labels(&[10, 7]), seed, "coil").unwrap().train
+    };
+    assert_eq!(train("first", 1), [0, 1, 2, 10, 11, 12]);
+    assert_eq!(train("even", 1), [0, 3, 6, 10, 12, 14]);
+    assert_eq!(train("random", 1), [0, 6, 9, 10, 14, 15]);
+    assert_eq!(train("random", 2), [1, 3, 8, 10, 13, 14]);
+}
+
+#[test]
+fn a_total_is_shared_by_largest_remainder() {
+    // The exact shares are 4.6, 3.3 and 2.1.
+    assert_eq!(split("train_total = 10").sizes(&[46, 33, 21]).unwrap(), [5, 3, 2]);
+}
+
+#[test]
+fn by_default_half_trains_and_small_classes_still_fill_three_folds() {
+    assert_eq!(split("").sizes(&[1, 2, 3, 4, 11]).unwrap(), [1, 1, 2, 3, 6]);
+}
+
+#[test]
+fn a_spec_replaces_the_cards_amount_and_keeps_its_order() {
+    let card = split("train_total = 150\norder = 'even'");
+    assert_eq!(split("train_per_class = 4").over(&card), split("train_per_class = 4\norder = 'even'"));
+}
+
+#[test]
+fn a_split_that_leaves_a_side_empty_is_refused() {
+    assert_refused(split("train_per_class = 5").sizes(&[9, 5]), &["train_per_class", "below 5"]);
+    assert_refused(split("train_per_class = 0").sizes(&[9, 5]), &["train_per_class"]);
+    assert_refused(split("train_total = 2").sizes(&[90, 5]), &["train_total", "no training image"]);
+    assert_refused(split("train_fraction = nan").sizes(&[9, 5]), &["between 0 and 1"]);
+    assert_refused(split("train_fraction = 0.5\ntrain_total = 4").sizes(&[9, 5]), &["only one"]);
+    assert_refused(split("").sizes(&[1, 1]), &["every class has one image"]);
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn every_image_is_on_one_side_and_each_class_gets_its_share(
+        labels in prop::collection::vec(2..20usize, 1..6).prop_flat_map(|sizes| Just(labels(&sizes)).prop_shuffle()),
+        order in "first|even|random",
+        fraction in 0.01..0.99,
+        seed: u64,
+    ) {
+        let split = split(&format!("train_fraction = {fraction}\norder = '{order}'"));
+        let partition = split.draw(&labels, seed, "any").unwrap();
+        let training: Vec<usize> = partition.train.iter().map(|&image| labels[image]).collect();
+        prop_assert_eq!(class_sizes(&training), split.sizes(&class_sizes(&labels)).unwrap());
+        let mut all = [partition.train, partition.test].concat();
+        all.sort_unstable();
+        prop_assert_eq!(all, Vec::from_iter(0..labels.len()));
+    }
+}
