@@ -1,0 +1,82 @@
+//! The eigenproblems that the baselines share.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+
+use crate::error::Result;
+use crate::tensor::dense::{product, symmetric_eigen};
+
+/// The `count` largest eigenvalues of a symmetric matrix, descending, and their unit eigenvectors as columns.
+/// Each vector's entry of largest size is positive, which settles its sign.
+pub fn leading(matrix: ArrayView2<f64>, count: usize) -> Result<(Array1<f64>, Array2<f64>)> {
+    let (values, vectors) = symmetric_eigen(matrix)?;
+    let first = values.len() - count;
+    let mut vectors = vectors.slice(s![.., first..;-1]).as_standard_layout().into_owned();
+    for mut vector in vectors.columns_mut() {
+        let peak = vector.fold(0.0, |peak: f64, &entry| if entry.abs() > peak.abs() { entry } else { peak });
+        vector *= peak.signum();
+    }
+    Ok((values.slice(s![first..;-1]).iter().copied().collect(), vectors))
+}
+
+/// Solves W y = μ D y for symmetric weights W with row sums D: the `count` largest μ after the constant
+/// vector's 1, with yᵀ D y = 1. These are the smoothest solutions of (D − W) y = (1 − μ) D y.
+pub fn smoothest(weights: ArrayView2<f64>, count: usize) -> Result<(Array1<f64>, Array2<f64>)> {
+    let (roots, total) = (weights.sum_axis(Axis(1)).mapv(f64::sqrt), weights.sum());
+    // The second term moves the constant solution from 1 to −2, below all others, even if 1 is all but repeated.
+    let normalised = Array2::from_shape_fn(weights.dim(), |(row, column)| {
+        let scale = roots[row] * roots[column];
+        weights[[row, column]] / scale - 3.0 * scale / total
+    });
+    let (values, vectors) = leading(normalised.view(), count)?;
+    Ok((values, vectors / roots.insert_axis(Axis(1))))
+}
+
+/// The mean of the rows, as one row.
+pub fn mean_row(rows: ArrayView2<f64>) -> Array2<f64> {
+    rows.sum_axis(Axis(0)).insert_axis(Axis(0)) / rows.nrows() as f64
+}
+
+/// The `count` largest variances of `centred` rows (n×d), divided by n, and their unit axes (d×count).
+/// An axis along which the rows do not vary is zero.
+pub fn principal_axes(centred: ArrayView2<f64>, count: usize) -> Result<(Array1<f64>, Array2<f64>)> {
+    let (samples, pixels) = centred.dim();
+    let found = count.min(samples).min(pixels);
+    let wide = if samples < pixels { centred } else { centred.reversed_axes() };
+    let (values, mut vectors) = leading(product(wide, wide.t()).view(), found)?;
+    if samples < pixels {
+        vectors = product(centred.t(), vectors.view()) / values.mapv(f64::sqrt);
+    }
+    let varying = values.iter().take_while(|&&value| value > 1e-12 * values[0].abs()).count();
+    let (mut variances, mut axes) = (Array1::zeros(count), Array2::zeros((pixels, count)));
+    variances.slice_mut(s![..varying]).assign(&(&values.slice(s![..varying]) / samples as f64));
+    axes.slice_mut(s![.., ..varying]).assign(&vectors.slice(s![.., ..varying]));
+    Ok((variances, axes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ndarray::array;
+    use std::f64::consts::TAU;
+
+    #[test]
+    fn a_cycles_smoothest_modes_are_its_first_harmonics() {
+        let adjacent = |(row, column): (usize, usize)| f64::from([1, 9].contains(&row.abs_diff(column)));
+        let (values, vectors) = smoothest(Array2::from_shape_fn((10, 10), adjacent).view(), 3).unwrap();
+        for (value, harmonic) in values.iter().zip([1.0, 1.0, 2.0]) {
+            assert!((value - (TAU * harmonic / 10.0).cos()).abs() < 1e-12);
+        }
+        assert!(vectors.outer_iter().all(|point| (point[0].hypot(point[1]) - 0.1f64.sqrt()).abs() < 1e-12));
+    }
+
+    #[test]
+    fn points_on_a_line_have_one_axis_whether_wide_or_tall() {
+        let wide = array![[3.0, 4.0, 0.0], [-3.0, -4.0, 0.0]];
+        for rows in [wide.clone(), ndarray::concatenate![Axis(0), wide, wide]] {
+            let (variances, axes) = principal_axes(rows.view(), 3).unwrap();
+            assert!((variances - array![25.0, 0.0, 0.0]).iter().all(|gap| gap.abs() < 1e-12));
+            let expected = array![[0.6, 0.0, 0.0], [0.8, 0.0, 0.0], [0.0, 0.0, 0.0]];
+            assert!((axes.abs() - expected).iter().all(|gap| gap.abs() < 1e-12));
+        }
+    }
+}

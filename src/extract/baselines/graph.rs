@@ -1,0 +1,150 @@
+//! Exact nearest neighbours, and the connected graph that they form.
+
+use linfa_nn::distance::Distance;
+use linfa_nn::{LinearSearch, NearestNeighbour};
+use ndarray::{ArrayView, ArrayView2, Dimension};
+
+use super::kernels::{squared_distance, vectorised};
+use crate::tensor::dense::squared_distances;
+
+/// A training point, and how far it is from the point whose list holds it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Neighbour {
+    pub index: usize,
+    pub distance: f64,
+}
+
+/// For each point, its neighbours.
+pub type Graph = Vec<Vec<Neighbour>>;
+
+/// linfa-nn's `L2Dist`, vectorised. Rows must be contiguous.
+#[derive(Clone)]
+struct Euclidean;
+
+impl Distance<f64> for Euclidean {
+    fn distance<D: Dimension>(&self, left: ArrayView<f64, D>, right: ArrayView<f64, D>) -> f64 {
+        let (left, right) = left.as_slice().zip(right.as_slice()).expect("rows are contiguous");
+        vectorised(
+            #[inline(always)]
+            || squared_distance(left, right).sqrt(),
+        )
+    }
+}
+
+/// For each row of `queries`, its `count` nearest rows of `points` (or all, if fewer), nearest first.
+/// A scan, since trees prune nothing among images.
+pub fn nearest(points: ArrayView2<f64>, queries: ArrayView2<f64>, count: usize) -> Graph {
+    let (points, queries) = (points.as_standard_layout(), queries.as_standard_layout());
+    let search = LinearSearch.from_batch(&points, Euclidean).expect("points have coordinates");
+    let around = |query| {
+        let found = search.k_nearest(query, count).expect("queries are as long as points");
+        found
+            .into_iter()
+            .map(|(point, index)| Neighbour { index, distance: Euclidean.distance(query, point) })
+            .collect()
+    };
+    queries.outer_iter().map(around).collect()
+}
+
+/// For each row of `points`, its `count` nearest other rows, nearest first.
+pub fn neighbours(points: ArrayView2<f64>, count: usize) -> Graph {
+    let mut graph = nearest(points, points, count.saturating_add(1));
+    for (own, list) in graph.iter_mut().enumerate() {
+        // Among duplicates, a point need not come first in its own list, or be in it at all.
+        list.retain(|neighbour| neighbour.index != own);
+        list.truncate(count);
+    }
+    graph
+}
+
+/// Connects `graph` by adding, both ways, the shortest edge out of the first point's part until that part is
+/// everything (Prim's rule). Returns a warning if any edge was needed.
+pub fn bridge(graph: &mut Graph, points: ArrayView2<f64>) -> Option<String> {
+    let links = undirected(graph);
+    let mut reached = vec![false; graph.len()];
+    let (mut pending, mut parts, mut distances) = (vec![0], 1, None);
+    loop {
+        while let Some(point) = pending.pop() {
+            if !std::mem::replace(&mut reached[point], true) {
+                pending.extend(links[point].iter().map(|neighbour| neighbour.index));
+            }
+        }
+        if !reached.contains(&false) {
+            break;
+        }
+        let distances = distances.get_or_insert_with(|| squared_distances(points, points));
+        let crossing = distances.indexed_iter().filter(|&((from, to), _)| reached[from] && !reached[to]);
+        let ((from, to), squared) = crossing.min_by(|left, right| left.1.total_cmp(right.1))?;
+        graph[from].push(Neighbour { index: to, distance: squared.sqrt() });
+        graph[to].push(Neighbour { index: from, distance: squared.sqrt() });
+        pending.push(to);
+        parts += 1;
+    }
+    (parts > 1).then(|| {
+        format!("the neighbour graph has {parts} parts, now bridged by their shortest links; raise `neighbours` to avoid this")
+    })
+}
+
+/// `graph` with each edge in both directions, once.
+pub fn undirected(graph: &Graph) -> Graph {
+    let mut both = graph.clone();
+    for (from, list) in graph.iter().enumerate() {
+        for neighbour in list {
+            both[neighbour.index].push(Neighbour { index: from, ..*neighbour });
+        }
+    }
+    for list in &mut both {
+        list.sort_by_key(|neighbour| neighbour.index);
+        list.dedup_by_key(|neighbour| neighbour.index);
+    }
+    both
+}
+
+/// The x > 0 at which the increasing `function` reaches `target`, by doubling from `guess` and then bisection.
+/// Where it never does, a very small or very large x.
+pub fn calibrate(function: impl Fn(f64) -> f64, target: f64, guess: f64) -> f64 {
+    let (mut low, mut high, mut middle) = (0.0, f64::INFINITY, guess);
+    for _ in 0..64 {
+        let excess = function(middle) - target;
+        if excess.abs() < 1e-6 {
+            break;
+        }
+        *(if excess > 0.0 { &mut high } else { &mut low }) = middle;
+        middle = if high.is_finite() { (low + high) / 2.0 } else { 2.0 * middle };
+    }
+    middle
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ndarray::{Array2, array};
+
+    fn indices(graph: &Graph) -> Vec<Vec<usize>> {
+        graph.iter().map(|list| list.iter().map(|neighbour| neighbour.index).collect()).collect()
+    }
+
+    #[test]
+    fn neighbours_come_nearest_first_in_either_memory_order() {
+        let columns = array![[0.0, 3.0, 0.0, 9.0], [0.0, 4.0, 1.0, 9.0]];
+        let graph = neighbours(columns.t(), 2);
+        assert_eq!(indices(&graph), [[2, 1], [2, 0], [0, 1], [1, 2]]);
+        assert_eq!(graph[0][1].distance, 5.0);
+    }
+
+    #[test]
+    fn no_duplicate_is_its_own_neighbour() {
+        for (own, list) in indices(&neighbours(Array2::ones((9, 2)).view(), 3)).iter().enumerate() {
+            assert!(list.len() == 3 && !list.contains(&own));
+        }
+    }
+
+    #[test]
+    fn parts_are_bridged_by_their_shortest_links() {
+        let points = array![[0.0], [1.0], [30.0], [31.0], [10.0], [11.0]];
+        let mut graph = neighbours(points.view(), 1);
+        assert!(bridge(&mut graph, points.view()).unwrap().contains("3 parts"));
+        assert_eq!(indices(&graph), [vec![1], vec![0, 4], vec![3, 5], vec![2], vec![5, 1], vec![4, 2]]);
+        assert_eq!(bridge(&mut graph, points.view()), None);
+    }
+}
