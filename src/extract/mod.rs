@@ -7,6 +7,7 @@ pub mod tsne;
 pub mod tucker;
 
 use std::collections::BTreeMap;
+use std::sync::{PoisonError, RwLock};
 
 use ndarray::{Array2, ArrayD, ArrayView2, ArrayViewD};
 
@@ -15,15 +16,24 @@ use crate::settings::Settings;
 
 pub type Build = fn(&Settings) -> Result<Box<dyn Extractor>>;
 
+/// Models that a program built on the library has added.
+static ADDED: RwLock<Vec<(&str, Build)>> = RwLock::new(Vec::new());
+
 /// Every model, by the name that specs use.
-fn models() -> impl Iterator<Item = &'static (&'static str, Build)> {
+fn models() -> impl Iterator<Item = (&'static str, Build)> {
     const CONTROL: &[(&str, Build)] = &[("raw", raw::build)];
-    [CONTROL, tucker::MODELS, nmf::MODELS, baselines::MODELS].into_iter().flatten()
+    let added = ADDED.read().unwrap_or_else(PoisonError::into_inner).clone();
+    [CONTROL, tucker::MODELS, nmf::MODELS, baselines::MODELS].into_iter().flatten().copied().chain(added)
+}
+
+/// Adds a model, whose name must be new.
+pub fn register(kind: &'static str, build: Build) {
+    ADDED.write().unwrap_or_else(PoisonError::into_inner).push((kind, build));
 }
 
 /// The names of all models.
 pub fn kinds() -> impl Iterator<Item = &'static str> {
-    models().map(|(name, _)| *name)
+    models().map(|(name, _)| name)
 }
 
 /// The model `kind`, with `settings` checked and the rest at their defaults.
@@ -68,7 +78,7 @@ pub trait Extractor: Send + Sync {
 
     /// As [`Self::fit`], but from the arrays `start` in place of a random start.
     fn fit_from(&self, _samples: ArrayViewD<f64>, _seed: u64, _start: Arrays) -> Result<Fit> {
-        Err(Error::Input("only a Tucker model takes a start; leave it out".to_owned()))
+        Err(Error::Input("only Tucker and NMF models take a start; leave it out".to_owned()))
     }
 
     /// Rebuilds a fitted model from its [`Fitted::arrays`], for samples of `sample_shape` each.
