@@ -6,6 +6,8 @@ mod folds;
 mod knn;
 pub mod mlp;
 pub mod svm;
+#[cfg(test)]
+mod tests;
 
 pub use features::{Queries, Training};
 

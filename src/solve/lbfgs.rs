@@ -2,6 +2,8 @@
 //! runs it, so that the two take the same steps up to rounding.
 
 mod line_search;
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
 

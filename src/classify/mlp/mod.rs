@@ -3,6 +3,8 @@
 
 mod loss;
 mod span;
+#[cfg(test)]
+mod tests;
 
 use ndarray::{Array1, Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
@@ -117,22 +119,22 @@ impl Mlp {
         }))
     }
 
-    /// The trained network, and how its training went.
-    pub fn fit(&self, training: &Training) -> (Network, Outcome) {
+    /// The network that training makes of `start`, and how it went.
+    pub fn fit(&self, training: &Training, start: &Network) -> (Network, Outcome) {
         let largest = training.features.fold(0.0, |largest, value| value.abs().max(largest));
         if self.precision == Precision::Single && largest <= SINGLE_PRECISION_LIMIT {
-            self.fit_in::<f32>(training)
+            self.fit_in::<f32>(training, start)
         } else {
-            self.fit_in::<f64>(training)
+            self.fit_in::<f64>(training, start)
         }
     }
 
-    fn fit_in<T: Real>(&self, training: &Training) -> (Network, Outcome) {
-        let (features, start) = (training.features.mapv(within_range), self.start(training));
+    fn fit_in<T: Real>(&self, training: &Training, start: &Network) -> (Network, Outcome) {
+        let features = training.features.mapv(within_range);
         let decay = self.penalty / if self.divide_penalty { features.nrows() as f64 } else { 1.0 };
         let (span, inputs) = Span::new(features, start.0[0].weights.view());
-        let mut loss = Loss::<T>::new(&span, inputs.view(), training.labels, &start, decay);
-        let mut parameters = loss.pack(&start);
+        let mut loss = Loss::<T>::new(&span, inputs.view(), training.labels, start, decay);
+        let mut parameters = loss.pack(start);
         let limits = Limits { iterations: self.max_iterations, gradient: self.tolerance, ..Limits::default() };
         let outcome = lbfgs::minimise(&mut loss, &mut parameters, &limits);
         (loss.unpack(&parameters), outcome)
@@ -150,6 +152,6 @@ impl Classifier for Mlp {
 
     fn train<'a>(&self, training: &'a Training) -> Result<Trained<'a>> {
         training.check(self)?;
-        Ok(Trained::untuned(self.fit(training).0))
+        Ok(Trained::untuned(self.fit(training, &self.start(training)).0))
     }
 }

@@ -4,6 +4,8 @@ mod machine;
 mod pairs;
 mod reported;
 mod search;
+#[cfg(test)]
+mod tests;
 mod vote;
 
 use serde::{Deserialize, Serialize};
