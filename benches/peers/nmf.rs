@@ -1,0 +1,3 @@
+//! The NMF cases.
+
+pub const CASES: &[crate::Case] = &[];

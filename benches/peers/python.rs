@@ -1,0 +1,63 @@
+//! Calls a Python peer in `scripts/bench/`. Arrays travel as `.npy` files of doubles.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ndarray::{Array1, ArrayD, ArrayViewD};
+
+use crate::Result;
+
+/// What a peer gave back, by name.
+pub struct Answer(BTreeMap<String, ArrayD<f64>>);
+
+impl Answer {
+    pub fn array(&self, name: &str) -> Result<&ArrayD<f64>> {
+        Ok(self.0.get(name).ok_or_else(|| format!("the peer gave no `{name}`"))?)
+    }
+
+    pub fn number(&self, name: &str) -> Result<f64> {
+        Ok(*self.array(name)?.first().ok_or_else(|| format!("the peer's `{name}` is empty"))?)
+    }
+
+    pub fn whole_numbers(&self, name: &str) -> Result<Vec<usize>> {
+        Ok(self.array(name)?.iter().map(|&value| value as usize).collect())
+    }
+}
+
+/// Labels or indices, as an input for [`call`].
+pub fn doubles(values: &[usize]) -> ArrayD<f64> {
+    values.iter().map(|&value| value as f64).collect::<Array1<_>>().into_dyn()
+}
+
+/// Runs `function` of `scripts/bench/MODULE.py` on one thread, with `inputs` as its keyword arguments.
+/// The interpreter is that of `.venv`, or of the environment that `NTD_VENV` names.
+pub fn call(module: &str, function: &str, inputs: &[(&str, ArrayViewD<f64>)]) -> Result<Answer> {
+    let (root, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir()?);
+    for (name, array) in inputs {
+        ndarray_npy::write_npy(folder.path().join(format!("{name}.npy")), &array.as_standard_layout())?;
+    }
+    let python = std::env::var_os("NTD_VENV").map_or(root.join(".venv"), PathBuf::from).join("bin/python");
+    let status = Command::new(&python)
+        .arg(root.join("scripts/bench/peer.py"))
+        .args([module, function])
+        .arg(folder.path())
+        .envs(
+            ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
+                .map(|key| (key, "1")),
+        )
+        // These would hold OpenBLAS to kernels slower than the processor's own.
+        .env_remove("OPENBLAS_CORETYPE")
+        .env_remove("OPENBLAS_L2_SIZE")
+        .status()
+        .map_err(|cause| format!("{}: {cause}; `make bench` installs it", python.display()))?;
+    if !status.success() {
+        return Err(format!("`{function}` in scripts/bench/{module}.py failed ({status})").into());
+    }
+    let mut arrays = BTreeMap::new();
+    for entry in folder.path().join("answer").read_dir()? {
+        let path = entry?.path();
+        arrays.insert(path.file_stem().unwrap_or_default().to_string_lossy().into(), ndarray_npy::read_npy(&path)?);
+    }
+    Ok(Answer(arrays))
+}

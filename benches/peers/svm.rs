@@ -1,0 +1,78 @@
+//! The SVM's two grids against scikit-learn's `GridSearchCV(SVC())`, on the same folds.
+
+use ndarray::{Array2, arr1};
+use robust_ntd::internals::classify::svm::{Choice, Svm};
+use robust_ntd::internals::classify::{Classifier, Queries, Training};
+
+use crate::python::{call, doubles};
+use crate::scenario::{NOISE, SEED, Scenario};
+use crate::{Case, Result, Row, clock};
+
+pub const CASES: &[Case] = &[
+    ("svm-coil", |_| Ok(vec![grid("coil", "linf", true)?, grid("coil", "raw", true)?])),
+    ("svm-coil100", |full| Ok(vec![grid("coil100", "linf", full)?])),
+    ("svm-yaleb", |full| Ok(vec![grid("yaleb", "linf", full)?])),
+];
+
+/// The quick mode takes every so many candidates. This shares no factor with a side of either grid, so the sample
+/// is spread over both C and γ.
+const STRIDE: usize = 13;
+/// The share of predictions that may differ: both sides stop their solvers at a tolerance.
+const SLACK: f64 = 1e-3;
+
+fn grid(dataset: &str, model: &str, full: bool) -> Result<Row> {
+    let scenario = Scenario::load(dataset, NOISE)?;
+    let ([train, test], svm) = (scenario.features(model)?, Svm::default());
+    let fresh = || Training::new(train.view(), &scenario.train_labels, SEED);
+    let (ours, [coarse, fine]) = clock::time(|| svm.tune(&fresh()));
+
+    let points = |[log2_c, log2_gamma]: [Vec<f64>; 2]| -> Vec<[f64; 2]> {
+        log2_c.iter().flat_map(|&c| log2_gamma.iter().map(move |&gamma| [c, gamma])).collect()
+    };
+    let grids = [points(svm.first_grid()), points(svm.second_grid(coarse))];
+    let (all, training) = (grids.concat(), fresh());
+    let timed: Vec<_> = all.iter().copied().step_by(if full { 1 } else { STRIDE }).collect();
+    let answer = call(
+        "svm",
+        "grid",
+        &[
+            ("train", train.view().into_dyn()),
+            ("labels", doubles(&scenario.train_labels).view()),
+            ("folds", doubles(&svm.folds(&training).of_sample).view()),
+            ("candidates", Array2::from(timed.clone()).view().into_dyn()),
+            ("chosen", arr1(&[fine.log2_c, fine.log2_gamma]).view().into_dyn()),
+            ("test", test.view().into_dyn()),
+        ],
+    )?;
+
+    let mistakes = answer.whole_numbers("mistakes")?;
+    let alone = timed.iter().map(|&[c, gamma]| svm.search(&training, &[c], &[gamma]).cost);
+    let gap: usize = alone.zip(&mistakes).map(|(ours, &theirs)| ours.abs_diff(theirs)).sum();
+    let predicted = svm.train(&training)?.predictor.predict(&Queries::new(&training, test.view()))?;
+    let differing = predicted.iter().zip(answer.whole_numbers("predicted")?).filter(|(ours, theirs)| *ours != theirs);
+    let (differing, held_out) = (differing.count(), timed.len() * train.nrows());
+    let mut agrees = gap as f64 <= SLACK * held_out as f64 && differing as f64 <= SLACK * test.nrows() as f64;
+    let mut check = format!(
+        "the counts of mistakes differ by {gap} over {held_out} held-out predictions; \
+         {differing} of {} test predictions differ",
+        test.nrows()
+    );
+    let mut work = format!("both grids on {dataset}, {model} features, {}×{}", train.nrows(), train.ncols());
+    if full {
+        let wins = |choice: Choice, grid: &[[f64; 2]], mistakes: &[usize]| {
+            let best = grid.iter().zip(mistakes).min_by_key(|(_, mistakes)| **mistakes);
+            best.is_some_and(|(point, _)| *point == [choice.log2_c, choice.log2_gamma])
+        };
+        let same = wins(coarse, &grids[0], &mistakes) && wins(fine, &grids[1], &mistakes[grids[0].len()..]);
+        agrees &= same;
+        check += if same { "; the same C and γ win" } else { "; another C or γ wins" };
+    } else {
+        work += &format!(
+            "; ESTIMATE: the peer ran {} of the {} candidates and its time is scaled up (--full runs all)",
+            timed.len(),
+            all.len()
+        );
+    }
+    let theirs = answer.number("seconds")? * all.len() as f64 / timed.len() as f64;
+    Ok(Row { work, peer: "scikit-learn".into(), ours, theirs, at_least: Some(30.0), check, agrees })
+}

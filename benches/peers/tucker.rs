@@ -1,0 +1,3 @@
+//! The Tucker cases.
+
+pub const CASES: &[crate::Case] = &[];
