@@ -67,6 +67,16 @@ impl Batch {
         self.lanes.chunks_exact_mut(size)
     }
 
+    /// The tiles, `count` at a time.
+    pub fn runs(&self, count: usize) -> std::slice::Chunks<'_, Lane> {
+        self.lanes.chunks(count * self.size())
+    }
+
+    pub fn runs_mut(&mut self, count: usize) -> std::slice::ChunksMut<'_, Lane> {
+        let size = self.size();
+        self.lanes.chunks_mut(count * size)
+    }
+
     /// The squared Frobenius norms, a lane for each tile.
     pub fn squared_norms(&self) -> Vec<Lane> {
         self.tiles().map(|tile| dot(tile, tile)).collect()
@@ -152,7 +162,14 @@ pub enum Entries {
 
 /// out ← L_(mode) R_(mode)ᵀ, row-major, for each sample of a tile. `shape` is the shape of `right`;
 /// that of `left` differs at most in `mode`.
-pub fn contract(out: &mut [Lane], left: &[Lane], right: &[Lane], shape: &[usize], mode: usize, entries: Entries) {
+pub fn contract(
+    out: &mut [Lane],
+    combine: Combine,
+    [left, right]: [&[Lane]; 2],
+    shape: &[usize],
+    mode: usize,
+    entries: Entries,
+) {
     let (before, after) = around(shape, mode);
     let (rows, columns) = (left.len() / (before * after), shape[mode]);
     let mut accumulate = |combine, left, right, depth| {
@@ -163,10 +180,10 @@ pub fn contract(out: &mut [Lane], left: &[Lane], right: &[Lane], shape: &[usize]
         }
     };
     if after == 1 {
-        return accumulate(Combine::Replace, Strided(left, [1, rows]), Strided(right, [columns, 1]), before);
+        return accumulate(combine, Strided(left, [1, rows]), Strided(right, [columns, 1]), before);
     }
     for (index, (left, right)) in left.chunks(rows * after).zip(right.chunks(columns * after)).enumerate() {
-        let combine = if index == 0 { Combine::Replace } else { Combine::Add };
+        let combine = if index == 0 { combine } else { Combine::Add };
         accumulate(combine, Strided(left, [after, 1]), Strided(right, [1, after]), after);
     }
 }
@@ -215,7 +232,7 @@ mod tests {
 
             let mut out = vec![Lane::ZERO; rows * shape[mode]];
             let (left, right) = multiplied.tiles().zip(batch.tiles()).nth(index / WIDTH).unwrap();
-            contract(&mut out, left, right, &shape, mode, Entries::All);
+            contract(&mut out, Combine::Replace, [left, right], &shape, mode, Entries::All);
             for (lane, expected) in out.iter().zip(&after.dot(&before.t())) {
                 prop_assert!((lane.0[index % WIDTH] - expected).abs() < 1e-10);
             }

@@ -9,11 +9,14 @@ use crate::random::Stream;
 use crate::solve::quadratic::{SampleErrors, largest};
 use crate::tensor::batch::{Batch, Chain, Entries, contract};
 use crate::tensor::dense::rows;
-use crate::tensor::lane::Lane;
+use crate::tensor::kernel::Combine;
+use crate::tensor::lane::{Lane, WIDTH, dot};
 use crate::tensor::parallel;
 
 /// Squares of larger values, summed, could overflow.
 const LARGEST_VALUE: f64 = 1e100;
+/// The tiles in a pool. It is fixed, so that no sum depends on the number of threads.
+const POOL: usize = 10;
 
 /// Refuses values of the array `name` that a nonnegative model cannot use.
 pub fn check_values<'a>(name: &str, values: impl IntoIterator<Item = &'a f64>) -> Result<()> {
@@ -46,6 +49,8 @@ pub struct State {
     pub factors: Factors,
     /// The last factor problem that was posed.
     pub errors: SampleErrors,
+    /// How many tiles of samples add up to one of `errors`.
+    pool: usize,
 }
 
 /// Scratch memory for [`State::pose`].
@@ -60,7 +65,14 @@ pub type CoreStep<'a> = &'a (dyn Fn(&mut Chain, &mut [Lane], &[Lane], &Factors) 
 
 impl State {
     pub fn new(samples: Batch, cores: Batch, factors: Factors) -> Self {
-        Self { errors: SampleErrors::new(samples.count(), samples.squared_norms()), samples, cores, factors }
+        Self { errors: SampleErrors::new(samples.count(), samples.squared_norms()), samples, cores, factors, pool: 1 }
+    }
+
+    /// For a model that needs only the sum of the errors: each of `errors` then stands for the sum
+    /// over several samples, which spares most of the writing to memory.
+    pub fn pool_errors(&mut self) {
+        let sums: Vec<Lane> = self.samples.runs(POOL).map(|run| dot(run, run)).collect();
+        (self.errors, self.pool) = (SampleErrors::new(sums.len() * WIDTH, sums), POOL);
     }
 
     /// Factors and cores uniform on (0, 1), the same for every model.
@@ -91,18 +103,25 @@ impl State {
         let mut projected_shape = ranks.clone();
         projected_shape[mode] = shape[mode];
         let (others, rank) = (|other| other != mode, ranks[mode]);
-        let tiles = self.samples.tiles().zip(self.cores.tiles_mut()).zip(self.errors.refill((shape[mode], rank)));
-        parallel::map(tiles, |scratch: &mut Scratch, ((samples, cores), mut terms)| {
+        let sizes = [shape, &ranks].map(|sides| sides.iter().product());
+        let runs = self.samples.runs(self.pool).zip(self.cores.runs_mut(self.pool));
+        let runs = runs.zip(self.errors.refill((shape[mode], rank)));
+        parallel::map(runs, |scratch: &mut Scratch, ((samples, cores), mut terms)| {
             let [first, second, third] = &mut scratch.chains;
-            let projected = first.apply(samples, shape, &factors.transposed, others);
-            if let Some(step) = core_step {
-                let numerator = second.apply(projected, &projected_shape, &factors.transposed, |other| other == mode);
-                step(third, cores, numerator, factors);
-            }
-            contract(terms.linear, projected, cores, &ranks, mode, Entries::All);
-            let weighted = second.apply(cores, &ranks, &factors.grams, others);
             scratch.gram.resize(rank * rank, Lane::ZERO);
-            contract(&mut scratch.gram, weighted, cores, &ranks, mode, Entries::Lower);
+            let mut combine = Combine::Replace;
+            for (samples, cores) in samples.chunks(sizes[0]).zip(cores.chunks_mut(sizes[1])) {
+                let projected = first.apply(samples, shape, &factors.transposed, others);
+                if let Some(step) = core_step {
+                    let numerator =
+                        second.apply(projected, &projected_shape, &factors.transposed, |other| other == mode);
+                    step(third, cores, numerator, factors);
+                }
+                contract(terms.linear, combine, [projected, cores], &ranks, mode, Entries::All);
+                let weighted = second.apply(cores, &ranks, &factors.grams, others);
+                contract(&mut scratch.gram, combine, [weighted, cores], &ranks, mode, Entries::Lower);
+                combine = Combine::Add;
+            }
             terms.set_gram(&scratch.gram, rank);
         });
     }

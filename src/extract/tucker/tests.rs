@@ -132,6 +132,19 @@ fn after_one_update_from_a_shared_state_each_norm_wins_by_its_own_measure() {
 }
 
 #[test]
+fn the_last_objective_is_that_of_the_reconstructions_on_any_number_of_threads() {
+    let samples = corrupted(planted(171, &[6, 5], 3, 2), 0.3, 2) * 3.0;
+    for (kind, norm) in [("l2", Norm::L2), ("l1", Norm::L1), ("linf", Norm::Linf)] {
+        let fitted = || fit(kind, json!({"rank": 2, "max_iterations": 4}), &samples);
+        let fit = fitted();
+        let residuals = fit.model.reconstruct(fit.codes.view()).unwrap() - rows(samples.view());
+        let errors: Vec<f64> = residuals.outer_iter().map(|row| row.dot(&row)).collect();
+        assert!((fit.summary.objective[3] / norm.objective(&errors, 1.0) - 1.0).abs() < 1e-10, "{kind}");
+        assert_eq!(crate::tensor::parallel::allow(fitted).codes, fit.codes, "{kind}");
+    }
+}
+
+#[test]
 fn a_solve_that_stalls_goes_to_clarabel_and_reaches_the_same_optimum() {
     let state = posed(&corrupted(planted(50, &[10, 9], 4, 2), 0.4, 2), 4, 5, 1);
     let start = state.factors.plain[1].view();

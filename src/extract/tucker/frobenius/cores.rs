@@ -38,6 +38,12 @@ pub fn step(chain: &mut Chain, cores: &mut [Lane], numerator: &[Lane], factors: 
     update(chain, cores, numerator, factors);
 }
 
+/// The cores from which encoding starts: uniform on (0, 1), the same for every model.
+pub fn start(count: usize, ranks: &[usize], seed: u64) -> Batch {
+    let mut stream = Stream::new(seed, &["tucker", "encode"]);
+    Batch::from_fn(count, ranks, |_, _| stream.uniform())
+}
+
 /// Encodes by Eq. 8 from random cores, until the objective over all the samples settles.
 pub struct Multiplicative {
     pub norm: Norm,
@@ -51,8 +57,7 @@ impl Encoder for Multiplicative {
         let (count, norms) = (samples.count(), samples.squared_norms());
         let numerators = samples.multiplied(&factors.transposed, |_| true);
         drop(samples);
-        let mut stream = Stream::new(seed, &["tucker", "encode"]);
-        let mut cores = Batch::from_fn(count, &factors.ranks(), |_, _| stream.uniform());
+        let mut cores = start(count, &factors.ranks(), seed);
 
         let mut objective = Vec::new();
         while !self.stop.reached(&objective) {

@@ -100,6 +100,9 @@ impl Model {
         let (encoder, started) = (self.encoder(), Instant::now());
         let mut summary = Summary { rank: state.factors.ranks(), ..Summary::default() };
         self.solver.check(state.samples.count(), state.samples.shape(), &summary.rank)?;
+        if self.norm == Norm::L2 {
+            state.pool_errors();
+        }
         let mut updaters = vec![Updater::new(self.norm, self.solver); summary.rank.len()];
         // The rule reads objectives in the solvers' unit, where they neither overflow nor vanish.
         let mut scaled = Vec::new();

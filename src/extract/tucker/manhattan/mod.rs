@@ -100,6 +100,7 @@ impl Manhattan {
     fn alternate(&self, mut state: State, scale: f64, rough: bool) -> Result<Fit> {
         let (encoder, started, samples) = (self.encoder(scale), Instant::now(), state.samples.clone());
         let mut summary = Summary { rank: state.factors.ranks(), ..Summary::default() };
+        state.pool_errors();
         if !rough {
             retarget(&mut state, &samples, self.delta_start);
         }
