@@ -1,1 +1,30 @@
-//! Studies.
+//! A study: from a spec to a plan of runs, through the cache and execution, to the recorded files.
+
+mod builtin;
+mod cache;
+mod check;
+mod command;
+mod cost;
+mod datasets;
+mod departures;
+mod entry;
+mod execute;
+mod job;
+mod key;
+mod learn;
+mod measure;
+mod pick;
+mod plan;
+mod record;
+mod scenario;
+mod spec;
+
+pub use cache::Cache;
+pub use cost::available_memory;
+pub use datasets::Datasets;
+pub use execute::{Event, Failures, Work};
+pub use pick::{Picks, Shard};
+pub use plan::Plan;
+pub use record::{Folder, Row, Status};
+pub use scenario::Scenario;
+pub use spec::{Spec, Task, setting_value};

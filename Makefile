@@ -1,0 +1,84 @@
+# `make help` lists the targets. Settings go on the command line: make table2 OUT=/tmp/mine ARGS="--jobs 4"
+
+OUT ?= results/latest
+ARGS ?=
+CARGO ?= cargo
+NTD ?= $(or $(CARGO_TARGET_DIR),target)/release/ntd
+REFERENCE := results/reference
+
+ifneq ($(wildcard ../shared/datasets),)
+export NTD_DATA ?= $(abspath ../shared/datasets)
+endif
+
+TABLES := table2 table3 table4 table5 table6 table7
+PAPERS := $(sort $(wildcard configs/table?-*.toml configs/figure*.toml configs/mahnmf-*.toml))
+BEYOND := configs/beyond.toml configs/audit.toml configs/audit-splits.toml
+SPECS := $(basename $(notdir configs/demo.toml $(PAPERS) $(BEYOND)))
+RUN = "$(NTD)" run --out "$(OUT)" $(ARGS)
+HAS_TABLES = ls "$(OUT)"/table?-*/table.csv "$(OUT)"/mahnmf-pie/table.csv 2>/dev/null | grep -q .
+# A gap over the tolerance, which is status 1, is a finding and no failure.
+FINDING := || [ $$? -eq 1 ]
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo reproduce $(TABLES) beyond diff report reference fingerprints test bench
+
+help: ## List these targets
+	@sed -n 's/^\$$(TABLES)/table2..7/; s/^\([a-z0-9.]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-12s %s\n", $$1, $$2 }'
+
+build: ## Build target/release/ntd
+	@$(CARGO) build --release --locked
+
+demo: build ## Run a small study on built-in digits: seconds, and no download
+	@$(RUN) configs/demo.toml
+	@"$(NTD)" report "$(OUT)"
+
+# A dataset that cannot be had stops nothing else. The last command names each one again, and fails.
+reproduce: build ## Run every table and figure of both papers, then compare with the published numbers
+	@$(RUN) --keep-going configs/demo.toml $(PAPERS); status=$$?; \
+	if $(HAS_TABLES); then "$(NTD)" diff "$(OUT)" --summary $(FINDING) || status=2; fi; \
+	"$(NTD)" report "$(OUT)" || status=2; \
+	if [ $$status -eq 2 ]; then "$(NTD)" data fetch --all --offline >/dev/null; fi; \
+	exit $$status
+
+$(TABLES): build ## Run one table of the ℓ∞ paper, then compare it with the published one
+	@$(RUN) $(wildcard configs/$@-*.toml)
+	@"$(NTD)" diff "$(OUT)/$(basename $(notdir $(wildcard configs/$@-*.toml)))/table.csv" $(FINDING)
+
+beyond: build ## Run Manhattan Tucker, raw pixels and the audit of the published gain
+	@$(RUN) --keep-going $(BEYOND)
+	@"$(NTD)" report "$(OUT)"
+
+diff: build ## Compare your results, or else the committed ones, with the published numbers
+	@folder="$(OUT)"; \
+	if ! $(HAS_TABLES); then \
+		folder=$(REFERENCE); echo "No paper's table is in $(OUT) yet, so this compares the committed $(REFERENCE)/."; \
+	fi; \
+	"$(NTD)" diff "$$folder" $(FINDING)
+
+report: build ## Write report.html from the results so far
+	@"$(NTD)" report "$(OUT)"
+
+# images.csv holds a dataset's pixels, so only the demo's is copied, and the report is made anew.
+reference: build ## Replace results/reference/ by your results, after `make reproduce beyond`
+	@for spec in $(SPECS); do \
+		runs="$(OUT)/$$spec/runs.csv"; \
+		if [ ! -f "$$runs" ] || grep -Eq ',(pending|failed),' "$$runs"; then \
+			echo "$$runs is missing or incomplete; run \`make reproduce beyond\` first" >&2; exit 1; \
+		fi; \
+	done
+	@if [ "$(OUT)" -ef $(REFERENCE) ]; then echo "OUT must not be $(REFERENCE)" >&2; exit 1; fi
+	@set -e; rm -rf $(REFERENCE); \
+	for spec in $(SPECS); do \
+		mkdir -p $(REFERENCE)/$$spec; cp "$(OUT)/$$spec"/* $(REFERENCE)/$$spec; rm -f $(REFERENCE)/$$spec/images.csv; \
+	done; \
+	grep -E '^(dataset|digits),' "$(OUT)/demo/images.csv" > $(REFERENCE)/demo/images.csv
+	@"$(NTD)" report $(REFERENCE)
+
+fingerprints: ## Record what each stage computes now, after raising the version of one that changed
+	NTD_FINGERPRINTS=write $(CARGO) test --release --locked --lib fingerprints
+
+test: ## Run all tests; they need no network and no dataset
+	$(CARGO) test --release --locked
+
+bench: ## Time the solvers against Clarabel and the Python peers
+	scripts/bench/run.sh $(ARGS)

@@ -1,0 +1,83 @@
+//! Picked runs as aligned lines for the terminal.
+
+use std::collections::BTreeMap;
+
+use console::{Alignment, measure_text_width, pad_str};
+
+use crate::study::{Plan, Row, Status, Task};
+
+/// What `--dry-run` prints: each picked run, and whether it would be computed.
+pub fn planned(plan: &Plan, rows: &[Row], force: bool) -> String {
+    let state = |row: &Row| match (plan.sizes.contains_key(row.dataset.as_str()), row.cached && !force) {
+        (false, _) => "no data",
+        (true, true) => "cached",
+        (true, false) => "to run",
+    };
+    let lines = rows.iter().filter(|row| row.picked).map(|row| line(row, row.seed, vec![state(row).to_owned()]));
+    format!("{}\n{}", plan.spec.name, aligned(&["state"], lines))
+}
+
+/// Each picked run's result, and the mean where a cell has several.
+pub fn results(plan: &Plan, rows: &[Row]) -> String {
+    let header: &[&str] = match plan.spec.task {
+        Task::Classify => &["accuracy", "rank", "tuned"],
+        Task::Reconstruct => &["train_error", "test_error", "rank"],
+    };
+    let measures =
+        |row: &Row| [row.accuracy, row.train_error, row.test_error].into_iter().flatten().collect::<Vec<f64>>();
+    let mut lines = Vec::new();
+    for cell in rows.chunks(plan.spec.seeds.len()) {
+        let picked: Vec<&Row> = cell.iter().filter(|row| row.picked).collect();
+        for row in &picked {
+            let values = match row.status {
+                Status::Ok => {
+                    measures(row).into_iter().map(decimals).chain([row.rank.clone(), row.tuned.clone()]).collect()
+                }
+                Status::Failed => vec!["failed".to_owned()],
+                Status::Pending => vec!["no data".to_owned()],
+            };
+            lines.push(line(row, row.seed, values));
+        }
+        if picked.len() > 1 && picked.iter().all(|row| row.status == Status::Ok) {
+            let mean = |index| picked.iter().map(|row| measures(row)[index]).sum::<f64>() / picked.len() as f64;
+            lines.push(line(picked[0], "mean", (0..measures(picked[0]).len()).map(mean).map(decimals).collect()));
+        }
+    }
+    aligned(header, lines)
+}
+
+/// The first warning of each model on each dataset, among the picked runs.
+pub fn warnings(rows: &[Row]) -> Vec<String> {
+    let mut first = BTreeMap::new();
+    for row in rows.iter().filter(|row| row.picked && row.status == Status::Ok && !row.message.is_empty()) {
+        first.entry((&row.dataset, &row.model)).or_insert(&row.message);
+    }
+    first.into_iter().map(|((dataset, model), message)| format!("{model} on {dataset}: {message}")).collect()
+}
+
+fn decimals(value: f64) -> String {
+    format!("{value:.4}")
+}
+
+fn line(row: &Row, seed: impl ToString, values: Vec<String>) -> Vec<String> {
+    let names = [row.dataset.clone(), row.noise.clone(), row.model.clone(), row.classifier.clone(), seed.to_string()];
+    names.into_iter().chain(values).collect()
+}
+
+/// A column that no line fills is left out.
+fn aligned(header: &[&str], lines: impl IntoIterator<Item = Vec<String>>) -> String {
+    let header: Vec<String> =
+        ["dataset", "noise", "model", "classifier", "seed"].iter().chain(header).map(|name| name.to_string()).collect();
+    let lines: Vec<_> = lines.into_iter().collect();
+    let width = |column: usize| {
+        let widest = lines.iter().filter_map(|line| line.get(column)).map(|text| measure_text_width(text)).max();
+        widest.filter(|widest| *widest > 0).map(|widest| widest.max(header[column].len()))
+    };
+    let widths: Vec<_> = (0..header.len()).map(width).collect();
+    let padded = |line: &Vec<String>| {
+        let cells =
+            line.iter().zip(&widths).filter_map(|(text, width)| Some(pad_str(text, (*width)?, Alignment::Left, None)));
+        format!("{}\n", cells.collect::<Vec<_>>().join("  ").trim_end())
+    };
+    std::iter::once(&header).chain(&lines).map(padded).collect()
+}

@@ -1,0 +1,41 @@
+//! The checks of a spec that need its data's dimensions: split, noise, ranks and folds.
+
+use super::cost::Size;
+use super::spec::{Data, Method, Place, Spec};
+use crate::data::Outline;
+use crate::error::{Error, Result};
+
+/// Refuses what cannot run on `data`, pointing into the spec, and gives the size of its split.
+pub fn check(spec: &Spec, data: &Data, outline: &Outline) -> Result<Size> {
+    let blame = |place: &Place, error: Error| {
+        let on = |message| format!("{message} (dataset `{}`)", data.name);
+        let error = match error {
+            Error::Setting { key, message } => Error::Setting { key, message: on(message) },
+            other => Error::Input(on(other.to_string())),
+        };
+        spec.document.blame(place, error)
+    };
+    let sizes = data.split.sizes(&outline.class_sizes).map_err(|error| blame(&data.split_place, error))?;
+    let train: usize = sizes.iter().sum();
+    for noise in &data.noise {
+        noise
+            .pattern
+            .check(&data.schedule, &sizes, &outline.image_shape)
+            .map_err(|error| blame(&noise.place, error))?;
+    }
+    let shape = [&[train], &outline.image_shape[..]].concat();
+    for model in &spec.models {
+        if let Method::Extractor(extractor) = &model.method {
+            extractor.check(&shape).map_err(|error| blame(&model.place, error))?;
+        }
+    }
+    for scorer in &spec.classifiers {
+        scorer.classifier.check(&sizes).map_err(|error| {
+            // Where the classifier has no settings, it is the split that must change.
+            let has_table = scorer.place[0] == "classifier";
+            blame(if has_table { &scorer.place } else { &data.split_place }, error)
+        })?;
+    }
+    let test = outline.class_sizes.iter().sum::<usize>() - train;
+    Ok(Size { train, test, pixels: outline.image_shape.iter().product() })
+}

@@ -1,0 +1,81 @@
+//! The datasets of one process, each hashed once, and read only if there is work to do on it.
+
+use std::collections::HashMap;
+
+use super::cache::Cache;
+use super::key::Key;
+use super::measure::timed;
+use super::spec::Data;
+use crate::data::{Dataset, Outline, Source, Store};
+use crate::error::{Error, Result};
+
+pub struct Datasets<'a> {
+    store: &'a Store,
+    /// By [`identity`].
+    checksums: HashMap<String, String>,
+    outlines: HashMap<String, Outline>,
+    /// By checksum.
+    loaded: HashMap<String, Dataset>,
+}
+
+/// Equal for sources that are the same files, read in the same way.
+fn identity(source: &Source) -> String {
+    format!("{source:?}")
+}
+
+fn outline_key(checksum: &str) -> Key {
+    Key::dataset(checksum).with("outline")
+}
+
+impl<'a> Datasets<'a> {
+    pub fn new(store: &'a Store) -> Self {
+        Self { store, checksums: HashMap::new(), outlines: HashMap::new(), loaded: HashMap::new() }
+    }
+
+    pub fn checksum(&mut self, source: &Source) -> Result<String> {
+        if let Some(checksum) = self.checksums.get(&identity(source)) {
+            return Ok(checksum.clone());
+        }
+        let checksum = source.checksum(self.store)?;
+        self.checksums.insert(identity(source), checksum.clone());
+        Ok(checksum)
+    }
+
+    /// From the cache, if the files with this `checksum` have been read before.
+    pub fn outline(&mut self, source: &Source, checksum: Option<&str>, cache: &Cache) -> Result<Outline> {
+        let Some(checksum) = checksum else { return source.outline(self.store) };
+        if let Some(outline) = self.outlines.get(&identity(source)) {
+            return Ok(outline.clone());
+        }
+        let outline = match cache.get(outline_key(checksum)) {
+            Some((class_sizes, class_names, image_shape)) => Outline { class_sizes, class_names, image_shape },
+            None => source.outline(self.store)?,
+        };
+        self.outlines.insert(identity(source), outline.clone());
+        Ok(outline)
+    }
+
+    /// Reads `data` unless it is in memory, and gives what came up in reading it. The seconds that
+    /// this took go into the cache, under the dataset's key.
+    pub fn load(&mut self, data: &Data, checksum: &str, cache: &Cache) -> Result<Vec<String>> {
+        if self.loaded.contains_key(checksum) {
+            return Ok(Vec::new());
+        }
+        let mut seconds = 0.0;
+        let dataset = timed(&mut seconds, || data.source.load(self.store))?;
+        // Files that a card pins have just been checked against it.
+        let pinned = data.source.card().is_some_and(|card| card.sha256.is_some());
+        if !pinned && data.source.checksum(self.store)? != checksum {
+            return Err(Error::Input(format!("the files of `{}` changed during the run; run again", data.name)));
+        }
+        let Outline { class_sizes, class_names, image_shape } = dataset.outline();
+        cache.put(outline_key(checksum), &(class_sizes, class_names, image_shape))?;
+        cache.put(Key::dataset(checksum), &seconds)?;
+        Ok(self.loaded.entry(checksum.to_owned()).or_insert(dataset).notes.clone())
+    }
+
+    /// A dataset that has been loaded.
+    pub fn get(&self, checksum: &str) -> &Dataset {
+        &self.loaded[checksum]
+    }
+}

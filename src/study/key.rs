@@ -1,0 +1,65 @@
+//! Cache keys. A key hashes the content that an entry depends on, never a name that a spec chose.
+
+use serde::Serialize;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::spec::{Data, Method, Model, Noise, Scorer};
+use crate::data;
+use crate::error::Result;
+
+/// Rises whenever the study's own part of a result changes: rounding, blocks, errors, entries' layout.
+pub const VERSION: u32 = 1;
+/// Rises whenever t-SNE gives other points.
+pub const EMBEDDING_VERSION: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key(u128);
+
+impl Key {
+    fn of(content: impl Serialize) -> Self {
+        let hash = Sha256::digest(serde_json::to_vec(&content).expect("keys hold plain values"));
+        Self(u128::from_be_bytes(hash[..16].try_into().expect("SHA-256 has 32 bytes")))
+    }
+
+    /// The key of something computed from this entry and from `more`.
+    pub fn with(self, more: impl Serialize) -> Self {
+        Self::of((self.0, more))
+    }
+
+    /// The images that files with this checksum give.
+    pub fn dataset(checksum: &str) -> Self {
+        Self::of((VERSION, data::LOAD_VERSION, checksum))
+    }
+
+    /// One split of this dataset, corrupted. The source's name is there because it seeds the draws.
+    pub fn scenario(self, data: &Data, noise: &Noise, seed: u64) -> Self {
+        let schedule = (!noise.is_clean()).then_some(&data.schedule);
+        let split = (data::SPLIT_VERSION, &data.split);
+        self.with((data.source.name(), split, (data::NOISE_VERSION, &noise.name, schedule), seed))
+    }
+
+    pub fn model(model: &Model) -> Result<Self> {
+        let code = match &model.method {
+            Method::Extractor(extractor) => json!(extractor.version()),
+            Method::Command(command) => json!(command.fingerprint()?),
+        };
+        Ok(Self::of((model.settings(), code)))
+    }
+
+    /// The model with the key `model`, fitted to this scenario.
+    pub fn fit(self, model: Self) -> Self {
+        self.with(model.0)
+    }
+
+    /// This fit's features, scored.
+    pub fn score(self, scorer: &Scorer) -> Self {
+        self.with((scorer.settings(), scorer.classifier.version()))
+    }
+}
+
+impl std::fmt::Display for Key {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{:032x}", self.0)
+    }
+}

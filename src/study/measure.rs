@@ -1,0 +1,177 @@
+//! What is measured on a fitted model: accuracy, reconstruction errors, an embedding and pictures.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use ndarray::{Array2, ArrayD, ArrayView1, Axis};
+
+use super::entry::{Embedding, Errors, Pictures, Score, SetErrors};
+use super::learn::{Learned, require_finite};
+use super::scenario::Scenario;
+use super::spec::Scorer;
+use crate::classify::{Queries, Trained, Training, accuracy};
+use crate::error::{Error, Result};
+use crate::extract::tsne;
+use crate::tensor::dense::rows;
+
+/// A larger test set is thinned evenly to this many points before t-SNE, whose time is quadratic.
+const MAX_EMBEDDED: usize = 2000;
+const PICTURES: usize = 8;
+
+/// Runs `work`, and turns a panic into a failure, so that the other runs go on.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
+        Err(Error::Failed(format!("internal error, which is a bug worth reporting: {}", text.unwrap_or("a panic"))))
+    })
+}
+
+/// Runs `work`, and adds the time that it took to `seconds`.
+pub fn timed<T>(seconds: &mut f64, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let outcome = work();
+    *seconds += start.elapsed().as_secs_f64();
+    outcome
+}
+
+/// A trained classifier on its way through the test set.
+struct Scoring<'a> {
+    trained: Trained<'a>,
+    predicted: Vec<usize>,
+    seconds: f64,
+}
+
+/// The score of each of `scorers`, which share the distances between features. One may fail alone.
+pub fn scores(learned: &Learned, scenario: &Scenario, scorers: &[&Scorer]) -> Result<Vec<Result<Score>>> {
+    let features = learned.train_features()?;
+    let training = Training::new(features.view(), &scenario.train_labels, scenario.classifier_seed);
+    let mut scorings = Vec::new();
+    for scorer in scorers {
+        let mut seconds = 0.0;
+        let trained = timed(&mut seconds, || guarded(|| scorer.classifier.train(&training)));
+        scorings.push(trained.map(|trained| Scoring { trained, predicted: Vec::new(), seconds }));
+    }
+
+    let mut encode_seconds = 0.0;
+    for block in scenario.test_blocks() {
+        let features = timed(&mut encode_seconds, || learned.test_features(block))?;
+        let queries = Queries::new(&training, features.view());
+        for slot in &mut scorings {
+            let Ok(scoring) = slot else { continue };
+            match timed(&mut scoring.seconds, || guarded(|| scoring.trained.predictor.predict(&queries))) {
+                Ok(predicted) => scoring.predicted.extend(predicted),
+                Err(error) => *slot = Err(error),
+            }
+        }
+    }
+
+    let truth = scenario.test_labels();
+    let score = |Scoring { trained, predicted, seconds }| Score {
+        accuracy: accuracy(&predicted, &truth),
+        tuned: trained.tuned,
+        on_edge: trained.on_edge,
+        encode_seconds,
+        seconds,
+    };
+    Ok(scorings.into_iter().map(|scoring| scoring.map(score)).collect())
+}
+
+/// Sums over a set of images, and over their differences from their reconstructions.
+#[derive(Default)]
+struct Residuals {
+    images: usize,
+    energy: f64,
+    squared: f64,
+    absolute: f64,
+    radius: f64,
+}
+
+impl Residuals {
+    fn add(&mut self, clean: &ArrayD<f64>, rebuilt: Option<Array2<f64>>) -> Result<()> {
+        let rebuilt = rebuilt.ok_or_else(|| Error::Failed("the model does not reconstruct images".into()))?;
+        for (clean, rebuilt) in rows(clean.view()).outer_iter().zip(rebuilt.outer_iter()) {
+            let difference = &clean - &rebuilt;
+            self.images += 1;
+            self.energy += clean.dot(&clean);
+            self.squared += difference.dot(&difference);
+            self.absolute += difference.abs().sum();
+            self.radius = self.radius.max(clean.sum());
+        }
+        require_finite([&self.squared], "reconstructions")
+    }
+
+    fn finish(self) -> SetErrors {
+        // For a set that is all black, the error is absolute.
+        let energy = if self.energy > 0.0 { self.energy } else { 1.0 };
+        SetErrors { relative: self.squared / energy, l1: self.absolute / self.images as f64, radius: self.radius }
+    }
+}
+
+pub fn errors(learned: &Learned, scenario: &Scenario) -> Result<Errors> {
+    let (mut train, mut test, mut encode_seconds) = (Residuals::default(), Residuals::default(), 0.0);
+    train.add(&scenario.clean_train(), learned.rebuilt_train())?;
+    for block in scenario.test_blocks() {
+        let rebuilt = timed(&mut encode_seconds, || learned.rebuilt_test(block.clone()))?;
+        test.add(&scenario.test(block), rebuilt)?;
+    }
+    Ok(Errors { train: train.finish(), test: test.finish(), encode_seconds })
+}
+
+pub fn embedding(learned: &Learned, scenario: &Scenario) -> Result<Embedding> {
+    let labels = scenario.test_labels();
+    let step = labels.len().div_ceil(MAX_EMBEDDED);
+    let mut kept = Vec::new();
+    for block in scenario.test_blocks() {
+        let wanted: Vec<usize> =
+            block.clone().filter(|index| index % step == 0).map(|index| index - block.start).collect();
+        kept.push(learned.test_features(block)?.select(Axis(0), &wanted));
+    }
+    let kept: Vec<_> = kept.iter().map(|block| block.view()).collect();
+    let features = ndarray::concatenate(Axis(0), &kept).map_err(|error| Error::Failed(error.to_string()))?;
+    let points = tsne::embed(features.view(), scenario.seed)?;
+    require_finite(&points, "embedded points")?;
+    let classes = labels.iter().step_by(step).map(|label| scenario.dataset.class_names[*label].clone());
+    Ok(classes.zip(points.outer_iter()).map(|(class, point)| (class, point[0], point[1])).collect())
+}
+
+/// The first training images, those that the noise changed before the others.
+pub fn pictures(learned: &Learned, scenario: &Scenario) -> Pictures {
+    let clean = scenario.clean_train();
+    let (height, width) = (clean.shape()[1], clean.shape()[2]);
+    let (clean, corrupted) = (rows(clean.view()), rows(scenario.train.view()));
+    let mut shown: Vec<usize> = (0..clean.nrows()).collect();
+    shown.sort_by_cached_key(|index| clean.row(*index) == corrupted.row(*index));
+    shown.truncate(PICTURES);
+    let view =
+        |images: ndarray::ArrayView2<f64>| shown.iter().map(|index| grey(images.row(*index), height * width)).collect();
+    let reconstructed = learned.rebuilt_train().map(|rebuilt| view(rebuilt.view())).unwrap_or_default();
+    Pictures { height, width, clean: view(clean.view()), corrupted: view(corrupted.view()), reconstructed }
+}
+
+/// Each pixel's mean over its channels, out of 255.
+fn grey(image: ArrayView1<f64>, pixels: usize) -> Vec<u8> {
+    let levels = image.exact_chunks(image.len() / pixels).into_iter().map(|pixel| pixel.sum() / pixel.len() as f64);
+    levels.map(|level| (255.0 * level).round() as u8).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn errors_are_pooled_over_blocks_as_worked_out_by_hand() {
+        let mut residuals = Residuals::default();
+        residuals.add(&array![[[1.0, 0.5]]].into_dyn(), Some(array![[0.5, 0.5]])).unwrap();
+        residuals.add(&array![[[0.5, 0.5]]].into_dyn(), Some(array![[0.0, 1.0]])).unwrap();
+        assert_eq!(residuals.finish(), SetErrors { relative: 0.75 / 1.75, l1: 0.75, radius: 1.5 });
+    }
+
+    #[test]
+    fn black_images_have_a_finite_error() {
+        let mut residuals = Residuals::default();
+        residuals.add(&ArrayD::zeros(vec![2, 1, 2]), Some(Array2::zeros((2, 2)))).unwrap();
+        assert_eq!(residuals.finish().relative, 0.0);
+    }
+}

@@ -1,0 +1,143 @@
+//! Choosing some of a spec's runs: by their names, and by shard.
+
+use std::collections::HashMap;
+
+use super::plan::Plan;
+use super::spec::{Data, Noise, Spec};
+use crate::data::Pattern;
+use crate::error::{Error, Result, suggest};
+
+/// The values picked on each axis. An empty list picks them all.
+#[derive(Default)]
+pub struct Picks {
+    pub dataset: Vec<String>,
+    pub noise: Vec<String>,
+    pub model: Vec<String>,
+    pub classifier: Vec<String>,
+    pub seed: Vec<u64>,
+}
+
+fn same(typed: &str, name: &str) -> bool {
+    typed.trim().to_lowercase() == name.to_lowercase()
+}
+
+fn same_noise(typed: &str, name: &str) -> bool {
+    typed.trim().parse::<Pattern>().is_ok_and(|pattern| pattern.to_string() == name)
+}
+
+fn has(picked: &[String], name: &str, same: fn(&str, &str) -> bool) -> bool {
+    picked.is_empty() || picked.iter().any(|typed| same(typed, name))
+}
+
+impl Picks {
+    pub fn is_everything(&self) -> bool {
+        self.seed.is_empty()
+            && [&self.dataset, &self.noise, &self.model, &self.classifier].iter().all(|axis| axis.is_empty())
+    }
+
+    pub fn has_data(&self, data: &Data) -> bool {
+        has(&self.dataset, &data.name, same) && data.noise.iter().any(|noise| self.has_noise(noise))
+    }
+
+    pub fn has_noise(&self, noise: &Noise) -> bool {
+        has(&self.noise, &noise.name, same_noise)
+    }
+
+    pub fn has_model(&self, name: &str) -> bool {
+        has(&self.model, name, same)
+    }
+
+    pub fn has_classifier(&self, name: &str) -> bool {
+        has(&self.classifier, name, same)
+    }
+
+    pub fn has_seed(&self, seed: u64) -> bool {
+        self.seed.is_empty() || self.seed.contains(&seed)
+    }
+
+    /// Whether any run of `spec` is picked.
+    pub fn touches(&self, spec: &Spec) -> bool {
+        spec.data.iter().any(|data| self.has_data(data))
+            && spec.models.iter().any(|model| self.has_model(&model.name))
+            && (self.classifier.is_empty() || spec.classifiers.iter().any(|scorer| self.has_classifier(&scorer.name)))
+            && spec.seeds.iter().any(|seed| self.has_seed(*seed))
+    }
+
+    /// Refuses a value that none of `specs` has, and values that together pick nothing.
+    pub fn check(&self, specs: &[Spec]) -> Result<()> {
+        let axis = |flag: &str,
+                    key: &str,
+                    picked: &[String],
+                    same: fn(&str, &str) -> bool,
+                    names: fn(&Spec) -> Vec<String>| {
+            let mut known: Vec<String> = specs.iter().flat_map(names).collect();
+            known.sort_by(|left, right| natord::compare(left, right));
+            known.dedup();
+            match picked.iter().find(|typed| !known.iter().any(|name| same(typed, name))) {
+                Some(typed) => Err(Error::Input(format!(
+                    "--{flag} {typed}: the spec has no such {flag}; {}\nto run it all the same, change the spec: `--set {key}={typed}`",
+                    suggest(typed, known)
+                ))),
+                None => Ok(()),
+            }
+        };
+        let seeds: Vec<String> = self.seed.iter().map(u64::to_string).collect();
+        axis("dataset", "dataset", &self.dataset, same, |spec| {
+            spec.data.iter().map(|data| data.name.clone()).collect()
+        })?;
+        axis("noise", "noise", &self.noise, same_noise, |spec| {
+            spec.noise_names().into_iter().map(Into::into).collect()
+        })?;
+        axis("model", "models", &self.model, same, |spec| {
+            spec.models.iter().map(|model| model.name.clone()).collect()
+        })?;
+        axis("classifier", "classifiers", &self.classifier, same, |spec| {
+            spec.classifiers.iter().map(|scorer| scorer.name.clone()).collect()
+        })?;
+        axis("seed", "seeds", &seeds, same, |spec| spec.seeds.iter().map(u64::to_string).collect())?;
+        if !specs.iter().any(|spec| self.touches(spec)) {
+            return Err(Error::Input(
+                "no run has all the picked values at once; `--dry-run` without them lists the runs".into(),
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// The `index`-th of `count` shares of a study, counted from 1.
+#[derive(Clone, Copy)]
+pub struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl std::str::FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = |text: &str| text.trim().parse::<usize>().ok();
+        let numbers = text.split_once('/').and_then(|(index, count)| number(index).zip(number(count)));
+        match numbers {
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err("write I/N with I from 1 to N, as in `--shard 1/4`".into()),
+        }
+    }
+}
+
+impl Shard {
+    /// Unpicks the fits of other shards. Fits are dealt in turn, dearest first, whatever the cache
+    /// holds, so that shards agree without talking to each other. A fit in two plans is dealt once.
+    pub fn apply(self, plans: &mut [Plan]) {
+        let picked = plans.iter().flat_map(|plan| &plan.units).filter(|unit| unit.picked && unit.ready);
+        let mut fits: Vec<_> = picked.map(|unit| (std::cmp::Reverse(unit.cost.time), unit.key)).collect();
+        fits.sort();
+        let mut turns = HashMap::new();
+        for (_, key) in fits {
+            let turn = turns.len();
+            turns.entry(key).or_insert(turn % self.count + 1);
+        }
+        for unit in plans.iter_mut().flat_map(|plan| &mut plan.units) {
+            unit.picked &= turns.get(&unit.key) == Some(&self.index);
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A spec laid out as units of work, each with its cache key.
+
+use std::collections::BTreeMap;
+
+use super::cache::Cache;
+use super::check::check;
+use super::cost::{Cost, Size};
+use super::datasets::Datasets;
+use super::key::{self, Key};
+use super::pick::Picks;
+use super::spec::{Data, Model, Noise, Scorer, Spec, Task};
+
+use crate::error::{Error, Result};
+
+/// One fit, with all that is measured on it.
+pub struct Unit<'a> {
+    pub data: &'a Data,
+    pub noise: &'a Noise,
+    pub model: &'a Model,
+    pub seed: u64,
+    /// `None` if the dataset is not at hand, and never was.
+    pub key: Option<Key>,
+    /// The model's part of the key.
+    pub model_key: Key,
+    pub picked: bool,
+    /// Whether its dataset is picked and at hand.
+    pub ready: bool,
+    /// Estimated for ready units only.
+    pub cost: Cost,
+}
+
+impl std::fmt::Display for Unit<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} {} {} seed {}", self.data.name, self.noise.name, self.model.name, self.seed)
+    }
+}
+
+/// Something measured on a fit. Each has a cache entry of its own.
+#[derive(Clone, Copy)]
+pub enum Product<'a> {
+    Score(&'a Scorer),
+    Errors,
+    Embedding,
+    Pictures,
+}
+
+impl<'a> Product<'a> {
+    pub fn key(self, fit: Key) -> Key {
+        match self {
+            Self::Score(scorer) => fit.score(scorer),
+            Self::Embedding => fit.with((self.name(), key::EMBEDDING_VERSION)),
+            _ => fit.with(self.name()),
+        }
+    }
+
+    pub fn name(self) -> &'a str {
+        match self {
+            Self::Score(scorer) => &scorer.name,
+            Self::Errors => "errors",
+            Self::Embedding => "embedding",
+            Self::Pictures => "images",
+        }
+    }
+}
+
+pub struct Plan<'a> {
+    pub spec: &'a Spec,
+    pub picks: &'a Picks,
+    /// By dataset, then noise, model and seed.
+    pub units: Vec<Unit<'a>>,
+    /// By the dataset's name in the spec.
+    pub checksums: BTreeMap<&'a str, String>,
+    /// Of the picked datasets that are at hand.
+    pub sizes: BTreeMap<&'a str, Size>,
+    /// Why each of the other picked datasets is not.
+    pub unavailable: Vec<(&'a Data, Error)>,
+}
+
+impl<'a> Plan<'a> {
+    /// Checks `spec` against its data. For a dataset that is not at hand, `recorded` may know the
+    /// checksum of an earlier run, whose results are then kept.
+    pub fn new(
+        spec: &'a Spec,
+        picks: &'a Picks,
+        datasets: &mut Datasets,
+        cache: &Cache,
+        recorded: impl Fn(&Data) -> Option<String>,
+    ) -> Result<Self> {
+        let model_key = |model| Key::model(model).map_err(|error| spec.document.blame(&model.place, error));
+        let model_keys: Vec<Key> = spec.models.iter().map(model_key).collect::<Result<_>>()?;
+        let (checksums, sizes) = Default::default();
+        let mut plan = Self { spec, picks, units: Vec::new(), checksums, sizes, unavailable: Vec::new() };
+        for data in &spec.data {
+            let found = datasets.checksum(&data.source);
+            if let Some(checksum) = found.as_ref().ok().cloned().or_else(|| recorded(data)) {
+                plan.checksums.insert(&data.name, checksum);
+            }
+            if picks.has_data(data) {
+                // A missing dataset is outlined from its card, so it is checked before it is fetched.
+                let size = match datasets.outline(&data.source, found.as_deref().ok(), cache) {
+                    Ok(outline) => Ok(check(spec, data, &outline)?),
+                    Err(error) => Err(error),
+                };
+                match found.and(size) {
+                    Ok(size) => drop(plan.sizes.insert(&data.name, size)),
+                    Err(error) => plan.unavailable.push((data, error)),
+                }
+            }
+            plan.add_units(data, &model_keys);
+        }
+        Ok(plan)
+    }
+
+    fn add_units(&mut self, data: &'a Data, model_keys: &[Key]) {
+        let size = self.sizes.get(data.name.as_str()).copied();
+        let dataset = self.checksums.get(data.name.as_str()).map(|checksum| Key::dataset(checksum));
+        for noise in &data.noise {
+            for (model, &model_key) in self.spec.models.iter().zip(model_keys) {
+                let picked =
+                    self.picks.has_data(data) && self.picks.has_noise(noise) && self.picks.has_model(&model.name);
+                let cost = size.map(|size| Cost::estimate(size, noise, model)).unwrap_or_default();
+                for &seed in &self.spec.seeds {
+                    let key = dataset.map(|dataset| dataset.scenario(data, noise, seed).fit(model_key));
+                    let (picked, ready) = (picked && self.picks.has_seed(seed), size.is_some());
+                    self.units.push(Unit { data, noise, model, seed, key, model_key, picked, ready, cost });
+                }
+            }
+        }
+    }
+
+    /// What makes one run of each unit: a score for each classifier, or the reconstruction errors.
+    pub fn runs(&self) -> Vec<Product<'a>> {
+        match self.spec.task {
+            Task::Classify => self.spec.classifiers.iter().map(Product::Score).collect(),
+            Task::Reconstruct => vec![Product::Errors],
+        }
+    }
+
+    /// What `[record]` asks of `unit`.
+    pub fn extras(&self, unit: &Unit) -> Vec<Product<'a>> {
+        let extras = &self.spec.extras;
+        let all = [(Product::Embedding, &extras.embedding), (Product::Pictures, &extras.images)];
+        let wanted =
+            all.into_iter().filter(|(_, patterns)| unit.seed == self.spec.seeds[0] && patterns.has(unit.noise));
+        wanted.map(|(product, _)| product).collect()
+    }
+
+    pub fn is_picked(&self, unit: &Unit, product: Product) -> bool {
+        unit.picked && !matches!(product, Product::Score(scorer) if !self.picks.has_classifier(&scorer.name))
+    }
+}

@@ -1,0 +1,78 @@
+//! Writing what the cache holds of a plan into the results' folder.
+
+mod details;
+mod manifest;
+mod runs;
+mod sheet;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+pub use runs::{Row, Status};
+
+use super::cache::Cache;
+use super::execute::Failures;
+use super::plan::Plan;
+use super::spec::{Data, Published, Spec};
+use crate::atomic;
+use crate::error::Result;
+
+/// The folder of one spec's results.
+pub struct Folder {
+    pub path: PathBuf,
+    earlier: manifest::Earlier,
+}
+
+/// Holds off other runs' writing until it is dropped.
+pub struct Lock {
+    _file: File,
+}
+
+impl Folder {
+    /// Writes nothing. Results in a newer format are refused.
+    pub fn new(out: &Path, spec: &Spec) -> Result<Self> {
+        let path = out.join(&spec.name);
+        Ok(Self { earlier: manifest::Earlier::read(&path.join(manifest::FILE))?, path })
+    }
+
+    /// The checksum that `data` had when results were last recorded here.
+    pub fn recorded_checksum(&self, data: &Data) -> Option<String> {
+        self.earlier.checksum(data)
+    }
+
+    /// Creates the folder, and waits until no other run is writing there.
+    pub fn lock(&self) -> Result<Lock> {
+        let file = atomic::lock_file(&self.path)?;
+        // Where a network file system has no locks, each file is still replaced whole.
+        if file.lock().is_ok() {
+            atomic::remove_partial_files(&self.path);
+        }
+        Ok(Lock { _file: file })
+    }
+
+    /// Every run of the plan, in the spec's order, as it stands now.
+    pub fn rows(&self, plan: &Plan, cache: &Cache, failures: &Failures) -> Vec<Row> {
+        runs::collect(plan, cache, failures, &self.path.join(runs::FILE))
+    }
+
+    /// Replaces the recorded files. `rows` must have been collected under the same lock.
+    pub fn write(&self, _: &Lock, plan: &Plan, cache: &Cache, rows: &[Row]) -> Result<()> {
+        let published = match &plan.spec.published {
+            Some(Published::File(_, bytes)) => Some(bytes.clone()),
+            _ => None,
+        };
+        let mut files = details::files(plan, cache, rows, &self.path);
+        files.extend([
+            (manifest::PUBLISHED_COPY, published),
+            (manifest::FILE, Some(manifest::text(plan)?.into_bytes())),
+            (runs::FILE, Some(runs::to_csv(rows))),
+        ]);
+        let present = files.iter().filter_map(|(name, bytes)| Some((self.path.join(name), bytes.as_ref()?)));
+        atomic::write_all(&present.collect::<Vec<_>>())?;
+        // The spec no longer asks for these, and the report would take them for current.
+        for (name, _) in files.iter().filter(|(name, bytes)| bytes.is_none() && *name != manifest::PUBLISHED_COPY) {
+            let _ = std::fs::remove_file(self.path.join(name));
+        }
+        Ok(())
+    }
+}

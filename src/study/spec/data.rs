@@ -1,0 +1,98 @@
+//! A spec's datasets, each with how it is read, split and corrupted.
+
+use std::path::Path;
+
+use super::node::Node;
+use super::{Place, base};
+use crate::data::{Load, Pattern, Schedule, Source, Split};
+use crate::error::Result;
+
+const CLEAN: &str = "original";
+/// The keys of `[data.X]` beside those of `[split]`.
+const OWN_KEYS: [&str; 4] = ["source", "noise", "schedule", "load"];
+
+pub struct Data {
+    pub name: String,
+    pub source: Source,
+    pub load: Load,
+    pub split: Split,
+    pub schedule: Schedule,
+    pub noise: Vec<Noise>,
+    /// The table that says how to split, or else the item in `dataset`.
+    pub split_place: Place,
+}
+
+#[derive(Clone)]
+pub struct Noise {
+    /// The pattern in its canonical spelling.
+    pub name: String,
+    pub pattern: Pattern,
+    pub place: Place,
+}
+
+impl Noise {
+    pub(super) fn read(node: &Node) -> Result<Self> {
+        let pattern: Pattern = node.text()?.parse().map_err(|error| node.blame(error))?;
+        Ok(Self { name: pattern.to_string(), pattern, place: node.place.clone() })
+    }
+
+    fn read_list(node: &Node) -> Result<Option<Vec<Self>>> {
+        node.is_given().then(|| node.list(Self::read, |noise| noise.name.clone())).transpose()
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.name == CLEAN
+    }
+}
+
+pub fn read(root: &Node, folder: &Path) -> Result<Vec<Data>> {
+    let tables = root.get("data");
+    if tables.is_given() && !tables.value.is_object() {
+        return Err(tables.error("did you mean `dataset`?"));
+    }
+    root.get("corruption").allow(&["schedule"])?;
+    let clean = CLEAN.into();
+    let noise = match Noise::read_list(&root.get("noise"))? {
+        Some(noise) => noise,
+        None => vec![Noise::read(&Node { value: &clean, ..root.get("noise") })?],
+    };
+    let read = |name: &str, mention: &Node| read_one(root, folder, &noise, name, mention);
+    let list = root.get("dataset");
+    let data = list.list(|item| read(&item.text()?, item), |data| data.name.clone())?;
+    // A table that `dataset` does not name is checked too, as it may be misspelt.
+    for name in tables.table(&[])?.keys().filter(|name| !data.iter().any(|data| data.name.to_lowercase() == **name)) {
+        read(name, &tables.get(name))?;
+    }
+    Ok(data)
+}
+
+fn read_one(root: &Node, folder: &Path, noise: &[Noise], name: &str, mention: &Node) -> Result<Data> {
+    let table = root.get("data").get(name);
+    let own_split: Split = table.fields(&OWN_KEYS)?;
+    let shared_split: Split = root.get("split").fields(&[])?;
+
+    let load_node = if table.get("load").is_given() { table.get("load") } else { root.get("load") };
+    let load: Load = load_node.fields(&[])?;
+    load.check().map_err(|error| load_node.blame(error))?;
+
+    let named = table.get("source");
+    let (typed, origin) = if named.is_given() { (named.text()?, &named) } else { (name.to_owned(), mention) };
+    let source = Source::resolve_in(&typed, base(origin, folder), &folder.join("../datasets"), &load)
+        .map_err(|error| origin.blame(error))?;
+
+    let shared_schedule = root.get("corruption").get("schedule").parsed()?;
+    let split_place = match (own_split != Split::default(), shared_split != Split::default()) {
+        (true, _) => table.place.clone(),
+        (false, true) => root.get("split").place,
+        (false, false) => mention.place.clone(),
+    };
+    Ok(Data {
+        name: if named.is_given() { name } else { source.name() }.to_owned(),
+        split: own_split.over(&shared_split.over(&source.split())),
+        schedule: table.get("schedule").parsed()?.or(shared_schedule).unwrap_or_else(|| source.schedule()),
+        noise: Noise::read_list(&table.get("noise"))?.unwrap_or_else(|| noise.to_vec()),
+        source,
+        load,
+        split_place,
+    })
+}

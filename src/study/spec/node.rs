@@ -1,0 +1,140 @@
+//! Reading typed values out of a [`Document`], each refusal pointing at its place.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::document::{Document, Place};
+use crate::error::{Error, Result, suggest};
+use crate::settings::Settings;
+
+/// A place in a document, and the value there; `null` where there is none.
+#[derive(Clone)]
+pub struct Node<'a> {
+    pub document: &'a Document,
+    pub place: Place,
+    pub value: &'a Value,
+}
+
+impl<'a> Node<'a> {
+    pub fn root(document: &'a Document) -> Self {
+        Self { document, place: Place::new(), value: &document.root }
+    }
+
+    pub fn get(&self, key: &str) -> Self {
+        let key = key.to_lowercase();
+        self.child(&self.value[&key], key)
+    }
+
+    fn child(&self, value: &'a Value, step: String) -> Self {
+        Self { document: self.document, place: [&self.place[..], &[step]].concat(), value }
+    }
+
+    pub fn is_given(&self) -> bool {
+        !self.value.is_null()
+    }
+
+    pub fn error(&self, message: impl AsRef<str>) -> Error {
+        self.document.error(&self.place, message)
+    }
+
+    pub fn blame(&self, error: Error) -> Error {
+        self.document.blame(&self.place, error)
+    }
+
+    /// The entries of a table, but for the keys in `except`.
+    pub fn table(&self, except: &[&str]) -> Result<Settings> {
+        match self.value {
+            Value::Null => Ok(Settings::new()),
+            Value::Object(table) => {
+                Ok(table.clone().into_iter().filter(|(key, _)| !except.contains(&&**key)).collect())
+            }
+            _ => Err(self.error(format!("write this as a table, under a line `[{}]`", self.place.join(".")))),
+        }
+    }
+
+    /// Refuses a table with a key that is not in `known`.
+    pub fn allow<S: AsRef<str>>(&self, known: &[S]) -> Result<()> {
+        let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+        let Some((key, _)) = self.table(&known)?.into_iter().next() else { return Ok(()) };
+        let remedy = if !self.place.is_empty() && super::KEYS.contains(&key.as_str()) {
+            "move it above the first `[table]` line of the file".to_owned()
+        } else {
+            suggest(&key, known)
+        };
+        Err(self.get(&key).error(format!("unknown key `{key}`; {remedy}")))
+    }
+
+    /// The items of a list. One value stands for a list of one.
+    pub fn items(&self) -> Vec<Self> {
+        match self.value {
+            Value::Null => Vec::new(),
+            Value::Array(items) => {
+                items.iter().enumerate().map(|(index, item)| self.child(item, index.to_string())).collect()
+            }
+            _ => vec![self.clone()],
+        }
+    }
+
+    /// A list with at least one item, and no two with the same `name`.
+    pub fn list<T>(&self, read: impl Fn(&Self) -> Result<T>, name: impl Fn(&T) -> String) -> Result<Vec<T>> {
+        let key = self.place.join(".");
+        let mut seen = std::collections::HashSet::new();
+        let mut list = Vec::new();
+        for item in self.items() {
+            let value = read(&item)?;
+            if !seen.insert(name(&value).to_lowercase()) {
+                return Err(item.error(format!("`{key}` has `{}` twice; remove one", name(&value))));
+            }
+            list.push(value);
+        }
+        if list.is_empty() {
+            return Err(self.error(format!("`{key}` needs at least one value, as in `{key} = [\"…\"]`")));
+        }
+        Ok(list)
+    }
+
+    /// A name or a path.
+    pub fn text(&self) -> Result<String> {
+        match self.value {
+            Value::String(text) if !text.trim().is_empty() => Ok(text.trim().to_owned()),
+            Value::Number(number) => Ok(number.to_string()),
+            _ => Err(self.error("write a name here, in quotes")),
+        }
+    }
+
+    /// One of `choices`, in any letter case, if a value is given.
+    pub fn choice(&self, choices: &[&'static str]) -> Result<Option<&'static str>> {
+        if !self.is_given() {
+            return Ok(None);
+        }
+        let text = self.value.as_str().map_or_else(|| self.value.to_string(), |text| text.trim().to_owned());
+        match choices.iter().find(|choice| choice.eq_ignore_ascii_case(&text)) {
+            Some(choice) => Ok(Some(choice)),
+            None => Err(self.error(format!("unknown value `{text}`; {}", suggest(&text, choices)))),
+        }
+    }
+
+    /// The value as a `T`, if one is given.
+    pub fn parsed<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        serde_json::from_value(self.value.clone()).map_err(|error| self.error(error.to_string()))
+    }
+
+    /// A table of the fields of `T`, beside the keys in `except`. `T` has a default for each field
+    /// and denies unknown ones. Keys are tried one at a time, so that an error names the one at fault.
+    pub fn fields<T: DeserializeOwned>(&self, except: &[&str]) -> Result<T> {
+        let parse = |table: Settings| serde_json::from_value::<T>(Value::Object(table));
+        let alone = |key: &str, value: &Value| parse(Settings::from_iter([(key.to_owned(), value.clone())])).map(drop);
+        // Serde's refusal of the empty key quotes it, and then each field.
+        let refusal = alone("", &Value::Null).err().map(|error| error.to_string()).unwrap_or_default();
+        self.allow(&refusal.split('`').skip(3).step_by(2).chain(except.iter().copied()).collect::<Vec<_>>())?;
+
+        let mut table = self.table(except)?;
+        for (key, value) in &mut table {
+            let Err(error) = alone(key, value) else { continue };
+            let lower = value.as_str().map(|text| Value::from(text.trim().to_lowercase()));
+            let accepted = lower.filter(|lower| alone(key, lower).is_ok());
+            *value = accepted.ok_or_else(|| self.get(key).error(format!("`{key}`: {error}")))?;
+        }
+        parse(table).map_err(|error| self.error(error.to_string()))
+    }
+}

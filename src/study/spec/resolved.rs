@@ -1,0 +1,48 @@
+//! A spec written out in full, with every default filled in.
+
+use serde_json::{Value, json};
+
+use super::{Data, Spec};
+use crate::settings::{self, Settings};
+
+impl Spec {
+    pub fn resolved(&self) -> Value {
+        let data = self.data.iter().map(|data| (data.name.clone(), data.resolved()));
+        let models = self.models.iter().map(|model| (model.name.clone(), without_unset(model.settings())));
+        let classifiers = self.classifiers.iter().map(|scorer| (scorer.name.clone(), without_unset(scorer.settings())));
+        json!({
+            "name": self.name,
+            "task": self.task,
+            "dataset": Vec::from_iter(self.data.iter().map(|data| &data.name)),
+            "noise": self.noise_names(),
+            "models": Vec::from_iter(self.models.iter().map(|model| &model.name)),
+            "classifiers": Vec::from_iter(self.classifiers.iter().map(|scorer| &scorer.name)),
+            "seeds": self.seeds,
+            "table": self.layout,
+            "data": Settings::from_iter(data),
+            "model": Settings::from_iter(models),
+            "classifier": Settings::from_iter(classifiers),
+        })
+    }
+}
+
+impl Data {
+    pub fn resolved(&self) -> Value {
+        let mut table = without_unset(settings::resolved(&self.split));
+        table["source"] = self.source.name().into();
+        table["schedule"] = json!(self.schedule);
+        table["noise"] = self.noise.iter().map(|noise| noise.name.as_str()).collect();
+        // A card adds its own way of reading to the spec's.
+        let load = settings::resolved(self.source.card().map_or(&self.load, |card| &card.load));
+        if !load.is_empty() {
+            table["load"] = without_unset(load);
+        }
+        table
+    }
+}
+
+/// TOML has no null, so a setting that is unset is left out.
+fn without_unset(mut settings: Settings) -> Value {
+    settings.retain(|_, value| !value.is_null());
+    Value::Object(settings)
+}
