@@ -102,6 +102,7 @@ fn gradient(joint: &[f32], exaggeration: f32, points: &[f32], slopes: &mut [f32]
 mod tests {
     use super::*;
     use crate::extract::baselines::graph::neighbours;
+    use crate::extract::baselines::tests::{digits, trustworthiness};
     use ndarray::Axis;
 
     /// Row i belongs to cluster i mod 3.
@@ -124,6 +125,15 @@ mod tests {
         for (own, list) in neighbours(points.view(), 5).iter().enumerate() {
             assert!(list.iter().all(|near| near.index % 3 == own % 3));
         }
+    }
+
+    #[test]
+    fn divergence_and_trustworthiness_match_scikit_learns_exact_method() {
+        let features = digits().train;
+        let points = embed(features.view(), 1).unwrap();
+        let divergence = divergence(&affinities(features.view()), points.view());
+        assert!((divergence / 0.2155 - 1.0).abs() < 0.1, "{divergence}");
+        assert!((trustworthiness(features.view(), points.view()) - 0.9940).abs() < 0.005);
     }
 
     #[test]

@@ -2,10 +2,10 @@
 
 use linfa_nn::distance::Distance;
 use linfa_nn::{LinearSearch, NearestNeighbour};
-use ndarray::{ArrayView, ArrayView2, Dimension};
+use ndarray::{Array1, Array2, ArrayView, ArrayView2, Dimension};
 
 use super::kernels::{squared_distance, vectorised};
-use crate::tensor::dense::squared_distances;
+use crate::error::Result;
 
 /// A training point, and how far it is from the point whose list holds it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,25 +60,33 @@ pub fn neighbours(points: ArrayView2<f64>, count: usize) -> Graph {
 /// Connects `graph` by adding, both ways, the shortest edge out of the first point's part until that part is
 /// everything (Prim's rule). Returns a warning if any edge was needed.
 pub fn bridge(graph: &mut Graph, points: ArrayView2<f64>) -> Option<String> {
-    let links = undirected(graph);
-    let mut reached = vec![false; graph.len()];
-    let (mut pending, mut parts, mut distances) = (vec![0], 1, None);
+    let (links, points) = (undirected(graph), points.as_standard_layout());
+    // Each point not yet reached, with its nearest among those that are.
+    let mut outside: Vec<_> =
+        (0..graph.len()).map(|to| (to, Neighbour { index: 0, distance: f64::INFINITY })).collect();
+    let (mut reached, mut entry, mut parts) = (vec![false; graph.len()], 0, 1);
     loop {
+        let (mut pending, mut part) = (vec![entry], Vec::new());
         while let Some(point) = pending.pop() {
             if !std::mem::replace(&mut reached[point], true) {
+                part.push(point);
                 pending.extend(links[point].iter().map(|neighbour| neighbour.index));
             }
         }
-        if !reached.contains(&false) {
-            break;
+        outside.retain(|&(to, _)| !reached[to]);
+        for (to, closest) in &mut outside {
+            for &index in &part {
+                let distance = Euclidean.distance(points.row(index), points.row(*to));
+                if distance < closest.distance {
+                    *closest = Neighbour { index, distance };
+                }
+            }
         }
-        let distances = distances.get_or_insert_with(|| squared_distances(points, points));
-        let crossing = distances.indexed_iter().filter(|&((from, to), _)| reached[from] && !reached[to]);
-        let ((from, to), squared) = crossing.min_by(|left, right| left.1.total_cmp(right.1))?;
-        graph[from].push(Neighbour { index: to, distance: squared.sqrt() });
-        graph[to].push(Neighbour { index: from, distance: squared.sqrt() });
-        pending.push(to);
-        parts += 1;
+        let shortest = outside.iter().min_by(|left, right| left.1.distance.total_cmp(&right.1.distance));
+        let Some(&(to, from)) = shortest else { break };
+        graph[from.index].push(Neighbour { index: to, ..from });
+        graph[to].push(from);
+        (entry, parts) = (to, parts + 1);
     }
     (parts > 1).then(|| {
         format!("the neighbour graph has {parts} parts, now bridged by their shortest links; raise `neighbours` to avoid this")
@@ -100,6 +108,34 @@ pub fn undirected(graph: &Graph) -> Graph {
     both
 }
 
+/// A code for each row of `queries`, which `locate` finds from the row's number and its `count` nearest `points`.
+/// A query that is one of the points, but for rounding, keeps that point's row of `embedding`.
+pub fn place(
+    points: ArrayView2<f64>,
+    embedding: ArrayView2<f64>,
+    queries: ArrayView2<f64>,
+    count: usize,
+    locate: impl Fn(usize, &[Neighbour]) -> Result<Array1<f64>>,
+) -> Result<Array2<f64>> {
+    let rounding = 1e-10 * points.fold(0.0, |largest, value| value.abs().max(largest));
+    let mut codes = Array2::zeros((queries.nrows(), embedding.ncols()));
+    for (row, list) in nearest(points, queries, count).iter().enumerate() {
+        let known = list[0].distance <= rounding;
+        let code = if known { embedding.row(list[0].index).to_owned() } else { locate(row, list)? };
+        codes.row_mut(row).assign(&code);
+    }
+    Ok(codes)
+}
+
+/// The weighted mean of the listed rows of `embedding`.
+pub fn blend(embedding: ArrayView2<f64>, list: &[Neighbour], weights: &Array1<f64>) -> Array1<f64> {
+    let mut sum = Array1::zeros(embedding.ncols());
+    for (near, &weight) in list.iter().zip(weights) {
+        sum.scaled_add(weight, &embedding.row(near.index));
+    }
+    sum / weights.sum()
+}
+
 /// The x > 0 at which the increasing `function` reaches `target`, by doubling from `guess` and then bisection.
 /// Where it never does, a very small or very large x.
 pub fn calibrate(function: impl Fn(f64) -> f64, target: f64, guess: f64) -> f64 {
@@ -118,7 +154,7 @@ pub fn calibrate(function: impl Fn(f64) -> f64, target: f64, guess: f64) -> f64 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use ndarray::{Array2, array};
+    use ndarray::array;
 
     fn indices(graph: &Graph) -> Vec<Vec<usize>> {
         graph.iter().map(|list| list.iter().map(|neighbour| neighbour.index).collect()).collect()

@@ -1,0 +1,94 @@
+//! Isomap (Tenenbaum, de Silva and Langford): classical scaling of distances along the neighbour graph.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1};
+use serde::{Deserialize, Serialize};
+
+use super::eigen::{leading, mean_row};
+use super::graph::{Graph, bridge, nearest, neighbours, undirected};
+use super::method::{Matrices, Method, Run, require_count};
+use crate::error::Result;
+use crate::tensor::dense::product;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Isomap {
+    neighbours: usize,
+}
+
+impl Default for Isomap {
+    fn default() -> Self {
+        Self { neighbours: 20 }
+    }
+}
+
+impl Method for Isomap {
+    const VERSION: u32 = 1;
+    const SHAPES: &[(&str, [char; 2])] =
+        &[("points", ['n', 'd']), ("geodesics", ['n', 'n']), ("embedding", ['n', 'f'])];
+    const SPECTRAL: bool = true;
+
+    fn validate(&self) -> Result<()> {
+        require_count("neighbours", self.neighbours, 1)
+    }
+
+    /// Y = V Λ^½ from the leading eigenpairs of −½ H G² H, where G holds the geodesics and H centres.
+    fn fit(&self, samples: ArrayView2<f64>, rank: usize, run: &mut Run) -> Result<(Matrices, Array2<f64>)> {
+        let mut graph = neighbours(samples, self.neighbours);
+        run.warnings.extend(bridge(&mut graph, samples));
+        let graph = undirected(&graph);
+        let mut geodesics = Array2::from_elem((graph.len(), graph.len()), f64::INFINITY);
+        for (source, row) in geodesics.outer_iter_mut().enumerate() {
+            shortest_paths(&graph, source, row);
+        }
+        let mut kernel = geodesics.pow2() * -0.5;
+        kernel -= &mean_row(kernel.view());
+        kernel -= &mean_row(kernel.t()).t();
+        let (values, vectors) = leading(kernel.view(), rank)?;
+        let lengths = values.mapv(|value| if value > 1e-10 * values[0] { value.sqrt() } else { 0.0 });
+        let spanned = lengths.iter().filter(|&&length| length > 0.0).count();
+        if spanned < rank {
+            run.warnings.push(format!(
+                "the geodesics span only {spanned} dimensions, so the other features are zero; lower `rank` to drop them"
+            ));
+        }
+        let embedding = vectors * lengths;
+        let model = [("points", samples.to_owned()), ("geodesics", geodesics), ("embedding", embedding.clone())];
+        Ok((model.into(), embedding))
+    }
+
+    /// Nyström's formula: y = ½ Λ⁻¹ Yᵀ (the mean row of G² − g²), where g holds the sample's geodesics by way of
+    /// its neighbours.
+    fn encode(&self, model: &Matrices, samples: ArrayView2<f64>, _: u64) -> Result<Array2<f64>> {
+        let (geodesics, embedding) = (&model["geodesics"], &model["embedding"]);
+        let mut paths = Array2::from_elem((samples.nrows(), geodesics.nrows()), f64::INFINITY);
+        for (mut row, list) in paths.outer_iter_mut().zip(nearest(model["points"].view(), samples, self.neighbours)) {
+            for near in list {
+                row.zip_mut_with(&geodesics.row(near.index), |path, onward| *path = path.min(near.distance + onward));
+            }
+        }
+        let halved_inverses: Array1<f64> =
+            embedding.columns().into_iter().map(|axis| 0.5 / axis.dot(&axis).max(f64::MIN_POSITIVE)).collect();
+        let kernel = mean_row(geodesics.pow2().view()) - paths.pow2();
+        Ok(product(kernel.view(), embedding.view()) * halved_inverses)
+    }
+}
+
+/// Dijkstra's algorithm; `lengths` starts infinite. Nonnegative floats sort as their bits do.
+fn shortest_paths(graph: &Graph, source: usize, mut lengths: ArrayViewMut1<f64>) {
+    lengths[source] = 0.0;
+    let mut frontier = BinaryHeap::from([Reverse((0, source))]);
+    while let Some(Reverse((bits, point))) = frontier.pop() {
+        if bits > lengths[point].to_bits() {
+            continue;
+        }
+        for next in &graph[point] {
+            let length = lengths[point] + next.distance;
+            if length < lengths[next.index] {
+                lengths[next.index] = length;
+                frontier.push(Reverse((length.to_bits(), next.index)));
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Locally linear embedding (Roweis and Saul).
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use serde::{Deserialize, Serialize};
+
+use super::eigen::{Cholesky, leading};
+use super::graph::{Neighbour, blend, bridge, neighbours, place};
+use super::method::{Matrices, Method, Run, require_count, require_positive};
+use crate::error::Result;
+use crate::tensor::dense::product;
+
+/// Saul and Roweis's ridge on a neighbourhood's Gram matrix, as a share of its trace.
+pub const RIDGE: f64 = 1e-3;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Lle {
+    neighbours: usize,
+    /// See [`barycentric`].
+    ridge: f64,
+}
+
+impl Default for Lle {
+    fn default() -> Self {
+        Self { neighbours: 20, ridge: RIDGE }
+    }
+}
+
+impl Method for Lle {
+    const VERSION: u32 = 1;
+    const SHAPES: &[(&str, [char; 2])] = &[("points", ['n', 'd']), ("embedding", ['n', 'f'])];
+    const SPECTRAL: bool = true;
+
+    fn validate(&self) -> Result<()> {
+        require_count("neighbours", self.neighbours, 1)?;
+        require_positive("ridge", self.ridge)
+    }
+
+    /// The unit eigenvectors of (I − W)ᵀ(I − W) with the least eigenvalues, after the constant one.
+    fn fit(&self, samples: ArrayView2<f64>, rank: usize, run: &mut Run) -> Result<(Matrices, Array2<f64>)> {
+        let mut graph = neighbours(samples, self.neighbours);
+        run.warnings.extend(bridge(&mut graph, samples));
+        let mut residual = Array2::<f64>::eye(graph.len());
+        for (own, list) in graph.iter().enumerate() {
+            for (near, weight) in list.iter().zip(barycentric(samples, samples.row(own), list, self.ridge)?) {
+                residual[[own, near.index]] -= weight;
+            }
+        }
+        let cost = product(residual.t(), residual.view());
+        // Adding a constant to every entry lifts the constant vector's eigenvalue from 0 to above all others.
+        let lift = 2.0 * cost.diag().sum() / graph.len() as f64;
+        let (_, embedding) = leading((-(cost + lift)).view(), rank)?;
+        Ok(([("points", samples.to_owned()), ("embedding", embedding.clone())].into(), embedding))
+    }
+
+    fn encode(&self, model: &Matrices, samples: ArrayView2<f64>, _: u64) -> Result<Array2<f64>> {
+        interpolate(model["points"].view(), model["embedding"].view(), samples, self.neighbours, self.ridge)
+    }
+}
+
+/// Puts each sample among its `count` nearest `points` in `embedding`, with the weights that rebuild it from them.
+/// This is the limit of Nyström's formula for LLE's kernel (Bengio and others).
+pub fn interpolate(
+    points: ArrayView2<f64>,
+    embedding: ArrayView2<f64>,
+    samples: ArrayView2<f64>,
+    count: usize,
+    ridge: f64,
+) -> Result<Array2<f64>> {
+    place(points, embedding, samples, count, |row, list| {
+        Ok(blend(embedding, list, &barycentric(points, samples.row(row), list, ridge)?))
+    })
+}
+
+/// The w that sums to 1 and minimises ‖sample − Σ w_j x_j‖² + ridge · tr(C) ‖w‖² over the listed points:
+/// w ∝ (C + ridge · tr(C) I)⁻¹ 1, where C is the Gram matrix of the x_j − sample.
+fn barycentric(
+    points: ArrayView2<f64>,
+    sample: ArrayView1<f64>,
+    list: &[Neighbour],
+    ridge: f64,
+) -> Result<Array1<f64>> {
+    let mut offsets = Array2::zeros((list.len(), sample.len()));
+    for (mut offset, near) in offsets.outer_iter_mut().zip(list) {
+        offset.assign(&points.row(near.index));
+        offset -= &sample;
+    }
+    let mut gram = product(offsets.view(), offsets.t());
+    gram /= gram.diag().sum().max(f64::MIN_POSITIVE);
+    gram.diag_mut().mapv_inplace(|entry| entry + ridge);
+    let weights = Cholesky::new(gram.view())?.inverse().sum_axis(Axis(1));
+    Ok(&weights / weights.sum())
+}
