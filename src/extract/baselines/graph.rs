@@ -1,6 +1,6 @@
 //! Exact nearest neighbours, and the connected graph that they form.
 
-use linfa_nn::distance::Distance;
+use linfa_nn::distance::{Distance, L2Dist};
 use linfa_nn::{LinearSearch, NearestNeighbour};
 use ndarray::{Array1, Array2, ArrayView, ArrayView2, Dimension};
 
@@ -17,17 +17,24 @@ pub struct Neighbour {
 /// For each point, its neighbours.
 pub type Graph = Vec<Vec<Neighbour>>;
 
-/// linfa-nn's `L2Dist`, vectorised. Rows must be contiguous.
+/// ‖left − right‖.
+pub fn distance<D: Dimension>(left: ArrayView<f64, D>, right: ArrayView<f64, D>) -> f64 {
+    match left.as_slice().zip(right.as_slice()) {
+        Some((left, right)) => vectorised(
+            #[inline(always)]
+            || squared_distance(left, right).sqrt(),
+        ),
+        None => L2Dist.distance(left, right),
+    }
+}
+
+/// [`distance`], for linfa-nn.
 #[derive(Clone)]
 struct Euclidean;
 
 impl Distance<f64> for Euclidean {
     fn distance<D: Dimension>(&self, left: ArrayView<f64, D>, right: ArrayView<f64, D>) -> f64 {
-        let (left, right) = left.as_slice().zip(right.as_slice()).expect("rows are contiguous");
-        vectorised(
-            #[inline(always)]
-            || squared_distance(left, right).sqrt(),
-        )
+        distance(left, right)
     }
 }
 
@@ -38,10 +45,7 @@ pub fn nearest(points: ArrayView2<f64>, queries: ArrayView2<f64>, count: usize) 
     let search = LinearSearch.from_batch(&points, Euclidean).expect("points have coordinates");
     let around = |query| {
         let found = search.k_nearest(query, count).expect("queries are as long as points");
-        found
-            .into_iter()
-            .map(|(point, index)| Neighbour { index, distance: Euclidean.distance(query, point) })
-            .collect()
+        found.into_iter().map(|(point, index)| Neighbour { index, distance: distance(query, point) }).collect()
     };
     queries.outer_iter().map(around).collect()
 }
@@ -76,7 +80,7 @@ pub fn bridge(graph: &mut Graph, points: ArrayView2<f64>) -> Option<String> {
         outside.retain(|&(to, _)| !reached[to]);
         for (to, closest) in &mut outside {
             for &index in &part {
-                let distance = Euclidean.distance(points.row(index), points.row(*to));
+                let distance = distance(points.row(index), points.row(*to));
                 if distance < closest.distance {
                     *closest = Neighbour { index, distance };
                 }

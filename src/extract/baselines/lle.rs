@@ -52,28 +52,19 @@ impl Method for Lle {
         Ok(([("points", samples.to_owned()), ("embedding", embedding.clone())].into(), embedding))
     }
 
+    /// A sample lies among its neighbours' codes with the weights that rebuild it from them.
+    /// This is the limit of Nyström's formula for LLE's kernel (Bengio and others).
     fn encode(&self, model: &Matrices, samples: ArrayView2<f64>, _: u64) -> Result<Array2<f64>> {
-        interpolate(model["points"].view(), model["embedding"].view(), samples, self.neighbours, self.ridge)
+        let (points, embedding) = (model["points"].view(), model["embedding"].view());
+        place(points, embedding, samples, self.neighbours, |row, list| {
+            Ok(blend(embedding, list, &barycentric(points, samples.row(row), list, self.ridge)?))
+        })
     }
-}
-
-/// Puts each sample among its `count` nearest `points` in `embedding`, with the weights that rebuild it from them.
-/// This is the limit of Nyström's formula for LLE's kernel (Bengio and others).
-pub fn interpolate(
-    points: ArrayView2<f64>,
-    embedding: ArrayView2<f64>,
-    samples: ArrayView2<f64>,
-    count: usize,
-    ridge: f64,
-) -> Result<Array2<f64>> {
-    place(points, embedding, samples, count, |row, list| {
-        Ok(blend(embedding, list, &barycentric(points, samples.row(row), list, ridge)?))
-    })
 }
 
 /// The w that sums to 1 and minimises ‖sample − Σ w_j x_j‖² + ridge · tr(C) ‖w‖² over the listed points:
 /// w ∝ (C + ridge · tr(C) I)⁻¹ 1, where C is the Gram matrix of the x_j − sample.
-fn barycentric(
+pub fn barycentric(
     points: ArrayView2<f64>,
     sample: ArrayView1<f64>,
     list: &[Neighbour],

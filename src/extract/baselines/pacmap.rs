@@ -3,11 +3,11 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::graph::place;
+use super::graph::{distance, place};
 use super::kernels::{Layout, add_difference, squared_distance, vectorised};
 use super::method::{Matrices, Method, Run, require_count, require_positive};
 use super::optimiser::Adam;
-use super::reduced::{self, draw_others, gap, project, scaled_neighbours};
+use super::reduced::{self, draw_others, project, scaled_neighbours};
 use crate::error::Result;
 use crate::random::Stream;
 use crate::settings::require;
@@ -146,7 +146,7 @@ impl PaCMap {
             let mut taken = vec![own];
             for _ in 0..mid_near {
                 let mut drawn = draw_others(stream, count, &taken, CANDIDATES);
-                drawn.sort_by_cached_key(|&other| gap(points, own, other).to_bits());
+                drawn.sort_by_cached_key(|&other| distance(points.row(own), points.row(other)).to_bits());
                 taken.extend(drawn.get(1));
             }
             pairs.extend(taken[1..].iter().map(|&other| ([own, other], Kind::MidNear)));

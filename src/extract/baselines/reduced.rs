@@ -79,8 +79,3 @@ pub fn draw_others(stream: &mut Stream, bound: usize, barred: &[usize], count: u
     }
     drawn
 }
-
-/// The squared distance between two of the `points`.
-pub fn gap(points: ArrayView2<f64>, from: usize, to: usize) -> f64 {
-    (&points.row(from) - &points.row(to)).pow2().sum()
-}

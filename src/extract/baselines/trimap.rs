@@ -1,18 +1,20 @@
 //! TriMap (Amid and Warmuth): a layout in which i is nearer to j than to k, for weighted triplets (i, j, k).
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use super::lle::{RIDGE, interpolate};
+use super::graph::{Neighbour, blend, distance, place};
+use super::lle::{RIDGE, barycentric};
 use super::method::{Matrices, Method, Run, require_count, require_positive};
 use super::optimiser::DeltaBarDelta;
-use super::reduced::{self, draw_others, gap, project, scaled_neighbours};
+use super::reduced::{self, draw_others, project, scaled_neighbours};
 use crate::error::Result;
 use crate::random::Stream;
 use crate::settings::require;
 
 /// A random triplet's margin counts for this much of a neighbour's.
 const RANDOM_WEIGHT: f64 = 0.1;
+const MEDIAN_STEPS: usize = 30;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TriMap {
@@ -71,11 +73,24 @@ impl Method for TriMap {
         Ok((model, layout.to_array()))
     }
 
-    /// TriMap has no map of its own for unseen samples, so it borrows LLE's.
+    /// TriMap has no map of its own for unseen samples. Ours is the median of the neighbours' codes, weighted as
+    /// in LLE but never negatively. TriMap sets clusters far apart, and a mean would fall in the void between them.
     fn encode(&self, model: &Matrices, samples: ArrayView2<f64>, _: u64) -> Result<Array2<f64>> {
+        let (points, embedding) = (model["points"].view(), model["embedding"].view());
         let queries = project(model, "axes", samples);
-        interpolate(model["points"].view(), model["embedding"].view(), queries.view(), self.neighbours, RIDGE)
+        place(points, embedding, queries.view(), self.neighbours, |row, list| {
+            let weights = barycentric(points, queries.row(row), list, RIDGE)?.mapv(|weight| weight.max(0.0));
+            Ok(geometric_median(embedding, list, &weights))
+        })
     }
+}
+
+/// The y that minimises Σ w_j ‖y − y_j‖ over the listed rows of `embedding`, by Weiszfeld's reweighting.
+fn geometric_median(embedding: ArrayView2<f64>, list: &[Neighbour], weights: &Array1<f64>) -> Array1<f64> {
+    (0..MEDIAN_STEPS).fold(blend(embedding, list, weights), |median, _| {
+        let reach = |near: &Neighbour| distance(median.view(), embedding.row(near.index)).max(1e-12);
+        blend(embedding, list, &(weights / list.iter().map(reach).collect::<Array1<f64>>()))
+    })
 }
 
 impl TriMap {
@@ -88,7 +103,7 @@ impl TriMap {
         for (own, list) in graph.iter().enumerate() {
             let mut link = |other: usize| {
                 pairs.push([own, other]);
-                (pairs.len() - 1, gap(points, own, other) / (scales[own] * scales[other]))
+                (pairs.len() - 1, distance(points.row(own), points.row(other)).powi(2) / (scales[own] * scales[other]))
             };
             let mut nearer = vec![own];
             for inlier in list {
@@ -134,6 +149,17 @@ fn tensions(triplets: &[Triplet], distances: &[f32], pulls: &mut [f32]) -> f64 {
 mod tests {
     use super::*;
     use crate::extract::baselines::tests::assert_pulls_are_derivatives;
+
+    #[test]
+    fn the_median_of_a_right_triangle_is_its_fermat_point_or_its_heaviest_corner() {
+        let corners = ndarray::array![[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]];
+        let list = [0, 1, 2].map(|index| Neighbour { index, distance: 0.0 });
+        let fermat = (3.0 - 3f64.sqrt()) / 6.0;
+        for (weights, expected) in [([1.0, 1.0, 1.0], [fermat, fermat]), ([1.0, 3.0, 1.0], [1.0, 0.0])] {
+            let median = geometric_median(corners.view(), &list, &ndarray::arr1(&weights));
+            assert!(distance(median.view(), ndarray::aview1(&expected)) < 1e-3, "{median}");
+        }
+    }
 
     #[test]
     fn pulls_are_the_losss_derivatives() {

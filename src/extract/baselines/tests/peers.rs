@@ -66,8 +66,8 @@ fn layouts_match_their_packages_in_trustworthiness_loss_and_accuracy() {
         let figures = format!("{kind} in {rank} dimensions: {trust}, {loss}, {accuracy}");
         assert!((trust - peer_trust).abs() < 0.02, "{figures}");
         assert!(peer_loss.is_none_or(|peer: f64| (loss / peer - 1.0).abs() < 0.1), "{figures}");
-        // trimap cannot transform, so ours is held to what the other two packages reach.
-        assert!((accuracy - peer_accuracy.unwrap_or(0.85)).abs() < 0.05, "{figures}");
+        // trimap cannot transform, so ours must reach what the other two packages do.
+        assert!(peer_accuracy.map_or(accuracy > 0.85, |peer: f64| (accuracy - peer).abs() < 0.05), "{figures}");
     }
 }
 
