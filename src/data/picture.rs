@@ -66,6 +66,9 @@ pub fn size(path: &Path, format: ImageFormat) -> Result<[usize; 2]> {
 /// Decodes the file into `pixels`, one image of `shape`, on a scale where white is 255.
 pub fn read(path: &Path, format: ImageFormat, shape: &[usize], pixels: &mut [f64]) -> Result<()> {
     let mut decoder = decoder(path, format)?;
+    if format == ImageFormat::Jpeg && !jpeg_is_whole(&std::fs::read(path).map_err(Error::io(path))?) {
+        return Err(damaged(path, "it is truncated"));
+    }
     let orientation = decoder.orientation();
     let mut image = DynamicImage::from_decoder(decoder).map_err(|error| damaged(path, error))?;
     if let Ok(orientation) = orientation {
@@ -79,6 +82,22 @@ pub fn read(path: &Path, format: ImageFormat, shape: &[usize], pixels: &mut [f64
         return Err(refusal(path, "its pixels are floating-point; save it with 8 or 16 bits, or use a .npz file"));
     }
     Ok(())
+}
+
+/// Whether the image's data has its end marker. The decoder would silently fill what is missing with grey.
+fn jpeg_is_whole(mut rest: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xda;
+    const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+    loop {
+        let skipped = match *rest {
+            [] => return false,
+            [0xff, START_OF_SCAN, ..] => return rest.windows(2).any(|pair| pair == END_OF_IMAGE),
+            // A segment with a length. It may hold a thumbnail, which has an end marker of its own.
+            [0xff, 0xc0..=0xcf | 0xdb..=0xfe, high, low, ..] => 2 + usize::from(u16::from_be_bytes([high, low])),
+            _ => 1,
+        };
+        rest = rest.get(skipped..).unwrap_or_default();
+    }
 }
 
 fn prepare(image: &DynamicImage, sample: impl Fn(usize) -> f64, shape: &[usize], pixels: &mut [f64]) {

@@ -1,3 +1,4 @@
+use std::io::Write;
 use std::path::Path;
 
 use super::{assert_refused, folder_of, store};
@@ -34,7 +35,8 @@ fn the_real_datasets_are_as_their_cards_say() {
     for (name, ..) in COUNTS {
         let source = built_in(name);
         if source.missing(&store).is_some() {
-            eprintln!("skipped `{name}`: it is not in {}", store.folder.display());
+            // The test harness would swallow `eprintln!`.
+            writeln!(std::io::stderr(), "skipped `{name}`: it is not in {}", store.folder.display()).unwrap();
             continue;
         }
         let dataset = source.load(&store).unwrap();

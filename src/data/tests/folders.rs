@@ -116,6 +116,20 @@ fn a_damaged_image_is_an_error_that_names_it() {
 }
 
 #[test]
+fn a_photo_is_turned_upright_and_its_thumbnail_does_not_hide_a_cut() {
+    // One EXIF entry, orientation 6: turn a quarter clockwise.
+    let exif = b"Exif\0\0II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0";
+    let jpeg = encoded(ramp(0), ImageFormat::Jpeg);
+    let length = ((2 + exif.len() + jpeg.len()) as u16).to_be_bytes();
+    let photo = [&b"\xff\xd8\xff\xe1"[..], &length, exif, &jpeg, &jpeg[2..]].concat();
+    let with = |bytes: Vec<u8>| read(folder_of([("a_1.jpg", bytes)]).path(), "");
+    let upright = with([&photo[..], b"a camera's trailer"].concat()).unwrap().images;
+    assert_eq!(upright.shape(), [1, 5, 6]);
+    assert!(upright[[0, 0, 5]] < 0.05 && upright[[0, 4, 0]] > 0.95);
+    assert_refused(with(photo[..photo.len() - 4].to_vec()), &["a_1.jpg", "damaged"]);
+}
+
+#[test]
 fn an_image_past_the_limit_is_refused_from_its_header() {
     let folder = folder_of([("a_1.pgm", b"P5 9000 8000 255\n".to_vec())]);
     assert_refused(read(folder.path(), ""), &["a_1.pgm", "8000x9000 is past the limit"]);
