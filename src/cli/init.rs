@@ -148,7 +148,7 @@ seeds = [1, 2, 3]
 # [model.linf]
 # max_iterations = 100
 
-# Your own method, in any language, as one more model: add "mine" to `models`.
+# Your own method, in any language, as one more model (see docs/own-method.md): add "mine" to `models`.
 # [model.mine]
 # kind = "command"
 # command = ["python3", "mine.py"]

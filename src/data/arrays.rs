@@ -129,15 +129,16 @@ fn choose<'a>(
         }
         None => usual.iter().find_map(|name| named(name)).ok_or_else(|| {
             let held = if variables.is_empty() { "nothing".to_owned() } else { names().collect::<Vec<_>>().join(", ") };
+            let unreadable = variables.iter().find_map(|variable| variable.readable_shape().err());
             format!(
                 "found no {key}: it holds {held}; save them as `{}` in a .npz or MAT file, or name their variable \
-                 with {key} = \"NAME\" under [load] (--{key} NAME)",
-                usual[0]
+                 with {key} = \"NAME\" under [load] (--{key} NAME){}",
+                usual[0],
+                unreadable.map(|cause| format!("; as for {cause}")).unwrap_or_default()
             )
         })?,
     };
-    let shape = variable.shape.as_ref().map_err(|cause| format!("`{}`: {cause}", variable.name))?;
-    Ok((&variable.name, shape))
+    Ok((&variable.name, variable.readable_shape()?))
 }
 
 fn label_count<'a>((name, shape): (&'a str, &[usize])) -> Result<(&'a str, usize), String> {

@@ -14,6 +14,12 @@ pub struct Variable {
     pub shape: Result<Vec<usize>, String>,
 }
 
+impl Variable {
+    pub fn readable_shape(&self) -> Result<&[usize], String> {
+        self.shape.as_deref().map_err(|cause| format!("`{}`: {cause}", self.name))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Unsigned,

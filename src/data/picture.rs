@@ -35,7 +35,12 @@ pub fn format(path: &Path) -> Result<Option<ImageFormat>> {
 }
 
 fn damaged(path: &Path, detail: impl std::fmt::Display) -> Error {
-    refusal(path, format!("this image is damaged or of an unsupported kind ({detail}); replace it, or `exclude` it"))
+    refusal(
+        path,
+        format!(
+            "this image is damaged or of an unsupported kind ({detail}); replace it, save it as PNG, or `exclude` it"
+        ),
+    )
 }
 
 fn decoder(path: &Path, format: ImageFormat) -> Result<impl ImageDecoder> {

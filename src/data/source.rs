@@ -8,9 +8,8 @@ use sha2::{Digest, Sha256};
 use super::card::{self, Card};
 use super::folder::Folder;
 use super::prepare::Preparation;
-use super::store::file_digest;
+use super::store::{Scratch, file_digest};
 use super::{Dataset, Load, Missing, Order, Outline, Schedule, Split, Store, arrays, download, refusal, unpack};
-use crate::atomic::PARTIAL_PREFIX;
 use crate::error::{Error, Result, suggest};
 use crate::settings::{require, resolved};
 
@@ -132,15 +131,13 @@ impl Source {
     }
 
     fn download(&self, missing: &Missing, folder: &Path, progress: &dyn Fn(u64, Option<u64>)) -> Result<()> {
-        let scratch = std::fs::create_dir_all(folder)
-            .and_then(|()| tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempdir_in(folder))
-            .map_err(|error| {
-                refusal(folder, format!("cannot be written ({error}), so set NTD_DATA to another folder"))
-            })?;
-        let mut fetched = scratch.path().join("download");
+        let scratch = Scratch::new(folder).map_err(|error| {
+            refusal(folder, format!("cannot be written ({error}), so set NTD_DATA to another folder"))
+        })?;
+        let mut fetched = scratch.folder.path().join("download");
         download::save(&missing.url, &fetched, progress)?;
         if missing.archive {
-            let unpacked = scratch.path().join("unpacked");
+            let unpacked = scratch.folder.path().join("unpacked");
             unpack::zip(&fetched, &unpacked)?;
             let inner = unpacked.join(missing.destination.file_name().unwrap_or_default());
             fetched = if inner.exists() { inner } else { unpacked };

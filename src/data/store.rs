@@ -1,10 +1,12 @@
 //! The folder in which downloaded datasets are kept.
 
+use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use crate::atomic::PARTIAL_PREFIX;
 use crate::error::{Error, Result};
 
 /// Where the cards' files are. Only a download writes there, so it may be read-only.
@@ -26,6 +28,32 @@ impl Store {
             folder: variable("NTD_DATA").map_or_else(cache, PathBuf::from),
             offline: offline_flag || variable("NTD_OFFLINE").is_some_and(is_on),
         }
+    }
+}
+
+/// A hidden folder in the store for one download, removed when it is dropped.
+pub(super) struct Scratch {
+    /// Locked while the download lives.
+    _claim: File,
+    pub folder: tempfile::TempDir,
+}
+
+impl Scratch {
+    /// Also removes the folders of downloads that were killed.
+    pub fn new(store: &Path) -> std::io::Result<Self> {
+        const CLAIM: &str = "claim";
+        std::fs::create_dir_all(store)?;
+        for entry in std::fs::read_dir(store)?.flatten() {
+            let is_abandoned = || File::open(entry.path().join(CLAIM)).is_ok_and(|claim| claim.try_lock().is_ok());
+            if entry.file_name().to_string_lossy().starts_with(PARTIAL_PREFIX) && is_abandoned() {
+                let _ = std::fs::remove_dir_all(entry.path());
+            }
+        }
+        let folder = tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempdir_in(store)?;
+        let claim = tempfile::NamedTempFile::new_in(&folder)?;
+        // Locked before others can see it. Where the file system has no locks, nothing counts as abandoned.
+        let _ = claim.as_file().lock();
+        Ok(Self { _claim: claim.persist(folder.path().join(CLAIM))?, folder })
     }
 }
 
@@ -53,7 +81,7 @@ impl std::fmt::Display for Missing {
 
 /// A file's SHA-256, in hexadecimal.
 pub fn file_digest(path: &Path) -> Result<String> {
-    let file = std::fs::File::open(path).map_err(Error::io(path))?;
+    let file = File::open(path).map_err(Error::io(path))?;
     let mut hash = Sha256::new();
     std::io::copy(&mut BufReader::with_capacity(1 << 16, file), &mut hash).map_err(Error::io(path))?;
     Ok(format!("{:x}", hash.finalize()))

@@ -64,6 +64,7 @@ fn a_square_matrix_needs_its_sample_axis() {
 fn what_matlab_must_convert_is_named_with_the_command() {
     let with_class = |class| mat(&[mat_variable("X", class, &[4, 4], &[]), mat_array("y", &labels())]);
     assert_refused(read_file(with_class(1), ""), &["cell array", "cat(3, X{:})"]);
+    assert_refused(read_file(mat(&[mat_variable("pics", 1, &[1, 4], &[])]), ""), &["`pics`: it is a cell array"]);
     assert_refused(read_file(with_class(2), ""), &["struct"]);
     assert_refused(read_file(with_class(5), ""), &["full(X)"]);
     assert_refused(read_file(format!("{:124}\0\x02IM", "MATLAB 7.3 MAT-file").into(), ""), &["v7.3", "'-v7'"]);

@@ -102,6 +102,28 @@ fn a_silent_server_times_out_before_or_within_the_file() {
 }
 
 #[test]
+fn the_next_download_clears_away_a_killed_one_but_not_a_live_one() {
+    let stalled = || Answer::Stalled(promising(BODY.len(), &BODY[..5]));
+    let (first, second) = (Project::of_file(vec![stalled()]), Project::of_file(vec![file(BODY), file(BODY)]));
+    let mut download = std::process::Command::new(env!("CARGO_BIN_EXE_ntd"));
+    download.args(["data", "fetch", "mine"]).current_dir(&first.folder).env_clear().env("NTD_DATA", second.store());
+    let mut download = download.stderr(std::process::Stdio::null()).spawn().unwrap();
+    let entries = || second.store().read_dir().into_iter().flatten().flatten();
+    while !entries().any(|entry| entry.path().join("download").exists()) {
+        assert!(download.try_wait().unwrap().is_none());
+        std::thread::yield_now();
+    }
+    let entries_after_a_fetch = || {
+        second.ntd("data fetch mine").assert().success();
+        std::fs::remove_file(second.store().join("mine.mat")).unwrap();
+        entries().count()
+    };
+    let beside_a_live_one = entries_after_a_fetch();
+    download.kill().and_then(|()| download.wait()).unwrap();
+    assert_eq!((beside_a_live_one, entries_after_a_fetch()), (1, 0));
+}
+
+#[test]
 fn first_use_fetches_unless_offline() {
     let project = Project::of_archive(vec![file(&archive(|_| ()))]);
     project.refuses(&mut project.ntd("data show mine --offline"), "downloads are off");
