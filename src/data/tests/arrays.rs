@@ -147,7 +147,7 @@ fn labels_that_do_not_fit_are_refused() {
 
 #[test]
 fn black_images_stay_finite() {
-    let dataset = read_file(npz(npy_array(&(images() * 0)), npy_array(&labels())), "size = 4").unwrap();
+    let dataset = read_file(npz(npy_array(&images().mapv(|_| 0)), npy_array(&labels())), "size = 4").unwrap();
     assert_eq!(dataset.images, ArrayD::<f64>::zeros(IxDyn(&[4, 4, 4])));
     assert!(dataset.notes.iter().any(|note| note.contains("black images: 4")));
 }
