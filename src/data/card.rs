@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 
 use serde::Deserialize;
 
+use super::limits::SAMPLES;
 use super::{Load, Outline, Schedule, Split, refusal};
 use crate::error::{Error, Result};
 use crate::settings::require;
@@ -85,6 +86,11 @@ impl Card {
         let is_digest = |text: &str| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
         let checked = card.sha256.as_deref().map_or(card.url.is_none(), is_digest);
         require(checked, "sha256", "64 hexadecimal digits, as `ntd data show PATH` prints them")?;
+        let counts = [("samples", card.samples), ("classes", card.classes)].into_iter();
+        let sizes = card.class_sizes.iter().flatten().map(|&size| ("class_sizes", Some(size)));
+        for (key, count) in counts.chain(sizes) {
+            require(count.is_none_or(|count| (1..=SAMPLES).contains(&count)), key, &format!("from 1 to {SAMPLES}"))?;
+        }
         card.load.check()?;
         Ok(card)
     }
@@ -92,8 +98,7 @@ impl Card {
     /// The outline by the card's own word, for data that is not at hand.
     pub fn outline(&self, load: &Load) -> Option<Outline> {
         let class_sizes = self.class_sizes.clone().or_else(|| {
-            let (samples, classes) =
-                (self.samples?, self.classes.filter(|&n| (1..=super::limits::SAMPLES).contains(&n))?);
+            let (samples, classes) = (self.samples?, self.classes?);
             samples.is_multiple_of(classes).then(|| vec![samples / classes; classes])
         })?;
         let class_names = (1..=class_sizes.len()).map(|number| number.to_string()).collect();

@@ -58,6 +58,7 @@ fn a_card_beside_the_spec_wins_and_is_checked() {
     assert_eq!(with("\u{feff}[load]\r\nsize = 4\r\n").unwrap().images.shape(), [1797, 4, 4]);
     assert_refused(with("samples = 1800"), &["has 1797 samples", "says 1800"]);
     assert_refused(with("\nsample = 1797"), &["digits.toml", "line 2", "sample"]);
+    assert_refused(with("class_sizes = [9223372036854775807, 3]"), &["`class_sizes`", "from 1 to"]);
     assert_refused(with("format = 2\nnew = true"), &["format 2", "update"]);
     assert_refused(with("file = '../outside.mat'"), &["`file`"]);
     assert_refused(with("file = 'a.mat'\nurl = 'http://127.0.0.1/a.mat'"), &["`sha256`"]);
