@@ -216,8 +216,11 @@ fn prepare(stored: Array4<f64>, classes: Option<Classes>, load: &Load) -> Result
     let mut images = ArrayD::zeros(room_for(count, &shape)?);
     for (image, mut pixels) in stored.outer_iter().zip(images.axis_iter_mut(Axis(0))) {
         let value = |row, column, channel| image[(row, column, channel)];
-        Stored { size: [height, width], color: channels > 1, white, value }
-            .prepare(&shape, pixels.as_slice_mut().expect("a new array is contiguous"));
+        Stored { size: [height, width], color: channels > 1, white, value }.prepare(
+            load,
+            &shape,
+            pixels.as_slice_mut().expect("a new array is contiguous"),
+        );
     }
     let names = (1..=count).map(|number| format!("image {number}")).collect();
     Ok(Unscaled { images, classes, names, notes: Vec::new() })

@@ -7,6 +7,7 @@ use ndarray::{ArrayD, Axis};
 
 use super::prepare::Preparation;
 use super::{Load, classes, counted, limits, shape_text};
+use crate::settings::require;
 
 /// Prepared images and their classes.
 #[derive(Debug)]
@@ -77,16 +78,18 @@ pub(super) fn room_for(count: usize, image_shape: &[usize]) -> Result<Vec<usize>
 }
 
 impl Dataset {
-    /// Divides by `divisor`, or else by the largest value.
-    pub(super) fn new(read: Unscaled, load: &Load, divisor: Option<f64>) -> Self {
+    /// Divides by `load.divisor`, or else by the largest value.
+    pub(super) fn new(read: Unscaled, load: &Load) -> Self {
         let Unscaled { mut images, classes, names, notes } = read;
         let largest = images.fold(0.0, |largest: f64, &value| largest.max(value));
-        let divisor = divisor.unwrap_or(if largest > 0.0 { largest } else { 1.0 });
+        let divisor = load.divisor.unwrap_or(if largest > 0.0 { largest } else { 1.0 });
         // Adding zero turns −0 into 0, so that equal images have equal bits.
         images.mapv_inplace(|value| value / divisor + 0.0);
         let preparation = Preparation {
             size: [images.shape()[1], images.shape()[2]],
             color: load.color,
+            resize: load.resize,
+            grey_weights: load.grey_weights.clone(),
             divisor,
             shape: load.shape.clone(),
             pixel_order: load.pixel_order,
@@ -95,6 +98,15 @@ impl Dataset {
         let mut dataset = Self { images, labels, class_names, image_names: names, notes, preparation };
         dataset.review(load.drop_duplicates);
         dataset
+    }
+
+    /// Refuses a divisor that left values above 1, which the noise takes for white.
+    pub(super) fn check_range(&self) -> crate::Result<()> {
+        require(
+            self.images.iter().all(|&value| value <= 1.0),
+            "divisor",
+            "at least the data's largest value, or left out",
+        )
     }
 
     fn review(&mut self, drop_duplicates: bool) {

@@ -160,7 +160,7 @@ impl Folder {
         let slots = images.as_slice_mut().expect("a new array is contiguous").par_chunks_mut(shape.iter().product());
         let failure = slots
             .zip(&self.images)
-            .find_map_first(|(pixels, (file, format))| picture::read(&file.path, *format, &shape, pixels).err());
+            .find_map_first(|(pixels, (file, format))| picture::read(&file.path, *format, load, &shape, pixels).err());
         let names = self.images.iter().map(|(file, _)| file.name.clone()).collect();
         failure.map_or_else(|| Ok(Unscaled { images, classes, names, notes: self.notes() }), Err)
     }

@@ -1,5 +1,7 @@
 //! The `[load]` table: how files are read into images.
 
+use std::mem::take;
+
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::limits;
@@ -22,6 +24,18 @@ pub struct Load {
     #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub color: bool,
+    /// The filter for resizing [default: bicubic]
+    #[arg(long, ignore_case = true)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resize: Option<Resize>,
+    /// The proportions in which red, green and blue make grey [default: 0.299,0.587,0.114]
+    #[arg(long, value_name = "R,G,B", value_delimiter = ',')]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub grey_weights: Vec<f64>,
+    /// The value that becomes 1; in image files, white is 255 [default: the dataset's largest]
+    #[arg(long, value_name = "VALUE")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub divisor: Option<f64>,
     /// Leave out the files and folders that match this wildcard; may be repeated
     #[arg(long, value_name = "WILDCARD")]
     #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
@@ -70,6 +84,15 @@ pub enum SampleAxis {
     Last,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Resize {
+    Nearest,
+    Bilinear,
+    Bicubic,
+    Lanczos,
+}
+
 fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Vec<T>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a value like size = 32, size = [28, 23] or exclude = [\"*.bad\"]")]
@@ -91,8 +114,31 @@ impl Load {
         require(shape_fits, "shape", "[height, width], or [height, width, 3] for colour")?;
         limits::values(&self.size).map_err(|cause| Error::setting("size", cause))?;
         limits::values(&self.shape).map_err(|cause| Error::setting("shape", cause))?;
+        let weighs = self.grey_weights.len() == 3
+            && self.grey_weights.iter().all(|weight| (0.0..=1000.0).contains(weight))
+            && self.grey_weights.iter().sum::<f64>() > 0.0;
+        require(
+            weighs || self.grey_weights.is_empty(),
+            "grey_weights",
+            "three weights, such as [0.299, 0.587, 0.114]",
+        )?;
+        let divides = self.divisor.is_none_or(|divisor| divisor > 0.0 && divisor.is_finite());
+        require(divides, "divisor", "a positive number, such as 255")?;
         self.wildcards()?;
         self.class_pattern().map(drop)
+    }
+
+    /// Moves the keys that say how images are prepared, as against how files are read, over to `card`.
+    pub(super) fn move_preparation(&mut self, card: &mut Self) {
+        if !self.size.is_empty() {
+            card.size = take(&mut self.size);
+        }
+        if !self.grey_weights.is_empty() {
+            card.grey_weights = take(&mut self.grey_weights);
+        }
+        card.color |= take(&mut self.color);
+        card.resize = self.resize.take().or(card.resize);
+        card.divisor = self.divisor.take().or(card.divisor);
     }
 
     pub(super) fn wildcards(&self) -> Result<Vec<glob::Pattern>> {

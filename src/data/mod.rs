@@ -29,6 +29,7 @@ mod unpack;
 pub use dataset::{Dataset, Outline, class_sizes};
 pub use load::Load;
 pub use median::median_filter;
+pub use noise::Corruption;
 pub use pattern::Pattern;
 pub use schedule::Schedule;
 pub use source::Source;

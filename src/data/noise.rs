@@ -1,9 +1,37 @@
 //! The kinds of noise, on one image with values in [0, 1].
 
 use ndarray::{ArrayViewMutD, Slice};
+use serde::{Deserialize, Serialize};
 use statrs::function::gamma::ln_gamma;
 
+use crate::error::Result;
 use crate::random::Stream;
+use crate::settings::require;
+
+/// What the papers leave open about the noise: the keys of `[corruption]` beside `schedule`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Corruption {
+    /// The value of a pixel that `ms` removes or `block` covers.
+    pub fill: f64,
+    /// The share of the pixels hit by `sp` that turn white.
+    pub salt: f64,
+    /// Whether values above 1 are cut. Those below 0 always are, as the models are nonnegative.
+    pub clip: bool,
+}
+
+impl Default for Corruption {
+    fn default() -> Self {
+        Self { fill: 0.0, salt: 0.5, clip: true }
+    }
+}
+
+impl Corruption {
+    pub fn check(&self) -> Result<()> {
+        require((0.0..=1.0).contains(&self.fill), "fill", "from 0 (black) to 1 (white)")?;
+        require((0.0..=1.0).contains(&self.salt), "salt", "a share from 0 to 1, such as 0.5")
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Noise {
@@ -41,13 +69,13 @@ impl Noise {
     }
 
     /// A block covers all channels; the other kinds treat each value on its own.
-    pub fn apply(self, level: f64, mut image: ArrayViewMutD<f64>, stream: &mut Stream) {
-        let share = level / 100.0;
+    pub fn apply(self, level: f64, corruption: &Corruption, mut image: ArrayViewMutD<f64>, stream: &mut Stream) {
+        let (share, Corruption { fill, salt, clip }) = (level / 100.0, *corruption);
         if self == Self::Block {
             let side = level as usize;
             let corner = [0, 1].map(|axis| stream.below(image.shape()[axis] - side + 1));
             let square = |axis: usize| corner.get(axis).map_or(Slice::from(..), |&start| (start..start + side).into());
-            return image.slice_each_axis_mut(|axis| square(axis.axis.index())).fill(0.0);
+            return image.slice_each_axis_mut(|axis| square(axis.axis.index())).fill(fill);
         }
         for pixel in &mut image {
             let noisy = match self {
@@ -56,11 +84,12 @@ impl Noise {
                 Self::Poisson => poisson(*pixel * level, stream.uniform()) / level,
                 _ => match stream.uniform() {
                     draw if draw >= share => *pixel,
-                    draw if self == Self::SaltAndPepper && draw >= share / 2.0 => 1.0,
+                    _ if self == Self::Missing => fill,
+                    draw if draw >= share * (1.0 - salt) => 1.0,
                     _ => 0.0,
                 },
             };
-            *pixel = noisy.clamp(0.0, 1.0);
+            *pixel = noisy.clamp(0.0, if clip { 1.0 } else { f64::INFINITY });
         }
     }
 }

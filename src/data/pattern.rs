@@ -6,7 +6,7 @@ use std::str::FromStr;
 use ndarray::{ArrayD, Axis};
 
 use super::dataset::class_sizes;
-use super::noise::Noise;
+use super::noise::{Corruption, Noise};
 use super::{Schedule, shape_text};
 use crate::error::{Error, Result, suggest};
 use crate::random::Stream;
@@ -15,7 +15,7 @@ const ORIGINAL: &str = "original";
 
 /// A kind of noise and its levels, or no noise. It prints in one canonical spelling.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Pattern(Option<(Noise, Vec<f64>)>);
+pub struct Pattern(Option<(Noise, Vec<f64>)>, Corruption);
 
 impl FromStr for Pattern {
     type Err = Error;
@@ -26,7 +26,11 @@ impl FromStr for Pattern {
         let mut parts = lower.split('-').map(str::trim);
         let (kind, levels) = (parts.next().unwrap_or_default(), parts.collect::<Vec<_>>());
         if kind == ORIGINAL {
-            return if levels.is_empty() { Ok(Self(None)) } else { Err(refuse("`original` takes no levels".into())) };
+            return if levels.is_empty() {
+                Ok(Self(None, Corruption::default()))
+            } else {
+                Err(refuse("`original` takes no levels".into()))
+            };
         }
         let Some(noise) = Noise::ALL.into_iter().find(|noise| noise.name() == kind) else {
             let word = kind.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
@@ -46,7 +50,7 @@ impl FromStr for Pattern {
                 (false, meaning) => Err(refuse(format!("the level {text} must be {meaning}"))),
             }
         };
-        Ok(Self(Some((noise, levels.into_iter().map(level).collect::<Result<_>>()?))))
+        Ok(Self(Some((noise, levels.into_iter().map(level).collect::<Result<_>>()?)), Corruption::default()))
     }
 }
 
@@ -59,6 +63,11 @@ impl fmt::Display for Pattern {
 }
 
 impl Pattern {
+    /// The same pattern under other assumptions. Its name and its random draws stay.
+    pub fn with(self, corruption: &Corruption) -> Self {
+        Self(self.0, *corruption)
+    }
+
     fn refusal(&self, cause: String) -> Error {
         Error::Input(format!("noise `{self}` {cause}"))
     }
@@ -87,7 +96,7 @@ impl Pattern {
         self.check(schedule, &class_sizes(train_labels), &train_images.shape()[1..])?;
         let mut stream = Stream::new(seed, &["noise", dataset_name, &self.to_string()]);
         for (image, level) in schedule.assign(levels.len(), train_labels, &mut stream) {
-            noise.apply(levels[level], train_images.index_axis_mut(Axis(0), image), &mut stream);
+            noise.apply(levels[level], &self.1, train_images.index_axis_mut(Axis(0), image), &mut stream);
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use image::metadata::Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 use super::prepare::Stored;
-use super::{limits, refusal};
+use super::{Load, limits, refusal};
 use crate::error::{Error, Result};
 
 pub const FORMATS: &str = "PNG, JPEG, GIF, PGM, BMP or TIFF";
@@ -69,7 +69,7 @@ pub fn size(path: &Path, format: ImageFormat) -> Result<[usize; 2]> {
 }
 
 /// Decodes the file into `pixels`, one image of `shape`, on a scale where white is 255.
-pub fn read(path: &Path, format: ImageFormat, shape: &[usize], pixels: &mut [f64]) -> Result<()> {
+pub fn read(path: &Path, format: ImageFormat, load: &Load, shape: &[usize], pixels: &mut [f64]) -> Result<()> {
     let mut decoder = decoder(path, format)?;
     if format == ImageFormat::Jpeg && !jpeg_is_whole(&std::fs::read(path).map_err(Error::io(path))?) {
         return Err(damaged(path, "it is truncated"));
@@ -80,9 +80,9 @@ pub fn read(path: &Path, format: ImageFormat, shape: &[usize], pixels: &mut [f64
         image.apply_orientation(orientation);
     }
     if let Some(flat) = image.as_flat_samples_u8() {
-        prepare(&image, |index| f64::from(flat.samples[index]), shape, pixels);
+        prepare(&image, |index| f64::from(flat.samples[index]), load, shape, pixels);
     } else if let Some(flat) = image.as_flat_samples_u16() {
-        prepare(&image, |index| f64::from(flat.samples[index]) / 257.0, shape, pixels);
+        prepare(&image, |index| f64::from(flat.samples[index]) / 257.0, load, shape, pixels);
     } else {
         return Err(refusal(path, "its pixels are floating-point; save it with 8 or 16 bits, or use a .npz file"));
     }
@@ -105,9 +105,9 @@ fn jpeg_is_whole(mut rest: &[u8]) -> bool {
     }
 }
 
-fn prepare(image: &DynamicImage, sample: impl Fn(usize) -> f64, shape: &[usize], pixels: &mut [f64]) {
+fn prepare(image: &DynamicImage, sample: impl Fn(usize) -> f64, load: &Load, shape: &[usize], pixels: &mut [f64]) {
     let size = [image.height() as usize, image.width() as usize];
     let channels = usize::from(image.color().channel_count());
     let value = |row, column, channel| sample((row * size[1] + column) * channels + channel);
-    Stored { size, color: image.color().has_color(), white: WHITE, value }.prepare(shape, pixels);
+    Stored { size, color: image.color().has_color(), white: WHITE, value }.prepare(load, shape, pixels);
 }

@@ -4,7 +4,7 @@ use image::imageops::{FilterType, resize};
 use image::{ImageBuffer, Luma};
 use serde::{Deserialize, Serialize};
 
-use super::load::{Load, PixelOrder};
+use super::load::{Load, PixelOrder, Resize};
 
 /// Rec. 601 weights of red, green and blue, in thousandths, so that a grey pixel keeps its value.
 const GREY_WEIGHTS: [f64; 3] = [299.0, 587.0, 114.0];
@@ -15,7 +15,11 @@ pub struct Preparation {
     /// Height and width.
     pub size: [usize; 2],
     pub color: bool,
-    /// The largest value, by which all were divided. Image files count white as 255 at any depth.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resize: Option<Resize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub grey_weights: Vec<f64>,
+    /// The value by which all were divided. Image files count white as 255 at any depth.
     pub divisor: f64,
     /// The `shape` of images stored as vectors, if one was given.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -30,6 +34,9 @@ impl Preparation {
         Load {
             size: self.size.to_vec(),
             color: self.color,
+            resize: self.resize,
+            grey_weights: self.grey_weights.clone(),
+            divisor: Some(self.divisor),
             shape: if load.shape.is_empty() { self.shape.clone() } else { load.shape.clone() },
             pixel_order: load.pixel_order.or(self.pixel_order),
             ..load.clone()
@@ -50,23 +57,34 @@ pub(super) struct Stored<F> {
 }
 
 impl<F: Fn(usize, usize, usize) -> f64> Stored<F> {
-    /// Fills `pixels`, one image of `shape` in row-major order. Resizing is antialiased bicubic.
-    pub fn prepare(&self, shape: &[usize], pixels: &mut [f64]) {
+    /// Fills `pixels`, one image of `shape` in row-major order.
+    pub fn prepare(&self, load: &Load, shape: &[usize], pixels: &mut [f64]) {
+        let weights = load.grey_weights.first_chunk().unwrap_or(&GREY_WEIGHTS);
+        let total: f64 = weights.iter().sum();
+        // All but the first widen as an image shrinks, so they antialias.
+        let filter = match load.resize {
+            Some(Resize::Nearest) => FilterType::Nearest,
+            Some(Resize::Bilinear) => FilterType::Triangle,
+            Some(Resize::Bicubic) | None => FilterType::CatmullRom,
+            Some(Resize::Lanczos) => FilterType::Lanczos3,
+        };
         let channels = shape.get(2).copied().unwrap_or(1);
         for channel in 0..channels {
             let at = |row, column| match (self.color, channels) {
                 (false, _) => (self.value)(row, column, 0),
-                (true, 1) => (0..3).map(|c| GREY_WEIGHTS[c] * (self.value)(row, column, c)).sum::<f64>() / 1000.0,
+                (true, 1) => (0..3).map(|c| weights[c] * (self.value)(row, column, c)).sum::<f64>() / total,
                 (true, _) => (self.value)(row, column, channel),
             };
             let plane = pixels.iter_mut().skip(channel).step_by(channels);
             if self.size == shape[..2] {
-                plane.enumerate().for_each(|(index, pixel)| *pixel = at(index / shape[1], index % shape[1]));
+                plane
+                    .enumerate()
+                    .for_each(|(index, pixel)| *pixel = at(index / shape[1], index % shape[1]).min(self.white));
             } else {
                 let unit = ImageBuffer::from_fn(self.size[1] as u32, self.size[0] as u32, |x, y| {
                     Luma([(at(y as usize, x as usize) / self.white) as f32])
                 });
-                let resized = resize(&unit, shape[1] as u32, shape[0] as u32, FilterType::CatmullRom);
+                let resized = resize(&unit, shape[1] as u32, shape[0] as u32, filter);
                 plane.zip(resized.as_raw()).for_each(|(pixel, &value)| *pixel = f64::from(value) * self.white);
             }
         }

@@ -11,7 +11,7 @@ use super::prepare::Preparation;
 use super::store::{Scratch, file_digest};
 use super::{Dataset, Load, Missing, Order, Outline, Schedule, Split, Store, arrays, download, refusal, unpack};
 use crate::error::{Error, Result, suggest};
-use crate::settings::{require, resolved};
+use crate::settings::resolved;
 
 /// Where a dataset is and how to read it. Nothing is read until it is asked for.
 #[derive(Clone, Debug)]
@@ -26,16 +26,13 @@ pub struct Source {
 
 impl Source {
     /// A card, for which one in `cards` wins, or a path from `base`. A card describes its own files,
-    /// so of `load` it takes only `size` and `color`.
+    /// so of `load` it takes only the keys that say how images are prepared.
     pub fn resolve_in(name_or_path: &str, base: &Path, cards: &Path, load: &Load) -> Result<Self> {
         load.check()?;
         if let Some((name, mut card)) = Card::find(name_or_path.trim(), cards)? {
-            if !load.size.is_empty() {
-                card.load.size.clone_from(&load.size);
-            }
-            card.load.color |= load.color;
-            let mut notes = Vec::new();
-            let unused = resolved(&Load { size: Vec::new(), color: false, ..load.clone() });
+            let (mut unused, mut notes) = (load.clone(), Vec::new());
+            unused.move_preparation(&mut card.load);
+            let unused = resolved(&unused);
             if !unused.is_empty() {
                 let keys = unused.keys().cloned().collect::<Vec<_>>().join("`, `");
                 notes.push(format!("ignored `{keys}`: the card says how `{name}` is read; a file's path takes them"));
@@ -192,7 +189,8 @@ impl Source {
 
     /// Reads the dataset, and checks it against its card. It does not download.
     pub fn load(&self, store: &Store) -> Result<Dataset> {
-        let dataset = self.read(store, &self.card.load, true, None)?;
+        let dataset = self.read(store, &self.card.load, true)?;
+        dataset.check_range()?;
         let counted = self.card.check_counts(&super::class_sizes(&dataset.labels));
         counted.map_err(|cause| Error::Input(format!("`{}` {cause}", self.name)))?;
         Ok(dataset)
@@ -203,13 +201,14 @@ impl Source {
     pub fn images(&self, store: &Store, like: Option<&Preparation>) -> Result<(ArrayD<f64>, Preparation, Vec<String>)> {
         let load = like.map_or_else(|| self.card.load.clone(), |like| like.over(&self.card.load));
         load.check()?;
-        let divisor = like.map(|like| like.divisor);
-        require(divisor.is_none_or(|divisor| divisor > 0.0), "divisor", "positive")?;
-        let dataset = self.read(store, &load, false, divisor)?;
+        let dataset = self.read(store, &load, false)?;
+        if like.is_none() {
+            dataset.check_range()?;
+        }
         Ok((dataset.images, dataset.preparation, dataset.notes))
     }
 
-    fn read(&self, store: &Store, load: &Load, labelled: bool, divisor: Option<f64>) -> Result<Dataset> {
+    fn read(&self, store: &Store, load: &Load, labelled: bool) -> Result<Dataset> {
         if self.card.sha256.is_some() {
             self.digest(store)?;
         }
@@ -219,6 +218,6 @@ impl Source {
             Some(path) => arrays::read(&path, load, labelled)?,
         };
         read.notes.extend(self.notes.iter().cloned());
-        Ok(Dataset::new(read, load, divisor))
+        Ok(Dataset::new(read, load))
     }
 }

@@ -20,6 +20,15 @@ pub enum Order {
     Random,
 }
 
+/// How `train_total` is shared among the classes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shares {
+    /// To their sizes. This is the default.
+    Proportional,
+    Equal,
+}
+
 /// The `[split]` table. At most one of the three amounts is set; with none, half of each class
 /// trains, but three images where that leaves one to test. The default order is random.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,7 +36,7 @@ pub enum Order {
 pub struct Split {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub train_per_class: Option<usize>,
-    /// Shared among the classes in proportion to their size, by largest remainder.
+    /// Shared among the classes as `shares` says, by largest remainder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub train_total: Option<usize>,
     /// Of each class, rounded so that it keeps an image on either side.
@@ -35,6 +44,8 @@ pub struct Split {
     pub train_fraction: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub order: Option<Order>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shares: Option<Shares>,
 }
 
 /// Positions in the dataset, ascending.
@@ -45,10 +56,14 @@ pub struct Partition {
 }
 
 impl Split {
-    /// This split, with `card`'s amount and order where it has none.
+    /// This split, with `card`'s amount, order and shares where it has none.
     pub fn over(&self, card: &Self) -> Self {
         let has_amount = self.train_per_class.is_some() || self.train_total.is_some() || self.train_fraction.is_some();
-        Self { order: self.order.or(card.order), ..if has_amount { self } else { card }.clone() }
+        Self {
+            order: self.order.or(card.order),
+            shares: self.shares.or(card.shares),
+            ..if has_amount { self } else { card }.clone()
+        }
     }
 
     /// The number of training images in each class.
@@ -72,7 +87,12 @@ impl Split {
                     "train_total",
                     &format!("at least 1 and below all {total} images"),
                 )?;
-                let sizes = largest_remainder(count, class_sizes);
+                let sizes = match self.shares {
+                    Some(Shares::Equal) => largest_remainder(count, &vec![1; class_sizes.len()]),
+                    Some(Shares::Proportional) | None => largest_remainder(count, class_sizes),
+                };
+                let fits = sizes.iter().zip(class_sizes).all(|(share, size)| share <= size);
+                require(fits, "train_total", "smaller: an equal share is more than the smallest class has")?;
                 require(!sizes.contains(&0), "train_total", "larger: the smallest class gets no training image")?;
                 sizes
             }

@@ -67,10 +67,11 @@ fn a_card_beside_the_spec_wins_and_is_checked() {
 #[test]
 fn a_card_reports_the_settings_and_the_folder_that_it_overrules() {
     let folder = folder_of([("digits/1.png", vec![])]);
-    let load = Load { drop_duplicates: true, size: vec![4], ..Load::default() };
+    let load = Load { drop_duplicates: true, size: vec![4], divisor: Some(32.0), ..Load::default() };
     let dataset =
         Source::resolve_in("digits", folder.path(), folder.path(), &load).unwrap().load(&store(folder.path()));
     let dataset = dataset.unwrap();
     assert_eq!(dataset.images.shape(), [1797, 4, 4]);
+    assert_eq!(dataset.preparation.divisor, 32.0);
     assert!(dataset.notes[0].contains("ignored `drop_duplicates`") && dataset.notes[1].contains("./digits"));
 }

@@ -32,6 +32,10 @@ fn colour_is_kept_or_becomes_grey_by_rec_601() {
     let folder = folder_of([("a_1.png", encoded(primaries, ImageFormat::Png))]);
     let grey = read(folder.path(), "").unwrap().images - array![0.299, 0.587, 0.114, 1.0];
     assert!(grey.iter().all(|gap| gap.abs() < 1e-15));
+    let other = read(folder.path(), "grey_weights = [2, 1, 1]\ndivisor = 510").unwrap();
+    assert_eq!(other.images, array![[[0.25, 0.125, 0.125, 0.5]]].into_dyn());
+    assert_refused(read(folder.path(), "divisor = 1"), &["`divisor`", "largest value"]);
+    assert_refused(read(folder.path(), "grey_weights = [0, 0, 0]"), &["`grey_weights`"]);
     let colour = array![[[[1., 0., 0.], [0., 1., 0.], [0., 0., 1.], [1., 1., 1.]]]];
     assert_eq!(read(folder.path(), "color = true").unwrap().images, colour.into_dyn());
 }
@@ -45,6 +49,9 @@ fn resizing_equals_pillows_antialiased_bicubic() {
     let pillow = array![[107.0116, 116.6743, 112.5952], [114.4154, 120.4565, 112.1624]];
     let gaps = dataset.images * dataset.preparation.divisor - pillow;
     assert!(gaps.iter().all(|gap| gap.abs() < 1e-3), "{gaps}");
+    // The centre is at row 4 and column 5.
+    let nearest = read(folder.path(), "size = 1\nresize = 'nearest'").unwrap().preparation.divisor;
+    assert!((nearest - 199.0).abs() < 1e-3);
 }
 
 #[test]
@@ -159,7 +166,8 @@ fn the_checksum_follows_pixels_labels_and_settings_but_not_the_place() {
 fn new_images_are_prepared_like_the_earlier_ones() {
     let (earlier, new) = (folder_of([("1.png", png(100)), ("2.png", png(0))]), folder_of([("2.png", png(0))]));
     let unused = store(new.path());
-    let (all, preparation, _) = source(earlier.path(), "size = 3").unwrap().images(&unused, None).unwrap();
+    let (all, preparation, _) =
+        source(earlier.path(), "size = 3\nresize = 'lanczos'").unwrap().images(&unused, None).unwrap();
     let (again, ..) = source(new.path(), "").unwrap().images(&unused, Some(&preparation)).unwrap();
     assert_eq!(again, all.select(Axis(0), &[1]));
 }

@@ -3,7 +3,7 @@ use proptest::prelude::*;
 
 use super::split::labels;
 use super::{assert_refused, seeded};
-use crate::data::{Pattern, Schedule, median_filter};
+use crate::data::{Corruption, Pattern, Schedule, median_filter};
 
 /// Images of one grey `value`, corrupted.
 fn corrupted(pattern: &str, schedule: Schedule, sizes: &[usize], shape: &[usize], value: f64) -> ArrayD<f64> {
@@ -68,6 +68,20 @@ fn each_schedule_corrupts_its_images_and_no_others() {
     assert_eq!(black_pixels("block-1-2", Schedule::All, &[3, 2]), [1, 4, 1, 4, 1]);
     assert_eq!(black_pixels("block-1-2", Schedule::Counts(vec![3, 2, 1]), &[4, 4]), [0, 4, 1, 4, 1, 0, 1, 0]);
     assert_eq!(black_pixels("original", Schedule::All, &[2]), [0, 0]);
+}
+
+#[test]
+fn fill_salt_and_clipping_can_be_changed() {
+    let range = |pattern: &str, settings: &str| {
+        let pattern = pattern.parse::<Pattern>().unwrap().with(&toml::from_str(settings).unwrap());
+        let mut image = ArrayD::from_elem(IxDyn(&[1, 9, 9]), 0.5);
+        pattern.corrupt(&Schedule::All, &mut image, &[0], 1, "any").unwrap();
+        image.fold((0.5f64, 0.5f64), |(low, high), &value| (low.min(value), high.max(value)))
+    };
+    assert_eq!([range("ms-50", "fill = 0.75"), range("block-2", "fill = 0.75")], [(0.5, 0.75); 2]);
+    assert_eq!([range("sp-50", "salt = 1"), range("sp-50", "salt = 0\nfill = 1")], [(0.5, 1.0), (0.0, 0.5)]);
+    assert!(matches!(range("gaussian-100", "clip = false"), (0.0, 1.5..)));
+    assert_refused(Corruption { salt: 50.0, ..Corruption::default() }.check(), &["`salt`"]);
 }
 
 #[test]

@@ -29,6 +29,8 @@ fn each_order_picks_its_pinned_images() {
 fn a_total_is_shared_by_largest_remainder() {
     // The exact shares are 4.6, 3.3 and 2.1.
     assert_eq!(split("train_total = 10").sizes(&[46, 33, 21]).unwrap(), [5, 3, 2]);
+    assert_eq!(split("train_total = 10\nshares = 'equal'").sizes(&[46, 33, 21]).unwrap(), [4, 3, 3]);
+    assert_refused(split("train_total = 70\nshares = 'equal'").sizes(&[46, 33, 21]), &["smallest class"]);
 }
 
 #[test]
