@@ -1,0 +1,102 @@
+//! What sets the three models apart.
+
+use ndarray::ArrayView2;
+use serde::{Deserialize, Serialize};
+
+use super::tile::Step;
+use crate::solve::stop::StopRule;
+
+#[derive(Clone, Copy)]
+pub enum Loss {
+    /// ‖X − H W‖²_F
+    Squares,
+    /// The generalised Kullback–Leibler divergence of X from H W.
+    Divergence,
+    /// Σ|X − H W|, entry by entry.
+    Manhattan(Smoothing),
+}
+
+/// How the width δ of the Huber loss shrinks.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Smoothing {
+    /// A share of the largest value: wide, so that the first steps are nearly least squares, which moves fast.
+    pub delta_start: f64,
+    /// A share of [`Loss::unit`]: narrow, so that the last steps are nearly ℓ1.
+    pub delta_end: f64,
+    /// The iterations from one to the other.
+    pub delta_iterations: usize,
+    /// Whether a fit that may have spent a component on outliers is tried again with a narrow δ throughout.
+    pub retry: bool,
+}
+
+impl Default for Smoothing {
+    fn default() -> Self {
+        Self { delta_start: 0.3, delta_end: 0.01, delta_iterations: 200, retry: true }
+    }
+}
+
+/// A loss, and when to stop lowering it.
+#[derive(Clone, Copy)]
+pub struct Method {
+    pub loss: Loss,
+    pub stop: StopRule,
+}
+
+impl Method {
+    /// The smoothing always runs to its end: it is hurried if need be, and nothing stops before.
+    pub fn new(mut loss: Loss, mut stop: StopRule) -> Self {
+        if let Loss::Manhattan(smoothing) = &mut loss {
+            smoothing.delta_iterations = smoothing.delta_iterations.min(stop.max_iterations);
+            stop.min_iterations = stop.min_iterations.max(smoothing.delta_iterations);
+        }
+        Self { loss, stop }
+    }
+}
+
+impl Loss {
+    /// The step to take after `done` iterations.
+    pub fn step(&self, done: usize) -> Step {
+        match *self {
+            Self::Squares => Step::Squares,
+            Self::Divergence => Step::Divergence,
+            Self::Manhattan(Smoothing { delta_start, delta_end, delta_iterations, .. }) => {
+                let progress =
+                    if done + 1 < delta_iterations { done as f64 / (delta_iterations - 1) as f64 } else { 1.0 };
+                Step::Huber { start: delta_start as f32, end: delta_end as f32, progress: progress as f32 }
+            }
+        }
+    }
+
+    /// What `values` are divided by, so that results do not depend on their unit: the largest, or 0
+    /// if all are. Lest gross outliers widen the last δ, Manhattan's is at most 4 times the median
+    /// positive value, though at least a thousandth of the largest.
+    pub fn unit(&self, values: ArrayView2<f64>) -> f64 {
+        let largest = largest(values);
+        if largest == 0.0 || !matches!(self, Self::Manhattan(_)) {
+            return largest;
+        }
+        let mut positive: Vec<f64> = values.iter().copied().filter(|&value| value > 0.0).collect();
+        let middle = positive.len() / 2;
+        (4.0 * *positive.select_nth_unstable_by(middle, f64::total_cmp).1).clamp(largest / 1000.0, largest)
+    }
+
+    /// The loss on the original values, from that on values divided by `unit`.
+    pub fn in_units(&self, loss: f64, unit: f64) -> f64 {
+        if matches!(self, Self::Squares) { loss * unit * unit } else { loss * unit }
+    }
+
+    /// A code on the original scale. One at the floor is zero, except under the divergence, for
+    /// which a reconstruction of zero may be infinitely bad.
+    pub fn code(&self, code: f32, unit: f64) -> f64 {
+        if code < 1e-10 && !matches!(self, Self::Divergence) { 0.0 } else { f64::from(code) * unit }
+    }
+}
+
+pub fn largest(values: ArrayView2<f64>) -> f64 {
+    values.fold(0.0, |largest, &value| largest.max(value))
+}
+
+/// `value` in units of `unit`, which is 0 only for data that are all 0.
+pub fn scaled(value: f64, unit: f64) -> f64 {
+    if unit > 0.0 { value / unit } else { 0.0 }
+}
