@@ -1,10 +1,43 @@
-//! Robust nonnegative Tucker decomposition and Manhattan NMF.
+//! Robust nonnegative Tucker decomposition and Manhattan NMF on [`ndarray`] arrays.
+//!
+//! Choose a model with [`Params`], fit it into a [`Model`], and transform or reconstruct new samples:
+//!
+//! ```
+//! use robust_ntd::ndarray::{Array3, s};
+//! use robust_ntd::{Model, Params, Transformer};
+//!
+//! // Twenty 8×6 images. Samples lie along the first axis.
+//! let images = Array3::from_shape_fn((20, 8, 6), |(i, row, column)| ((1 + i % 4 + row) * (1 + column)) as f64);
+//! let (train, test) = (images.slice(s![..15, .., ..]), images.slice(s![15.., .., ..]));
+//!
+//! let model = Model::fit(&Params::new("linf").set("rank", [3, 2]), &train)?;
+//! assert_eq!(model.transform(&test)?.dim(), (5, 6));
+//!
+//! let error = &model.reconstruct(&test)? - &test;
+//! assert!(error.pow2().sum() < 0.01 * test.pow2().sum());
+//! # Ok::<(), robust_ntd::Error>(())
+//! ```
+//!
+//! | Kinds | Models |
+//! |---|---|
+//! | `l2`, `l1`, `linf`, `manhattan` | Nonnegative Tucker decompositions, for samples of any order |
+//! | `nmf`, `kl-nmf`, `manhattan-nmf` | Nonnegative matrix factorisations of the flattened samples |
+//! | `ppca`, `fa`, `isomap`, `lle`, `laplacian`, `autoencoder`, `umap`, `trimap`, `pacmap` | Baselines |
+//! | `raw` | The samples' own values |
+//!
+//! [`Model::save`] and [`Model::load`] use the files of `ntd fit`. [`Params`] implements linfa's
+//! [`Fit`], and [`Model`] its [`Transformer`]. To add a model, implement [`Extractor`].
+//! The library prints nothing, and works on the calling thread.
+
+// The benchmarks reach whole private modules.
+#![cfg_attr(not(feature = "internals"), warn(missing_docs))]
 
 mod atomic;
 mod classify;
 mod data;
 mod error;
 mod extract;
+mod model;
 mod published;
 mod random;
 mod report;
@@ -13,10 +46,15 @@ mod solve;
 mod study;
 mod tensor;
 
-#[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
 
 pub use error::{Error, Result};
+pub use extract::Arrays;
+#[doc(no_inline)]
+pub use linfa::traits::{Fit, Transformer};
+pub use model::{Extractor, Model, Params, register};
+/// The version of `ndarray` whose arrays this crate takes.
+pub use ndarray;

@@ -1,8 +1,65 @@
-//! `ntd transform`.
+//! `ntd transform`: the features of new samples under a saved model.
 
+use std::path::{Path, PathBuf};
+
+use linfa::traits::Transformer;
+
+use super::fit::input::{Input, check_out};
+use super::run::warn;
+use super::{Outcome, print};
+use crate::atomic;
+use crate::data::{npy, shape_text};
+use crate::error::Result;
+use crate::model::Model;
+
+/// Images are divided by their largest value, so an array past this is on another scale.
+const BRIGHTEST: f64 = 2.0;
+
+/// Turn samples into features with a model from `ntd fit`
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  ntd transform model.npz X.npy --out features.npy
+  ntd transform model.npz new/faces --out features.npy        images are prepared as in fitting
+  ntd transform model.npz X.npy --reconstruct --out clean.npy")]
+pub struct Args {
+    /// The model's file
+    #[arg(value_name = "MODEL.npz")]
+    model: PathBuf,
+    /// The file to write: a row of features for each sample, in the order of DATA
+    #[arg(long, value_name = "FEATURES.npy")]
+    out: PathBuf,
+    /// Write the model's approximation of each sample instead, in the shape of the samples
+    #[arg(long)]
+    reconstruct: bool,
+    #[command(flatten)]
+    input: Input,
+}
 
-pub(super) fn run(_: Args) -> crate::Result<super::Outcome> {
-    Err(crate::Error::Failed("not built yet".to_owned()))
+pub(super) fn run(args: Args) -> Result<Outcome> {
+    let Args { input, out, .. } = &args;
+    check_out(out, &[&args.model, Path::new(&input.data)])?;
+    let model = Model::load(&args.model)?;
+    let result = input.with_threads(|| {
+        let (samples, preparation) = input.read(model.preparation())?;
+        match (model.preparation(), preparation) {
+            (Some(fitted), None) if samples.iter().any(|&value| value > BRIGHTEST) => warn(format_args!(
+                "the model was fitted to images divided by {}, but {} is used as it is; divide it alike",
+                fitted.divisor, input.data
+            )),
+            (None, Some(given)) => warn(format_args!(
+                "the model was fitted to an array as it was, but these images are divided by {}; check the scales",
+                given.divisor
+            )),
+            _ => {}
+        }
+        let result = match args.reconstruct {
+            true => model.reconstruct(&samples),
+            false => model.transform(&samples).map(|features| features.into_dyn()),
+        };
+        result.map_err(|error| input.blame(error))
+    })?;
+    atomic::write(out, &npy::to_bytes(result.view()))?;
+    let what = if args.reconstruct { "values" } else { "features" };
+    let (count, each) = (result.shape()[0], shape_text(&result.shape()[1..]));
+    print(format_args!("{}: {count} samples of {each} {what}\n", out.display())).map(|()| Outcome::Done)
 }

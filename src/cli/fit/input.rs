@@ -1,0 +1,83 @@
+//! What `ntd fit` and `ntd transform` share: reading DATA, guarding `--out`, and threads.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use ndarray::ArrayD;
+
+use crate::cli::{data, tell};
+use crate::data::prepare::Preparation;
+use crate::data::{Load, Store, npy};
+use crate::error::{Error, Result};
+use crate::model::check_samples;
+use crate::tensor::parallel;
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// A .npy array with samples along its first axis, used as it is; or images: a dataset's name, a folder, a MAT
+    /// or .npz file
+    #[arg(value_name = "DATA")]
+    pub data: String,
+    /// Threads to use; the result does not depend on it [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Download nothing, as NTD_OFFLINE does
+    #[arg(long)]
+    offline: bool,
+    #[command(flatten)]
+    load: Load,
+}
+
+impl Input {
+    /// Whether DATA is an array to use as it is. A flag on how to read images makes images of it.
+    pub fn is_array(&self) -> bool {
+        let path = Path::new(&self.data);
+        path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy")) && self.load == Load::default()
+    }
+
+    /// The samples, and how they were prepared if they are images. These are prepared `like` earlier ones.
+    pub fn read(&self, like: Option<&Preparation>) -> Result<(ArrayD<f64>, Option<Preparation>)> {
+        if self.is_array() {
+            let samples = npy::read(Path::new(&self.data))?;
+            check_samples(&samples.view()).map_err(|error| self.blame(error))?;
+            return Ok((samples, None));
+        }
+        let (source, store) = (data::resolve(&self.data, &self.load)?, Store::from_env(self.offline));
+        data::fetch(&source, &store)?;
+        let (images, preparation, notes) = source.images(&store, like)?;
+        notes.iter().for_each(|note| tell(format_args!("{}: {note}", self.data)));
+        Ok((images, Some(preparation)))
+    }
+
+    /// Names DATA in an error about its content.
+    pub fn blame(&self, error: Error) -> Error {
+        match error {
+            Error::Input(cause) => Error::Input(format!("{}: {cause}", self.data)),
+            other => other,
+        }
+    }
+
+    /// Runs `work` with as many threads as `--jobs` allows.
+    pub fn with_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let jobs = self.jobs.map_or(cores, |jobs| jobs.get().min(cores));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
+        let pool =
+            pool.map_err(|error| Error::Failed(format!("{jobs} threads did not start: {error}; lower --jobs")))?;
+        pool.install(|| if jobs == 1 { work() } else { parallel::allow(work) })
+    }
+}
+
+/// Refuses, before any long work, an `out` that cannot be written or that is one of `inputs`.
+pub fn check_out(out: &Path, inputs: &[&Path]) -> Result<()> {
+    let refusal = |cause: &str| Err(Error::Input(format!("--out {}: {cause}", out.display())));
+    if out.is_dir() || out.to_string_lossy().ends_with(std::path::is_separator) {
+        return refusal("this is a folder; name a file");
+    }
+    let same = |input: &&Path| matches!((input.canonicalize(), out.canonicalize()), (Ok(a), Ok(b)) if a == b);
+    if inputs.iter().any(same) {
+        return refusal("this would overwrite an input; name another file");
+    }
+    let nearest = out.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(Path::new("."));
+    tempfile::tempfile_in(nearest).map(drop).or_else(|error| refusal(&format!("cannot write there: {error}")))
+}

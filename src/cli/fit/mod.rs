@@ -1,0 +1,109 @@
+//! `ntd fit`: fit one model, and write it to a file.
+
+pub(super) mod input;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use self::input::{Input, check_out};
+use super::run::warn;
+use super::{Outcome, print};
+use crate::data::shape_text;
+use crate::error::{Error, Result};
+use crate::model::{Model, Params, read_start};
+use crate::study::setting_value;
+
+/// Fit one model to an array or to images, and save it as a .npz file
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ntd fit X.npy --model linf --rank 10,10 --out model.npz
+  ntd fit my/faces --model manhattan-nmf --rank 40 --out model.npz
+  ntd fit digits --model l1 --set tolerance=1e-5 --out model.npz
+  ntd fit X.npy --model linf --init model.npz --max-iterations 1 --solver clarabel --out next.npz")]
+pub struct Args {
+    /// The kind of model, such as linf, l1, l2, manhattan, nmf, kl-nmf, manhattan-nmf or umap
+    #[arg(long, value_name = "M")]
+    model: String,
+    /// The file to write; numpy.load opens it
+    #[arg(long, value_name = "MODEL.npz")]
+    out: PathBuf,
+    /// One rank for each mode of a sample (Tucker), or the number of features [default: estimated from the data]
+    #[arg(long, value_name = "R,R", value_delimiter = ',')]
+    rank: Vec<usize>,
+    /// Seeds the random start
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Stop after this many iterations at the latest
+    #[arg(long, value_name = "N")]
+    max_iterations: Option<usize>,
+    /// Start from the arrays factor_0, factor_1, … and core of this file
+    #[arg(long, value_name = "START.npz")]
+    init: Option<PathBuf>,
+    /// `clarabel` solves the paper's cone programs as printed, in place of the structured solver
+    #[arg(long, value_name = "NAME")]
+    solver: Option<String>,
+    /// Any setting of the model, as under [model.M] in a spec; may be repeated
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    edits: Vec<String>,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Args {
+    fn params(&self) -> Result<Params> {
+        let mut params = Params::new(&self.model).seed(self.seed);
+        let rank = match self.rank[..] {
+            [] => None,
+            [rank] => Some(Value::from(rank)),
+            _ => Some(Value::from(self.rank.clone())),
+        };
+        let flags = [
+            ("rank", rank),
+            ("max_iterations", self.max_iterations.map(Value::from)),
+            ("solver", self.solver.as_ref().map(|solver| solver.to_lowercase().into())),
+        ];
+        let mut settings: Vec<_> =
+            flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect();
+        for edit in &self.edits {
+            let (key, value) = edit
+                .split_once('=')
+                .ok_or_else(|| Error::Input(format!("--set {edit}: write KEY=VALUE, as in `--set tolerance=1e-5`")))?;
+            let key = key.trim().to_lowercase();
+            if settings.iter().any(|(earlier, _)| *earlier == key) {
+                return Err(Error::setting(&key, "is given twice; leave one out"));
+            }
+            settings.push((key, setting_value(value.trim())));
+        }
+        for (key, value) in settings {
+            params = params.set(&key, value);
+        }
+        params.build().map(|_| params)
+    }
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome> {
+    let params = args.params()?;
+    check_out(&args.out, &[Path::new(&args.input.data)])?;
+    let start = args.init.as_deref().map(read_start).transpose()?;
+    let model = args.input.with_threads(|| {
+        let (samples, preparation) = args.input.read(None)?;
+        Model::fit_from(&params, samples.view(), start, preparation).map_err(|error| match (error, &args.init) {
+            (Error::Input(cause), Some(init)) => Error::Input(format!("--init {}: {cause}", init.display())),
+            (error, _) => args.input.blame(error),
+        })
+    })?;
+    model.save(&args.out)?;
+    model.warnings().iter().for_each(warn);
+    print(format_args!("{}: {}\n", args.out.display(), describe(&model))).map(|()| Outcome::Done)
+}
+
+fn describe(model: &Model) -> String {
+    let (core, objective) = (model.core(), model.objective());
+    let (count, rank) = (core.shape()[0], shape_text(&core.shape()[1..]));
+    let text = format!("{} of rank {rank} on {count} samples of {}", model.kind(), shape_text(model.sample_shape()));
+    match objective.last() {
+        Some(last) => format!("{text}; objective {last:.6e} after iteration {}", objective.len()),
+        None => text,
+    }
+}
