@@ -1,8 +1,105 @@
-//! `ntd export`.
+//! `ntd export`: a spec's exact splits and corruptions, as `.npy` files.
 
+use std::path::{Path, PathBuf};
+
+use ndarray::Array1;
+use ndarray_npy::WriteNpyExt;
+
+use super::run::Selection;
+use super::{Outcome, print, tell};
+use crate::atomic;
+use crate::data::{Dataset, npy, shape_text};
+use crate::error::{Error, Result};
+use crate::study::{Scenario, Spec};
+
+/// Rises when the names or the meaning of the exported files change.
+const FORMAT: i64 = 1;
+
+/// Write the training and test images exactly as a spec's models see them, as .npy files
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "For each dataset and seed, DIR/SPEC/DATASET/seed-N/ gets train_NOISE.npy for each noise pattern,
+train_clean.npy, test.npy, and the labels and indices of both sets.
 
-pub(super) fn run(_: Args) -> crate::Result<super::Outcome> {
-    Err(crate::Error::Failed("not built yet".to_owned()))
+Examples:
+  ntd export demo --out splits
+  ntd export table2-coil --noise sp-10-30-50 --seed 1 --out splits"
+)]
+pub struct Args {
+    /// A TOML file, or the name of a built-in spec
+    #[arg(value_name = "SPEC")]
+    spec: String,
+    /// The folder to write into; the spec gets a folder of its name in it
+    #[arg(long, value_name = "DIR", default_value = "results/latest/export")]
+    out: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome> {
+    let (picks, store) = (args.selection.picks(), args.selection.store());
+    let spec = Spec::load(&args.spec, &args.selection.edits)?;
+    picks.check(std::slice::from_ref(&spec))?;
+    for data in spec.data.iter().filter(|data| picks.has_data(data)) {
+        super::data::fetch(&data.source, &store)?;
+        let dataset = data.source.load(&store)?;
+        dataset.notes.iter().for_each(|note| tell(format_args!("{}: {note}", data.name)));
+        // A name from the spec stays one folder inside DIR, whatever it holds.
+        let name = data.name.replace(std::path::is_separator, "_").replace("..", "__");
+        for &seed in spec.seeds.iter().filter(|seed| picks.has_seed(**seed)) {
+            let folder = args.out.join(&spec.name).join(&name).join(format!("seed-{seed}"));
+            for (index, noise) in data.noise.iter().filter(|noise| picks.has_noise(noise)).enumerate() {
+                let scenario = Scenario::new(&dataset, data, noise, seed)?;
+                if index == 0 {
+                    write_split(&scenario, &folder)?;
+                }
+                let path = folder.join(format!("train_{}.npy", noise.name));
+                atomic::write(&path, &npy::to_bytes(scenario.train.view()))?;
+                print(format_args!("{}: {}\n", path.display(), shape_text(scenario.train.shape())))?;
+            }
+        }
+    }
+    Ok(Outcome::Done)
+}
+
+/// Writes what all the noise patterns of one seed share.
+fn write_split(scenario: &Scenario, folder: &Path) -> Result<()> {
+    let (train, test) = (&scenario.partition.train, &scenario.partition.test);
+    let files = [
+        ("train_clean.npy", npy::to_bytes(scenario.clean_train().view())),
+        ("train_labels.npy", integers(&scenario.train_labels)),
+        ("train_indices.npy", integers(train)),
+        ("test.npy", npy::to_bytes(scenario.test(0..test.len()).view())),
+        ("test_labels.npy", integers(&scenario.test_labels())),
+        ("test_indices.npy", integers(test)),
+        ("images.csv", image_table(scenario.dataset)),
+        ("export.toml", format!("format = {FORMAT}\nseed = {}\n", scenario.seed).into_bytes()),
+    ]
+    .map(|(name, bytes)| (folder.join(name), bytes));
+    // An earlier export's corrupted images would not match the labels of another split.
+    if files.iter().any(|(path, bytes)| std::fs::read(path).is_ok_and(|earlier| earlier != *bytes)) {
+        let folder = folder.display();
+        return Err(Error::Input(format!("{folder} holds another split or other images; remove it, or change --out")));
+    }
+    atomic::write_all(&files)
+}
+
+/// A `.npy` vector of `int64`.
+fn integers(values: &[usize]) -> Vec<u8> {
+    let (values, mut bytes) = (Array1::from_iter(values.iter().map(|&value| value as i64)), Vec::new());
+    values.write_npy(&mut bytes).expect("writing to memory cannot fail");
+    bytes
+}
+
+/// What each index and label stands for, as CSV.
+fn image_table(dataset: &Dataset) -> Vec<u8> {
+    let write = || -> csv::Result<Vec<u8>> {
+        let mut table = csv::Writer::from_writer(Vec::new());
+        table.write_record(["index", "label", "class", "image"])?;
+        for (index, (&label, image)) in dataset.labels.iter().zip(&dataset.image_names).enumerate() {
+            table.serialize((index, label, &dataset.class_names[label], image))?;
+        }
+        table.into_inner().map_err(|error| error.into_error().into())
+    };
+    write().expect("writing to memory cannot fail")
 }
