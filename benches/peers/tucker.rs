@@ -1,3 +1,175 @@
-//! The Tucker cases.
+//! Factor updates against Clarabel, and the ℓ2 model against NumPy and TensorLy.
 
-pub const CASES: &[crate::Case] = &[];
+use ndarray::{Array2, ArrayD, IxDyn, arr0};
+use robust_ntd::internals::extract::tucker::frobenius::update::{Solver, Updater};
+use robust_ntd::internals::extract::tucker::frobenius::{Norm, cores};
+use robust_ntd::internals::extract::tucker::state::{State, pack};
+use robust_ntd::internals::extract::{self, Extractor};
+use robust_ntd::internals::settings::Settings;
+use robust_ntd::internals::solve::minimax::Minimax;
+use robust_ntd::internals::solve::quadratic::{Route, Update};
+use robust_ntd::internals::tensor::rank::{ENERGY, mode_ranks};
+
+use crate::python::call;
+use crate::scenario::{NOISE, SEED, Scenario};
+use crate::{Case, Result, Row, clock};
+
+pub const CASES: &[Case] = &[
+    ("update-linf", |_| linf_update()),
+    ("update-l1", |_| l1_update()),
+    ("l2-fit", |_| fit()),
+    ("l2-encode", |_| encode()),
+];
+
+/// The timed update is the first of the iteration after this many.
+const WARM_UP: usize = 10;
+/// TensorLy is slow enough to be timed on this many iterations.
+const TENSORLY_ITERATIONS: usize = 100;
+
+fn start(scenario: &Scenario) -> Result<State> {
+    Ok(State::random(pack(scenario.train.view(), 1.0), &mode_ranks(scenario.train.view(), ENERGY)?, SEED))
+}
+
+/// A fit on `coil`, stopped just before an update of its first factor.
+fn under_way(norm: Norm) -> Result<State> {
+    let mut state = start(&Scenario::load("coil", NOISE)?)?;
+    for mode in [0, 1].repeat(WARM_UP) {
+        state.pose(mode, (mode == 0).then_some(&cores::step));
+        let update = Updater::new(norm, Solver::Structured).solve(&state, mode)?;
+        state.factors.set(mode, update.factor);
+    }
+    state.pose(0, Some(&cores::step));
+    Ok(state)
+}
+
+/// Times forming P and Q, then `solve`.
+fn timed(state: &mut State, solve: impl Fn(&State) -> robust_ntd::Result<Update>) -> Result<(f64, Update)> {
+    let (seconds, update) = clock::time(|| {
+        state.pose(0, None);
+        solve(state)
+    });
+    Ok((seconds, update?))
+}
+
+fn compared(
+    norm: Norm,
+    state: &State,
+    peer: &str,
+    ours: &(f64, Update),
+    theirs: (f64, Update),
+    at_least: Option<f64>,
+) -> Row {
+    let [our_value, their_value] = [&ours.1, &theirs.1].map(|update| norm.objective(&update.errors, 1.0));
+    let before = norm.objective(&state.errors.at(state.factors.plain[0].view()), 1.0);
+    let gap = (our_value / their_value - 1.0).abs();
+    Row {
+        work: format!(
+            "one {norm:?} factor update on coil, ranks {:?}, forming P and Q included",
+            state.factors.ranks()
+        ),
+        peer: peer.into(),
+        ours: ours.0,
+        theirs: theirs.0,
+        at_least,
+        check: format!("from {before:.7} to {our_value:.7} and {their_value:.7}, which differ by {gap:.1e}, relative"),
+        agrees: gap <= 1e-6 && our_value < before && ours.1.route == Route::Direct,
+    }
+}
+
+/// Ours starts cold here, knowing nothing of the last update's active samples.
+fn linf_update() -> Result<Vec<Row>> {
+    let mut state = under_way(Norm::Linf)?;
+    let ours = timed(&mut state, |state| Updater::new(Norm::Linf, Solver::Structured).solve(state, 0))?;
+    let printed = timed(&mut state, |state| Updater::new(Norm::Linf, Solver::Clarabel).solve(state, 0))?;
+    // With no steps of its own allowed, the solver hands each working set to Clarabel.
+    let working_set =
+        timed(&mut state, |state| Minimax::default().minimise_within(&state.errors, state.factors.plain[0].view(), 0))?;
+    Ok(vec![
+        compared(Norm::Linf, &state, "Clarabel on Eq. 10", &ours, printed, Some(3000.0)),
+        compared(Norm::Linf, &state, "Clarabel on the compressed working set", &ours, working_set, None),
+    ])
+}
+
+fn l1_update() -> Result<Vec<Row>> {
+    let mut state = under_way(Norm::L1)?;
+    let ours = timed(&mut state, |state| Updater::new(Norm::L1, Solver::Structured).solve(state, 0))?;
+    let printed = timed(&mut state, |state| Updater::new(Norm::L1, Solver::Clarabel).solve(state, 0))?;
+    Ok(vec![compared(Norm::L1, &state, "Clarabel", &ours, printed, Some(3000.0))])
+}
+
+fn l2(settings: &[(&str, usize)]) -> Result<Box<dyn Extractor>> {
+    let settings: Settings = settings.iter().map(|(key, value)| (key.to_string(), (*value).into())).collect();
+    Ok(extract::build("l2", &settings)?)
+}
+
+fn shaped(codes: Array2<f64>, ranks: &[usize]) -> Result<ArrayD<f64>> {
+    let shape = [&[codes.nrows()], ranks].concat();
+    Ok(codes.into_shape_with_order(IxDyn(&shape))?)
+}
+
+fn relative_gap(ours: &ArrayD<f64>, theirs: &ArrayD<f64>) -> f64 {
+    ((ours - theirs).pow2().sum() / theirs.pow2().sum()).sqrt()
+}
+
+fn fit() -> Result<Vec<Row>> {
+    let scenario = Scenario::load("coil", NOISE)?;
+    let state = start(&scenario)?;
+    let (ranks, mut arrays) = (state.factors.ranks(), state.factors.arrays());
+    arrays.insert("core".into(), shaped(state.codes(1.0), &ranks)?);
+    let mut inputs: Vec<_> = arrays.iter().map(|(name, array)| (name.as_str(), array.view())).collect();
+    inputs.push(("samples", scenario.train.view()));
+    let run = |model: Box<dyn Extractor>| clock::time(|| model.fit_from(scenario.train.view(), SEED, arrays.clone()));
+
+    let ((ours, fit), answer) = (run(l2(&[])?), call("tucker", "fit", &inputs)?);
+    let fit = fit?;
+    let gap = relative_gap(&shaped(fit.codes, &ranks)?, answer.array("core")?);
+    let whole = Row {
+        work: format!("an L2 fit on coil, ranks {ranks:?}, {} iterations", fit.summary.objective.len()),
+        peer: "NumPy".into(),
+        ours,
+        theirs: answer.number("seconds")?,
+        at_least: Some(2.0),
+        check: format!("from one start, the cores differ by {gap:.1e}, relative"),
+        agrees: gap <= 1e-6,
+    };
+
+    let iterations = arr0(TENSORLY_ITERATIONS as f64);
+    inputs.push(("iterations", iterations.view().into_dyn()));
+    let (ours, fit) = run(l2(&[("min_iterations", TENSORLY_ITERATIONS), ("max_iterations", TENSORLY_ITERATIONS)])?);
+    let answer = call("tucker", "tensorly_fit", &inputs)?;
+    let (our_value, their_value) = (fit?.summary.objective[TENSORLY_ITERATIONS - 1], answer.number("objective")?);
+    let iteration = Row {
+        work: "one iteration of that fit".into(),
+        peer: "TensorLy".into(),
+        ours: ours / TENSORLY_ITERATIONS as f64,
+        theirs: answer.number("seconds")? / TENSORLY_ITERATIONS as f64,
+        at_least: Some(2.0),
+        check: format!(
+            "squared errors {our_value:.0} and {their_value:.0} after {TENSORLY_ITERATIONS} iterations; \
+             TensorLy orders the updates otherwise, and has a factor for the samples too"
+        ),
+        agrees: (our_value / their_value - 1.0).abs() <= 0.05,
+    };
+    Ok(vec![whole, iteration])
+}
+
+fn encode() -> Result<Vec<Row>> {
+    let scenario = Scenario::load("coil100", NOISE)?;
+    let fit = l2(&[])?.fit(scenario.train.view(), SEED)?;
+    let (ours, codes) = clock::time(|| fit.model.encode(scenario.test.view(), SEED));
+    let (ranks, mut arrays) = (&fit.summary.rank, fit.model.arrays());
+    arrays.insert("core".into(), shaped(cores::start(scenario.test_labels.len(), ranks, SEED).unpack(1.0), ranks)?);
+    let mut inputs: Vec<_> = arrays.iter().map(|(name, array)| (name.as_str(), array.view())).collect();
+    inputs.push(("samples", scenario.test.view()));
+    let answer = call("tucker", "encode", &inputs)?;
+    let gap = relative_gap(&shaped(codes?, ranks)?, answer.array("core")?);
+    Ok(vec![Row {
+        work: format!("encoding the coil100 test set, ranks {ranks:?}, {} iterations", answer.number("iterations")?),
+        peer: "NumPy".into(),
+        ours,
+        theirs: answer.number("seconds")?,
+        at_least: Some(2.0),
+        check: format!("from one start, the cores differ by {gap:.1e}, relative"),
+        agrees: gap <= 1e-6,
+    }])
+}

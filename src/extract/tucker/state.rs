@@ -95,13 +95,15 @@ impl State {
         }
     }
 
-    /// Fills `errors` with the problem for factor `mode`. With Y_i = X_i ×_k A⁽ᵏ⁾ᵀ and
-    /// H_i = G_i ×_k A⁽ᵏ⁾ᵀA⁽ᵏ⁾ over the other modes k, P_i = Y_i G_iᵀ and Q_i = H_i G_iᵀ, unfolded
-    /// along `mode`. A `core_step` runs first, while a tile is in the cache, and shares Y_i.
+    /// Fills `errors` with the problem for factor `mode`: P_i = X_i B_iᵀ and Q_i = B_i B_iᵀ, unfolded
+    /// along `mode`, for B_i = G_i ×_k A⁽ᵏ⁾ over the other modes k.
+    ///
+    /// A `core_step` runs first, while a tile is in the cache. It needs Y_i = X_i ×_k A⁽ᵏ⁾ᵀ, which
+    /// makes P_i = Y_i G_iᵀ and Q_i = (G_i ×_k A⁽ᵏ⁾ᵀA⁽ᵏ⁾) G_iᵀ the cheaper way.
     pub fn pose(&mut self, mode: usize, core_step: Option<CoreStep>) {
         let (factors, shape, ranks) = (&self.factors, self.samples.shape(), self.factors.ranks());
-        let mut projected_shape = ranks.clone();
-        projected_shape[mode] = shape[mode];
+        let (mut projected_shape, mut design_shape) = (ranks.clone(), shape.to_vec());
+        (projected_shape[mode], design_shape[mode]) = (shape[mode], ranks[mode]);
         let (others, rank) = (|other| other != mode, ranks[mode]);
         let sizes = [shape, &ranks].map(|sides| sides.iter().product());
         let runs = self.samples.runs(self.pool).zip(self.cores.runs_mut(self.pool));
@@ -111,15 +113,18 @@ impl State {
             scratch.gram.resize(rank * rank, Lane::ZERO);
             let mut combine = Combine::Replace;
             for (samples, cores) in samples.chunks(sizes[0]).zip(cores.chunks_mut(sizes[1])) {
-                let projected = first.apply(samples, shape, &factors.transposed, others);
-                if let Some(step) = core_step {
+                let (linear, gram, sides) = if let Some(step) = core_step {
+                    let projected = first.apply(samples, shape, &factors.transposed, others);
                     let numerator =
                         second.apply(projected, &projected_shape, &factors.transposed, |other| other == mode);
                     step(third, cores, numerator, factors);
-                }
-                contract(terms.linear, combine, [projected, cores], &ranks, mode, Entries::All);
-                let weighted = second.apply(cores, &ranks, &factors.grams, others);
-                contract(&mut scratch.gram, combine, [weighted, cores], &ranks, mode, Entries::Lower);
+                    ([projected, &*cores], [second.apply(cores, &ranks, &factors.grams, others), &*cores], &ranks)
+                } else {
+                    let design = first.apply(cores, &ranks, &factors.plain, others);
+                    ([samples, design], [design, design], &design_shape)
+                };
+                contract(terms.linear, combine, linear, sides, mode, Entries::All);
+                contract(&mut scratch.gram, combine, gram, sides, mode, Entries::Lower);
                 combine = Combine::Add;
             }
             terms.set_gram(&scratch.gram, rank);
