@@ -2,7 +2,7 @@
 
 use super::cost::Size;
 use super::spec::{Data, Method, Place, Spec};
-use crate::data::Outline;
+use crate::data::{Outline, Schedule};
 use crate::error::{Error, Result};
 
 /// Refuses what cannot run on `data`, pointing into the spec, and gives the size of its split.
@@ -17,11 +17,12 @@ pub fn check(spec: &Spec, data: &Data, outline: &Outline) -> Result<Size> {
     };
     let sizes = data.split.sizes(&outline.class_sizes).map_err(|error| blame(&data.split_place, error))?;
     let train: usize = sizes.iter().sum();
+    let test = outline.class_sizes.iter().sum::<usize>() - train;
     for noise in &data.noise {
-        noise
-            .pattern
-            .check(&data.schedule, &sizes, &outline.image_shape)
-            .map_err(|error| blame(&noise.place, error))?;
+        let fits = |schedule, sizes| noise.pattern.check(schedule, sizes, &outline.image_shape);
+        let test_sizes = [test];
+        let fits_test = if data.noisy_test { fits(&Schedule::All, &test_sizes[..]) } else { Ok(()) };
+        fits(&data.schedule, &sizes).and(fits_test).map_err(|error| blame(&noise.place, error))?;
     }
     let shape = [&[train], &outline.image_shape[..]].concat();
     for model in &spec.models {
@@ -36,6 +37,6 @@ pub fn check(spec: &Spec, data: &Data, outline: &Outline) -> Result<Size> {
             blame(if has_table { &scorer.place } else { &data.split_place }, error)
         })?;
     }
-    let test = outline.class_sizes.iter().sum::<usize>() - train;
+
     Ok(Size { train, test, pixels: outline.image_shape.iter().product() })
 }

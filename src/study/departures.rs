@@ -7,8 +7,8 @@ use serde_json::Value;
 /// Compares two resolved specs. The order of a list, and how the table is printed, change no result.
 pub fn departures(ours: &Value, papers: &Value) -> Vec<String> {
     let mut sentences = Vec::new();
-    if ours["task"] != papers["task"] {
-        sentences.push(format!("The task is {}; the paper's spec has {}.", text(&ours["task"]), text(&papers["task"])));
+    for key in ["task", "error"] {
+        sentences.extend(difference(key, &ours[key], &papers[key]));
     }
     for list in ["dataset", "noise", "models", "classifiers", "seeds"] {
         sentences.extend(list_departures(list, &ours[list], &papers[list]));
@@ -25,17 +25,17 @@ pub fn departures(ours: &Value, papers: &Value) -> Vec<String> {
                     if our[key] != ours[key] {
                         sentences.extend(list_departures(&place, &our[key], &paper[key]));
                     }
-                } else if our[key] != paper[key] {
-                    sentences.push(format!(
-                        "{place} is {}; the paper's spec has {}.",
-                        text(&our[key]),
-                        text(&paper[key])
-                    ));
+                } else {
+                    sentences.extend(difference(&place, &our[key], &paper[key]));
                 }
             }
         }
     }
     sentences
+}
+
+fn difference(name: &str, ours: &Value, papers: &Value) -> Option<String> {
+    (ours != papers).then(|| format!("{name} is {}; the paper's spec has {}.", text(ours), text(papers)))
 }
 
 fn list_departures(name: &str, ours: &Value, papers: &Value) -> Vec<String> {

@@ -35,7 +35,7 @@ pub struct Errors {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct SetErrors {
-    /// ‖X − X′‖² / ‖X‖² over the whole set.
+    /// ‖x − x′‖² / ‖x‖², averaged as the spec says.
     pub relative: f64,
     /// The mean over images of ‖x − x′‖₁.
     pub l1: f64,

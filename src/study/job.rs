@@ -76,7 +76,9 @@ impl<'a> Job<'a> {
         for &product in &self.products {
             match product {
                 Product::Score(scorer) => scorers.push(scorer),
-                Product::Errors => keep(product, guarded(|| Ok(json!(measure::errors(learned, scenario)?))))?,
+                Product::Errors(averaging) => {
+                    keep(product, guarded(|| Ok(json!(measure::errors(learned, scenario, averaging)?))))?
+                }
                 Product::Embedding => keep(product, guarded(|| Ok(json!(measure::embedding(learned, scenario)?))))?,
                 Product::Pictures => keep(product, guarded(|| Ok(json!(measure::pictures(learned, scenario)))))?,
             }

@@ -34,9 +34,15 @@ impl Key {
 
     /// One split of this dataset, corrupted. The source's name is there because it seeds the draws.
     pub fn scenario(self, data: &Data, noise: &Noise, seed: u64) -> Self {
-        let schedule = (!noise.is_clean()).then_some(&data.schedule);
+        let schedule = (!noise.is_clean()).then_some((&data.schedule, data.noisy_test));
         let split = (data::SPLIT_VERSION, &data.split);
-        self.with((data.source.name(), split, (data::NOISE_VERSION, &noise.name, schedule), seed))
+        self.with((
+            data.source.name(),
+            split,
+            (data::NOISE_VERSION, &noise.name, schedule),
+            data.seed.unwrap_or(seed),
+            seed,
+        ))
     }
 
     pub fn model(model: &Model) -> Result<Self> {

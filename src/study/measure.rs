@@ -8,7 +8,7 @@ use ndarray::{Array2, ArrayD, ArrayView1, Axis};
 use super::entry::{Embedding, Errors, Pictures, Score, SetErrors};
 use super::learn::{Learned, require_finite};
 use super::scenario::Scenario;
-use super::spec::Scorer;
+use super::spec::{Averaging, Scorer};
 use crate::classify::{Queries, Trained, Training, accuracy};
 use crate::error::{Error, Result};
 use crate::extract::tsne;
@@ -82,6 +82,7 @@ struct Residuals {
     images: usize,
     energy: f64,
     squared: f64,
+    relative: f64,
     absolute: f64,
     radius: f64,
 }
@@ -91,30 +92,39 @@ impl Residuals {
         let rebuilt = rebuilt.ok_or_else(|| Error::Failed("the model does not reconstruct images".into()))?;
         for (clean, rebuilt) in rows(clean.view()).outer_iter().zip(rebuilt.outer_iter()) {
             let difference = &clean - &rebuilt;
+            let (energy, squared) = (clean.dot(&clean), difference.dot(&difference));
             self.images += 1;
-            self.energy += clean.dot(&clean);
-            self.squared += difference.dot(&difference);
+            self.energy += energy;
+            self.squared += squared;
+            self.relative += relative(squared, energy);
             self.absolute += difference.abs().sum();
             self.radius = self.radius.max(clean.sum());
         }
         require_finite([&self.squared], "reconstructions")
     }
 
-    fn finish(self) -> SetErrors {
-        // For a set that is all black, the error is absolute.
-        let energy = if self.energy > 0.0 { self.energy } else { 1.0 };
-        SetErrors { relative: self.squared / energy, l1: self.absolute / self.images as f64, radius: self.radius }
+    fn finish(self, averaging: Averaging) -> SetErrors {
+        let relative = match averaging {
+            Averaging::Pooled => relative(self.squared, self.energy),
+            Averaging::Mean => self.relative / self.images as f64,
+        };
+        SetErrors { relative, l1: self.absolute / self.images as f64, radius: self.radius }
     }
 }
 
-pub fn errors(learned: &Learned, scenario: &Scenario) -> Result<Errors> {
+/// Against what is all black, the error is absolute.
+fn relative(squared_error: f64, energy: f64) -> f64 {
+    if energy > 0.0 { squared_error / energy } else { squared_error }
+}
+
+pub fn errors(learned: &Learned, scenario: &Scenario, averaging: Averaging) -> Result<Errors> {
     let (mut train, mut test, mut encode_seconds) = (Residuals::default(), Residuals::default(), 0.0);
     train.add(&scenario.clean_train(), learned.rebuilt_train())?;
     for block in scenario.test_blocks() {
         let rebuilt = timed(&mut encode_seconds, || learned.rebuilt_test(block.clone()))?;
-        test.add(&scenario.test(block), rebuilt)?;
+        test.add(&scenario.clean_test(block), rebuilt)?;
     }
-    Ok(Errors { train: train.finish(), test: test.finish(), encode_seconds })
+    Ok(Errors { train: train.finish(averaging), test: test.finish(averaging), encode_seconds })
 }
 
 pub fn embedding(learned: &Learned, scenario: &Scenario) -> Result<Embedding> {
@@ -161,17 +171,27 @@ mod tests {
     use super::*;
 
     #[test]
-    fn errors_are_pooled_over_blocks_as_worked_out_by_hand() {
-        let mut residuals = Residuals::default();
-        residuals.add(&array![[[1.0, 0.5]]].into_dyn(), Some(array![[0.5, 0.5]])).unwrap();
-        residuals.add(&array![[[0.5, 0.5]]].into_dyn(), Some(array![[0.0, 1.0]])).unwrap();
-        assert_eq!(residuals.finish(), SetErrors { relative: 0.75 / 1.75, l1: 0.75, radius: 1.5 });
+    fn errors_are_averaged_over_blocks_as_worked_out_by_hand() {
+        for (averaging, relative) in [(Averaging::Pooled, 0.75 / 1.75), (Averaging::Mean, (0.2 + 1.0) / 2.0)] {
+            let mut residuals = Residuals::default();
+            residuals.add(&array![[[1.0, 0.5]]].into_dyn(), Some(array![[0.5, 0.5]])).unwrap();
+            residuals.add(&array![[[0.5, 0.5]]].into_dyn(), Some(array![[0.0, 1.0]])).unwrap();
+            assert_eq!(residuals.finish(averaging), SetErrors { relative, l1: 0.75, radius: 1.5 });
+        }
     }
 
     #[test]
     fn black_images_have_a_finite_error() {
-        let mut residuals = Residuals::default();
-        residuals.add(&ArrayD::zeros(vec![2, 1, 2]), Some(Array2::zeros((2, 2)))).unwrap();
-        assert_eq!(residuals.finish().relative, 0.0);
+        for averaging in [Averaging::Pooled, Averaging::Mean] {
+            let mut residuals = Residuals::default();
+            residuals.add(&ArrayD::zeros(vec![2, 1, 2]), Some(Array2::zeros((2, 2)))).unwrap();
+            assert_eq!(residuals.finish(averaging).relative, 0.0);
+        }
+    }
+
+    #[test]
+    fn a_panic_becomes_a_failure_with_its_message() {
+        let outcome = guarded::<()>(|| panic!("index {} is out of range", 7));
+        assert!(matches!(outcome, Err(Error::Failed(cause)) if cause.contains("index 7 is out of range")));
     }
 }

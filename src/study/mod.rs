@@ -9,6 +9,8 @@ mod datasets;
 mod departures;
 mod entry;
 mod execute;
+#[cfg(test)]
+mod fingerprints;
 mod job;
 mod key;
 mod learn;

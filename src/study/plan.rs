@@ -8,7 +8,7 @@ use super::cost::{Cost, Size};
 use super::datasets::Datasets;
 use super::key::{self, Key};
 use super::pick::Picks;
-use super::spec::{Data, Model, Noise, Scorer, Spec, Task};
+use super::spec::{Averaging, Data, Model, Noise, Scorer, Spec, Task};
 
 use crate::error::{Error, Result};
 
@@ -39,7 +39,7 @@ impl std::fmt::Display for Unit<'_> {
 #[derive(Clone, Copy)]
 pub enum Product<'a> {
     Score(&'a Scorer),
-    Errors,
+    Errors(Averaging),
     Embedding,
     Pictures,
 }
@@ -49,14 +49,15 @@ impl<'a> Product<'a> {
         match self {
             Self::Score(scorer) => fit.score(scorer),
             Self::Embedding => fit.with((self.name(), key::EMBEDDING_VERSION)),
-            _ => fit.with(self.name()),
+            Self::Errors(averaging) => fit.with((self.name(), averaging)),
+            Self::Pictures => fit.with(self.name()),
         }
     }
 
     pub fn name(self) -> &'a str {
         match self {
             Self::Score(scorer) => &scorer.name,
-            Self::Errors => "errors",
+            Self::Errors(_) => "errors",
             Self::Embedding => "embedding",
             Self::Pictures => "images",
         }
@@ -132,7 +133,7 @@ impl<'a> Plan<'a> {
     pub fn runs(&self) -> Vec<Product<'a>> {
         match self.spec.task {
             Task::Classify => self.spec.classifiers.iter().map(Product::Score).collect(),
-            Task::Reconstruct => vec![Product::Errors],
+            Task::Reconstruct => vec![Product::Errors(self.spec.error)],
         }
     }
 
@@ -140,8 +141,10 @@ impl<'a> Plan<'a> {
     pub fn extras(&self, unit: &Unit) -> Vec<Product<'a>> {
         let extras = &self.spec.extras;
         let all = [(Product::Embedding, &extras.embedding), (Product::Pictures, &extras.images)];
-        let wanted =
-            all.into_iter().filter(|(_, patterns)| unit.seed == self.spec.seeds[0] && patterns.has(unit.noise));
+        // The lowest seed, so that the order of the list does not matter.
+        let wanted = all
+            .into_iter()
+            .filter(|(_, patterns)| patterns.has(unit.noise) && self.spec.seeds.iter().all(|seed| unit.seed <= *seed));
         wanted.map(|(product, _)| product).collect()
     }
 

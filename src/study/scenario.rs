@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayD, Axis};
+use ndarray::{ArrayD, Axis, Slice};
 
 use super::spec::{Data, Noise};
-use crate::data::{Dataset, Partition};
+use crate::data::{Dataset, Partition, Schedule};
 use crate::error::Result;
 use crate::random::Stream;
 
@@ -19,6 +19,8 @@ pub struct Scenario<'a> {
     /// The corrupted training images.
     pub train: ArrayD<f64>,
     pub train_labels: Vec<usize>,
+    /// All test images, if the spec has them corrupted.
+    noisy_test: Option<ArrayD<f64>>,
     /// The spec's seed, which every model gets.
     pub seed: u64,
     /// Seeds the folds, and whatever else a classifier draws.
@@ -27,21 +29,40 @@ pub struct Scenario<'a> {
 
 impl<'a> Scenario<'a> {
     pub fn new(dataset: &'a Dataset, data: &Data, noise: &Noise, seed: u64) -> Result<Self> {
-        let name = data.source.name();
-        let partition = data.split.draw(&dataset.labels, seed, name)?;
+        let (name, data_seed) = (data.source.name(), data.seed.unwrap_or(seed));
+        let partition = data.split.draw(&dataset.labels, data_seed, name)?;
         let train_labels: Vec<usize> = partition.train.iter().map(|index| dataset.labels[*index]).collect();
         let mut train = gather(&dataset.images, &partition.train);
-        noise.pattern.corrupt(&data.schedule, &mut train, &train_labels, seed, name)?;
+        noise.pattern.corrupt(&data.schedule, &mut train, &train_labels, data_seed, name)?;
         let classifier_seed = Stream::new(seed, &["classify", name, &noise.name]).bits();
-        Ok(Self { dataset, partition, train, train_labels, seed, classifier_seed })
+        let mut noisy_test = None;
+        if data.noisy_test && !noise.is_clean() {
+            // As one class, so that no label bears on which image gets which level.
+            let (test, unlabelled) = (gather(&dataset.images, &partition.test), vec![0; partition.test.len()]);
+            noise.pattern.corrupt(
+                &Schedule::All,
+                noisy_test.insert(test),
+                &unlabelled,
+                data_seed,
+                &format!("{name}/test"),
+            )?;
+        }
+        Ok(Self { dataset, partition, train, train_labels, noisy_test, seed, classifier_seed })
     }
 
     pub fn clean_train(&self) -> ArrayD<f64> {
         gather(&self.dataset.images, &self.partition.train)
     }
 
-    /// These of the test images, which are clean.
+    /// These of the test images, as the models see them.
     pub fn test(&self, range: Range<usize>) -> ArrayD<f64> {
+        match &self.noisy_test {
+            Some(images) => images.slice_axis(Axis(0), Slice::from(range)).to_owned(),
+            None => self.clean_test(range),
+        }
+    }
+
+    pub fn clean_test(&self, range: Range<usize>) -> ArrayD<f64> {
         gather(&self.dataset.images, &self.partition.test[range])
     }
 

@@ -9,10 +9,6 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use crate::cli::tell;
 use crate::study::{Event, Work};
 
-/// A log gets a line for each twentieth of the fits, and whenever it has been silent this long.
-const SILENCE: Duration = Duration::from_secs(30);
-const LINES: usize = 20;
-
 pub struct Progress {
     /// Hidden without a terminal.
     bar: ProgressBar,
@@ -55,10 +51,14 @@ impl Progress {
                 state.units += 1;
                 state.cost += cost;
                 let left = state.started.elapsed().mul_f64((self.cost - state.cost) as f64 / state.cost as f64);
-                let text =
-                    format!("{}/{} models, about {} left ({unit})", state.units, self.units, HumanDuration(left));
-                let is_due =
-                    state.units.is_multiple_of(self.units.div_ceil(LINES)) || state.last_line.elapsed() > SILENCE;
+                // The first fits say little about the rest.
+                let left = if state.cost < self.cost / 200 {
+                    String::new()
+                } else {
+                    format!(", about {} left", HumanDuration(left))
+                };
+                let text = format!("{}/{} models{left} ({unit})", state.units, self.units);
+                let is_due = state.units == 1 || state.last_line.elapsed() > pause(state.started.elapsed());
                 if self.bar.is_hidden() && is_due && state.units < self.units {
                     tell(&text);
                     state.last_line = Instant::now();
@@ -76,4 +76,9 @@ impl Progress {
             tell(format_args!("{done}/{} models in {:.1} s", self.units, self.bar.elapsed().as_secs_f64()));
         }
     }
+}
+
+/// The time between two lines of a log grows with the run, so that a long one leaves few.
+fn pause(elapsed: Duration) -> Duration {
+    (elapsed / 10).clamp(Duration::from_secs(2), Duration::from_secs(60))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::node::Node;
-use super::{Place, base};
+use super::{Place, base, read_seed};
 use crate::data::{Load, Pattern, Schedule, Source, Split};
 use crate::error::Result;
 
@@ -18,6 +18,10 @@ pub struct Data {
     pub split: Split,
     pub schedule: Schedule,
     pub noise: Vec<Noise>,
+    /// Whether every test image is corrupted too.
+    pub noisy_test: bool,
+    /// Draws the split and the noise, in place of each run's own seed.
+    pub seed: Option<u64>,
     /// The table that says how to split, or else the item in `dataset`.
     pub split_place: Place,
 }
@@ -50,7 +54,7 @@ pub fn read(root: &Node, folder: &Path) -> Result<Vec<Data>> {
     if tables.is_given() && !tables.value.is_object() {
         return Err(tables.error("did you mean `dataset`?"));
     }
-    root.get("corruption").allow(&["schedule"])?;
+    root.get("corruption").allow(&["schedule", "test"])?;
     let clean = CLEAN.into();
     let noise = match Noise::read_list(&root.get("noise"))? {
         Some(noise) => noise,
@@ -81,6 +85,7 @@ fn read_one(root: &Node, folder: &Path, noise: &[Noise], name: &str, mention: &N
         .map_err(|error| origin.blame(error))?;
 
     let shared_schedule = root.get("corruption").get("schedule").parsed()?;
+    let seed = root.get("data_seed");
     let split_place = match (own_split != Split::default(), shared_split != Split::default()) {
         (true, _) => table.place.clone(),
         (false, true) => root.get("split").place,
@@ -91,6 +96,8 @@ fn read_one(root: &Node, folder: &Path, noise: &[Noise], name: &str, mention: &N
         split: own_split.over(&shared_split.over(&source.split())),
         schedule: table.get("schedule").parsed()?.or(shared_schedule).unwrap_or_else(|| source.schedule()),
         noise: Noise::read_list(&table.get("noise"))?.unwrap_or_else(|| noise.to_vec()),
+        noisy_test: root.get("corruption").get("test").parsed()?.unwrap_or(false),
+        seed: seed.is_given().then(|| read_seed(&seed)).transpose()?,
         source,
         load,
         split_place,

@@ -6,6 +6,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
+use super::hints;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 
@@ -31,11 +32,15 @@ impl Document {
     pub fn parse(origin: &str, text: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}').to_owned();
         let table: toml::Table = toml::from_str(&text).map_err(|error| {
-            let mut message = format!("this is not valid TOML: {}", error.message());
-            let line = text[..error.span().map_or(0, |span| span.start)].rsplit('\n').next().unwrap_or_default();
-            if line.contains('\\') {
-                message += "; write a path with `/`, or between 'single quotes'";
-            }
+            let number = text.as_bytes()[..error.span().map_or(0, |span| span.start)]
+                .iter()
+                .filter(|byte| **byte == b'\n')
+                .count();
+            let hint = text.lines().nth(number).and_then(hints::for_syntax);
+            let message = format!(
+                "this is not valid TOML: {}",
+                Vec::from_iter([error.message()].into_iter().chain(hint)).join("\n")
+            );
             annotated(origin, &text, error.span(), &message)
         })?;
         let mut document = Self { origin: origin.to_owned(), text, edits: Vec::new(), root: Value::Null };
@@ -81,7 +86,9 @@ impl Document {
     /// Points `error` at `place`, or at the setting under it that the error names.
     pub fn blame(&self, place: &[String], error: Error) -> Error {
         match &error {
-            Error::Setting { key, .. } => self.error(&[place, &[key.to_lowercase()]].concat(), error.to_string()),
+            Error::Setting { key, .. } => {
+                self.error(&[place, &[key.to_lowercase()]].concat(), hints::for_value(&error.to_string()))
+            }
             _ => self.error(place, error.to_string()),
         }
     }

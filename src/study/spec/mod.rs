@@ -2,6 +2,7 @@
 
 mod data;
 mod document;
+mod hints;
 mod model;
 mod node;
 mod output;
@@ -22,14 +23,17 @@ use crate::error::{Error, Result, suggest};
 
 /// The most runs that one spec may have.
 const MAX_RUNS: usize = 1_000_000;
+const MAX_BYTES: u64 = 1_000_000;
 
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 17] = [
     "dataset",
     "noise",
     "models",
     "classifiers",
     "seeds",
+    "data_seed",
     "task",
+    "error",
     "published",
     "load",
     "split",
@@ -51,10 +55,21 @@ pub enum Task {
     Reconstruct,
 }
 
+/// How the relative errors of a set of images become one number.
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Averaging {
+    /// Σ‖x − x′‖² / Σ‖x‖².
+    Pooled,
+    /// The mean of ‖x − x′‖² / ‖x‖².
+    Mean,
+}
+
 pub struct Spec {
     /// The file's name without its ending, and the name of the results' folder.
     pub name: String,
     pub task: Task,
+    pub error: Averaging,
     pub data: Vec<Data>,
     pub models: Vec<Model>,
     /// Empty for [`Task::Reconstruct`].
@@ -73,6 +88,12 @@ impl Spec {
         let path = Path::new(name_or_path);
         if !path.exists() || path.is_dir() {
             return Self::builtin(name_or_path, edits);
+        }
+        if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
+            return Err(Error::Input(format!(
+                "{name_or_path}: a spec is a TOML file of at most {} MB; to study a file of images, `ntd init` writes one",
+                MAX_BYTES / 1_000_000
+            )));
         }
         let text = std::fs::read_to_string(path).map_err(|error| {
             Error::Input(format!("{name_or_path}: {error}; a spec is a readable TOML file, saved as UTF-8"))
@@ -110,6 +131,10 @@ impl Spec {
             Some("reconstruct") => Task::Reconstruct,
             _ => Task::Classify,
         };
+        let error = match root.get("error").choice(&["pooled", "mean"])? {
+            Some("mean") => Averaging::Mean,
+            _ => Averaging::Pooled,
+        };
         let data = data::read(&root, folder)?;
         let models = model::read_models(&root, folder, task)?;
         let mut classifiers = model::read_classifiers(&root)?;
@@ -130,7 +155,19 @@ impl Spec {
         let published = Published::read(&root.get("published"), folder)?;
         let layout = Layout::read(&root.get("table"), &data, &models)?;
         let extras = Extras::read(&root.get("record"))?;
-        Ok(Self { name: name.to_owned(), task, data, models, classifiers, seeds, published, layout, extras, document })
+        Ok(Self {
+            name: name.to_owned(),
+            task,
+            error,
+            data,
+            models,
+            classifiers,
+            seeds,
+            published,
+            layout,
+            extras,
+            document,
+        })
     }
 
     /// Has `check` look at the user's own `published` table, if there is one.
@@ -151,10 +188,11 @@ fn read_seeds(node: &Node) -> Result<Vec<u64>> {
     if !node.is_given() {
         return Ok(vec![1]);
     }
-    let seed = |item: &Node| {
-        item.value.as_u64().ok_or_else(|| item.error("a seed is a whole number from 0 up, without quotes"))
-    };
-    node.list(seed, u64::to_string)
+    node.list(read_seed, u64::to_string)
+}
+
+fn read_seed(node: &Node) -> Result<u64> {
+    node.value.as_u64().ok_or_else(|| node.error("a seed is a whole number from 0 up, without quotes"))
 }
 
 /// The folder that a path at `node` starts from: the spec's, or the working folder after `--set`.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ndarray::ArrayD;
 
-use super::node::Node;
+use super::node::{Node, in_any_case};
 use super::{Place, Task, base};
 use crate::classify::{self, Classifier};
 use crate::error::{Result, suggest};
@@ -134,7 +134,7 @@ fn build_model(Variant { name, kind, table, origin }: Variant, folder: &Path) ->
     let settings = table.table(&OWN_KEYS)?;
     let method = match kind {
         COMMAND => Command::new(&settings, base(&table.get(COMMAND), folder)).map(Method::Command),
-        _ => extract::build(kind, &settings).map(Method::Extractor),
+        _ => in_any_case(settings.clone(), |settings| extract::build(kind, settings)).map(Method::Extractor),
     };
     // A misspelling of one of the study's own keys deserves its "did you mean" too.
     if let (Err(_), Ok(plain)) = (&method, extract::build(kind, &Settings::new())) {
@@ -162,7 +162,8 @@ fn estimates_rank(method: &Method) -> bool {
 pub fn read_classifiers(root: &Node) -> Result<Vec<Scorer>> {
     let kinds: Vec<_> = classify::kinds().collect();
     let build = |Variant { name, kind, table, origin }: Variant| {
-        let classifier = classify::build(kind, &table.table(&["kind"])?).map_err(|error| origin.blame(error))?;
+        let classifier = in_any_case(table.table(&["kind"])?, |settings| classify::build(kind, settings))
+            .map_err(|error| origin.blame(error))?;
         Ok(Scorer { name, kind, classifier, place: origin.place })
     };
     let default = "knn".into();

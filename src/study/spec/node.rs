@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::document::{Document, Place};
+use super::hints;
 use crate::error::{Error, Result, suggest};
 use crate::settings::Settings;
 
@@ -116,7 +117,7 @@ impl<'a> Node<'a> {
 
     /// The value as a `T`, if one is given.
     pub fn parsed<T: DeserializeOwned>(&self) -> Result<Option<T>> {
-        serde_json::from_value(self.value.clone()).map_err(|error| self.error(error.to_string()))
+        serde_json::from_value(self.value.clone()).map_err(|error| self.error(hints::for_value(&error.to_string())))
     }
 
     /// A table of the fields of `T`, beside the keys in `except`. `T` has a default for each field
@@ -128,13 +129,24 @@ impl<'a> Node<'a> {
         let refusal = alone("", &Value::Null).err().map(|error| error.to_string()).unwrap_or_default();
         self.allow(&refusal.split('`').skip(3).step_by(2).chain(except.iter().copied()).collect::<Vec<_>>())?;
 
-        let mut table = self.table(except)?;
-        for (key, value) in &mut table {
-            let Err(error) = alone(key, value) else { continue };
-            let lower = value.as_str().map(|text| Value::from(text.trim().to_lowercase()));
-            let accepted = lower.filter(|lower| alone(key, lower).is_ok());
-            *value = accepted.ok_or_else(|| self.get(key).error(format!("`{key}`: {error}")))?;
+        let each_then_all = |table: &Settings| {
+            for (key, value) in table {
+                alone(key, value).map_err(|error| Error::setting(key, error.to_string()))?;
+            }
+            parse(table.clone()).map_err(|error| Error::Input(error.to_string()))
+        };
+        in_any_case(self.table(except)?, each_then_all).map_err(|error| self.blame(error))
+    }
+}
+
+/// What `build` makes of `settings`. A word that it refuses gets a second chance in lower case.
+pub fn in_any_case<T>(mut settings: Settings, build: impl Fn(&Settings) -> Result<T>) -> Result<T> {
+    loop {
+        let outcome = build(&settings);
+        let Err(Error::Setting { key, .. }) = &outcome else { return outcome };
+        match settings.get_mut(key) {
+            Some(Value::String(word)) if *word != word.trim().to_lowercase() => *word = word.trim().to_lowercase(),
+            _ => return outcome,
         }
-        parse(table).map_err(|error| self.error(error.to_string()))
     }
 }

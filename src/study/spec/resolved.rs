@@ -13,6 +13,7 @@ impl Spec {
         json!({
             "name": self.name,
             "task": self.task,
+            "error": self.error,
             "dataset": Vec::from_iter(self.data.iter().map(|data| &data.name)),
             "noise": self.noise_names(),
             "models": Vec::from_iter(self.models.iter().map(|model| &model.name)),
@@ -31,6 +32,10 @@ impl Data {
         let mut table = without_unset(settings::resolved(&self.split));
         table["source"] = self.source.name().into();
         table["schedule"] = json!(self.schedule);
+        table["noisy_test"] = self.noisy_test.into();
+        if let Some(seed) = self.seed {
+            table["data_seed"] = seed.into();
+        }
         table["noise"] = self.noise.iter().map(|noise| noise.name.as_str()).collect();
         // A card adds its own way of reading to the spec's.
         let load = settings::resolved(self.source.card().map_or(&self.load, |card| &card.load));

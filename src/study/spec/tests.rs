@@ -1,1 +1,133 @@
+use proptest::prelude::*;
 
+use super::*;
+use crate::study::departures::departures;
+
+fn read(text: &str) -> Result<Spec> {
+    Spec::read("test", Document::parse("test.toml", text)?, Path::new(NO_FOLDER), &[])
+}
+
+fn edited(name: &str, edits: &[&str]) -> Spec {
+    Spec::builtin(name, &Vec::from_iter(edits.iter().map(|edit| edit.to_string()))).unwrap()
+}
+
+const CLEAN: &str = "dataset = \"digits\"\nnoise = [\"sp-10\"]\nmodels = [\"linf\"]\nseeds = [1]\n\n\
+                     [split]\norder = \"even\"\n\n[model.linf]\nrank = [3, 3]\nfeatures = \"isometric\"\n";
+
+#[test]
+fn every_spec_in_configs_is_valid_as_a_file_and_by_its_name() {
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/configs")).unwrap() {
+        let path = file.unwrap().path();
+        Spec::load(path.to_str().unwrap(), &[]).unwrap_or_else(|error| panic!("{error}"));
+    }
+    for name in builtin::names() {
+        Spec::load(name, &[]).unwrap_or_else(|error| panic!("{error}"));
+    }
+}
+
+#[test]
+fn tables_two_to_six_have_the_111_published_rows_in_order_and_beyond_has_them_all() {
+    let beyond = edited("beyond", &[]);
+    let mut rows = 0;
+    for (name, data) in builtin::published_names().zip(&beyond.data) {
+        let published = crate::published::table(name).unwrap().lines().skip(1);
+        let published: Vec<&str> = published.map(|line| line.split(',').next().unwrap()).collect();
+        let table = edited(name, &[]);
+        assert_eq!(table.noise_names(), published);
+        assert_eq!(table.data[0].resolved(), data.resolved());
+        rows += published.len();
+    }
+    assert_eq!(rows, 111);
+}
+
+#[test]
+fn a_spec_as_people_save_it_reads_as_the_clean_one() {
+    let variants = [
+        CLEAN.replace('\n', "\r\n"),
+        format!("\u{feff}{CLEAN}"),
+        CLEAN.to_uppercase(),
+        CLEAN.replace('"', "'"),
+        CLEAN.replace("[\"linf\"]", "\" linf \"").replace("[1]", "1").replace("[\"sp-10\"]", "\"sp-10.0\""),
+        format!("\n# My study\n\n{}", CLEAN.replace('\n', "  \n\t").trim_end()),
+    ];
+    for text in variants {
+        let spec = read(&text).unwrap_or_else(|error| panic!("{error}"));
+        assert_eq!(spec.resolved(), read(CLEAN).unwrap().resolved(), "{text}");
+    }
+}
+
+#[test]
+fn a_mistake_is_shown_on_its_line_with_its_remedy() {
+    let mistakes = [
+        ("seeds", "sedes", 4, "did you mean `seeds`?"),
+        ("models", "model", 9, "TOML"),
+        ("\"digits\"", "\"digit\"", 1, "did you mean `digits`?"),
+        ("[\"linf\"]", "[\"l2\", \"lnif\"]", 3, "did you mean `linf`?"),
+        ("[\"linf\"]", "[\"linf\", \"LINF\"]", 3, "twice"),
+        ("[\"linf\"]", "[]", 3, "at least one"),
+        ("sp-10", "sp-10-130", 2, "from 0 to 100"),
+        ("[1]", "[-1]", 4, "whole number"),
+        ("[1]", "[1; 2]", 4, "commas"),
+        ("\"digits\"", "“digits”", 1, "straight quotes"),
+        ("\"digits\"", "\"C:\\Users\\me\"", 1, "single quotes"),
+        ("order", "oder", 7, "did you mean `order`?"),
+        ("\"even\"", "\"evne\"", 7, "did you mean `even`?"),
+        ("order = \"even\"", "train_fraction = 0,5", 7, "decimal point"),
+        ("order = \"even\"", "classifiers = \"svm\"", 7, "move it above"),
+        ("rank", "rnak", 10, "did you mean `rank`?"),
+        ("\"isometric\"", "\"isometrik\"", 11, "did you mean `isometric`?"),
+        ("rank = [3, 3]", "tolerance = nan", 10, "finite"),
+        ("model.linf", "model.lnif", 9, "did you mean `linf`?"),
+    ];
+    for (right, wrong, line, remedy) in mistakes {
+        let message = read(&CLEAN.replacen(right, wrong, 1)).err().expect(wrong).to_string();
+        assert!(message.contains(&format!("test.toml:{line}:")) && message.contains(remedy), "{message}");
+    }
+}
+
+#[test]
+fn set_takes_values_with_or_without_quotes_and_brackets() {
+    let quoted = edited("demo", &["noise=[\"sp-5\", \"ms-5\"]", "model.linf.rank=[3,4]", "split.order='first'"]);
+    let bare = edited("demo", &["noise=sp-5,ms-5", "model.linf.rank = 3,4", "split.order=first"]);
+    assert_eq!(quoted.resolved(), bare.resolved());
+    assert_eq!(bare.resolved()["model"]["linf"]["rank"], serde_json::json!([3, 4]));
+}
+
+#[test]
+fn more_runs_than_the_limit_are_refused() {
+    let noise = Vec::from_iter((1..=1001).map(|level| format!("poisson-{level}")));
+    let text = format!("dataset = 'digits'\nmodels = 'raw'\nnoise = {noise:?}\nseeds = {:?}", Vec::from_iter(0..1000));
+    assert!(read(&text).err().unwrap().to_string().contains("1001000 runs are over the limit of 1000000"));
+}
+
+#[test]
+fn departures_name_each_change_and_ignore_order() {
+    let paper = edited("table3-yale", &[]).resolved();
+    let departed = |edits| departures(&edited("table3-yale", edits).resolved(), &paper);
+    assert_eq!(departed(&["seeds=3,2,1", "models=linf,l1,l2", "table.rows=model"]), [""; 0]);
+    assert_eq!(
+        departed(&["seeds=1,2,4", "split.order=even", "classifier.knn.max_k=5"]),
+        [
+            "The list `seeds` adds 4.",
+            "The list `seeds` leaves out 3.",
+            "data.yale.order is even; the paper's spec has first.",
+            "classifier.knn.max_k is 5; the paper's spec has 10.",
+        ]
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(1500) })]
+
+    #[test]
+    fn a_mangled_spec_is_read_or_refused_and_never_panics(
+        start in 0..CLEAN.len(),
+        length in 0..9usize,
+        inserted in "[\\[\\]{}=\"'.,;\n\r\\\\ a-e0-9éℓ#-]{0,5}",
+    ) {
+        let text = format!("{}{inserted}{}", &CLEAN[..start], &CLEAN[CLEAN.len().min(start + length)..]);
+        if let Err(error) = read(&text) {
+            prop_assert!(error.to_string().contains("test.toml"), "{error}");
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! The cache's promise, as a test: what has the same key has the same value.
+//!
+//! `fingerprints.json` holds a key and a few numbers for each stage, model and classifier. Models
+//! and classifiers are cut short, before rounding errors can grow, so that the numbers agree on
+//! every processor. `make fingerprints` records new keys; it never accepts new numbers for an old key.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use ndarray::{Array2, s};
+use serde::{Deserialize, Serialize};
+
+use super::key::Key;
+use super::learn::Learned;
+use super::plan::Product;
+use super::spec::Averaging;
+use super::{Cache, Datasets, Picks, Plan, Scenario, Spec, measure};
+use crate::classify::{self, Queries, Training};
+use crate::data::Store;
+use crate::extract;
+use crate::random::Stream;
+use crate::settings::Settings;
+
+const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/study/fingerprints.json");
+/// Relative, and well above the rounding of single precision.
+const TOLERANCE: f64 = 1e-4;
+const ITERATIONS: u64 = 3;
+const NOISES: [&str; 7] = ["original", "ms-20", "sp-10-30", "block-3", "laplace-9", "gaussian-9", "poisson-20"];
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Fingerprint {
+    key: String,
+    numbers: Vec<f64>,
+}
+
+type Fingerprints = BTreeMap<String, Fingerprint>;
+
+fn fingerprint(key: Key, numbers: impl IntoIterator<Item = f64>) -> Fingerprint {
+    Fingerprint { key: key.to_string(), numbers: numbers.into_iter().collect() }
+}
+
+/// A sum with random weights, so that it depends on the values' order too.
+fn sketch(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut weights = Stream::new(0, &[]);
+    values.into_iter().map(|value| value * weights.uniform()).sum()
+}
+
+/// The distances from the first row to the next three, and a sketch of all. No axis's sign bears on them.
+fn geometry(points: &Array2<f64>) -> Vec<f64> {
+    let distances: Vec<f64> = points.outer_iter().map(|point| (&point - &points.row(0)).pow2().sum().sqrt()).collect();
+    [&distances[1..4], &[sketch(distances.clone())]].concat()
+}
+
+/// Three classes of 16 colour pictures, which must be resized and turned grey.
+fn write_pictures(folder: &Path) {
+    let mut stream = Stream::new(1, &[]);
+    for index in 0..48 {
+        let class = index % 3;
+        let pixels = (0..9 * 8 * 3).map(|place| (stream.below(170) + 40 * ((place / 27 + class) % 3)) as u8);
+        let picture: Vec<u8> = b"P6 9 8 255\n".iter().copied().chain(pixels).collect();
+        crate::atomic::write(&folder.join(format!("pictures/{class}/{index}.ppm")), &picture).unwrap();
+    }
+}
+
+/// The `[group.name]` tables that cut every loop short.
+fn shortened(group: &str, name: &str, settings: Settings) -> String {
+    let is_loop = |key: &&String| key.contains("iterations") || key.contains("epochs");
+    let cut = |key: &String| match settings[key].as_array() {
+        Some(phases) => format!("{key} = {:?}\n", vec![ITERATIONS; phases.len()]),
+        None => format!("{key} = {ITERATIONS}\n"),
+    };
+    format!("[{group}.{name}]\n{}", settings.keys().filter(is_loop).map(cut).collect::<String>())
+}
+
+/// Calls `visit` on the plan of a spec over the pictures, with their dataset.
+fn with_plan(folder: &Path, text: &str, visit: impl FnOnce(&Plan, &crate::data::Dataset)) {
+    let path = folder.join("spec.toml");
+    std::fs::write(&path, format!("dataset = 'pictures'\nload.size = [6, 7]\n{text}")).unwrap();
+    let spec = Spec::load(path.to_str().unwrap(), &[]).unwrap();
+    let (store, picks) = (Store::from_env(true), Picks::default());
+    let plan = Plan::new(&spec, &picks, &mut Datasets::new(&store), &Cache::read_only(folder), |_| None).unwrap();
+    visit(&plan, &spec.data[0].source.load(&store).unwrap());
+}
+
+fn data_stages(folder: &Path, found: &mut Fingerprints) {
+    let splits = [("first", "1"), ("even", "[4, 2]"), ("random", "'all'")];
+    for (order, schedule) in splits {
+        let text = format!(
+            "models = 'raw'\nnoise = {NOISES:?}\nsplit = {{ order = '{order}', train_total = 20 }}\n\
+             corruption = {{ schedule = {schedule}, test = true }}"
+        );
+        with_plan(folder, &text, |plan, dataset| {
+            let key = Key::dataset(&plan.checksums["pictures"]);
+            found.insert("load".into(), fingerprint(key, [sketch(dataset.images.iter().copied())]));
+            for unit in &plan.units {
+                let scenario = Scenario::new(dataset, unit.data, unit.noise, unit.seed).unwrap();
+                let numbers = [scenario.train.clone(), scenario.test(0..28)].map(sketch);
+                let name = format!("split {order}, noise {}", unit.noise.name);
+                found.insert(name, fingerprint(key.scenario(unit.data, unit.noise, unit.seed), numbers));
+            }
+        });
+    }
+}
+
+fn models_and_classifiers(folder: &Path, found: &mut Fingerprints) {
+    let variants = [
+        ("median", "l2", "filter = 'median'\nrank_from = 'clean'"),
+        ("exact", "l2", "solver = 'exact'\nfeatures = 'isometric'"),
+        ("clarabel", "linf", "solver = 'clarabel'\nrank = 2"),
+    ];
+    let (mut names, mut tables) = (Vec::new(), String::new());
+    for (name, kind, more) in extract::kinds().map(|kind| (kind, kind, "")).chain(variants) {
+        tables += &shortened("model", name, extract::build(kind, &Settings::new()).unwrap().settings());
+        tables += &format!("kind = '{kind}'\n{more}\n");
+        names.push(name);
+    }
+    for kind in classify::kinds() {
+        tables += &shortened("classifier", kind, classify::build(kind, &Settings::new()).unwrap().settings());
+    }
+    let classifiers = Vec::from_iter(classify::kinds());
+    let text = format!(
+        "noise = 'gaussian-30'\nsplit.train_per_class = 12\nmodels = {names:?}\nclassifiers = {classifiers:?}\n{tables}"
+    );
+    with_plan(folder, &text, |plan, dataset| {
+        for unit in &plan.units {
+            let scenario = Scenario::new(dataset, unit.data, unit.noise, unit.seed).unwrap();
+            let (key, (learned, fresh)) = (unit.key.unwrap(), Learned::fit(unit, &scenario).unwrap());
+            let features = [learned.train_features().unwrap(), learned.test_features(0..12).unwrap()];
+            let numbers = features.iter().flat_map(geometry).chain(fresh.summary.objective.last().copied());
+            found.insert(format!("model {}", unit.model.name), fingerprint(key, numbers));
+            match unit.model.name.as_str() {
+                "raw" => scores(plan, key, &scenario, &features[0], found),
+                "l2" => other_products(key, &learned, &scenario, found),
+                _ => {}
+            }
+        }
+    });
+}
+
+/// On four pixels only, and for queries from all over their range, so that any moved boundary shows.
+fn scores(plan: &Plan, fit: Key, scenario: &Scenario, features: &Array2<f64>, found: &mut Fingerprints) {
+    let mut stream = Stream::new(2, &[]);
+    let queries = Array2::from_shape_simple_fn((300, 4), || stream.uniform());
+    let training = Training::new(features.slice(s![.., 5..9]), &scenario.train_labels, scenario.classifier_seed);
+    for scorer in &plan.spec.classifiers {
+        let trained = scorer.classifier.train(&training).unwrap();
+        let predicted = trained.predictor.predict(&Queries::new(&training, queries.view())).unwrap();
+        let numbers = predicted.chunks(75).map(|classes| sketch(classes.iter().map(|class| *class as f64)));
+        let numbers = numbers.chain([sketch(trained.tuned.bytes().map(f64::from))]);
+        found.insert(format!("classifier {}", scorer.name), fingerprint(fit.score(scorer), numbers));
+    }
+}
+
+fn other_products(fit: Key, learned: &Learned, scenario: &Scenario, found: &mut Fingerprints) {
+    for (name, averaging) in [("errors pooled", Averaging::Pooled), ("errors mean", Averaging::Mean)] {
+        let errors = measure::errors(learned, scenario, averaging).unwrap();
+        let numbers = [errors.train, errors.test].into_iter().flat_map(|set| [set.relative, set.l1, set.radius]);
+        found.insert(name.into(), fingerprint(Product::Errors(averaging).key(fit), numbers));
+    }
+    let pictures = measure::pictures(learned, scenario);
+    let views = [pictures.clean, pictures.corrupted, pictures.reconstructed];
+    let numbers = views.map(|view| sketch(view.concat().into_iter().map(f64::from)));
+    found.insert("images".into(), fingerprint(Product::Pictures.key(fit), numbers));
+
+    let points = measure::embedding(learned, scenario).unwrap();
+    let points = Array2::from(points.into_iter().map(|(_, x, y)| [x, y]).collect::<Vec<_>>());
+    found.insert("embedding".into(), fingerprint(Product::Embedding.key(fit), geometry(&points)));
+}
+
+fn agree(left: &[f64], right: &[f64]) -> bool {
+    left.len() == right.len() && left.iter().zip(right).all(|(a, b)| (a - b).abs() <= TOLERANCE * a.abs().max(b.abs()))
+}
+
+#[test]
+fn an_output_changes_only_with_its_key() {
+    let folder = tempfile::tempdir().unwrap();
+    write_pictures(folder.path());
+    let mut found = Fingerprints::new();
+    data_stages(folder.path(), &mut found);
+    models_and_classifiers(folder.path(), &mut found);
+
+    let recorded: Fingerprints = serde_json::from_slice(&std::fs::read(FILE).unwrap()).unwrap();
+    let (mut changed, mut unrecorded) = (Vec::new(), Vec::new());
+    for (name, now) in &mut found {
+        match recorded.get(name).filter(|before| before.key == now.key) {
+            Some(before) if agree(&before.numbers, &now.numbers) => now.clone_from(before),
+            Some(before) => changed.push(format!("{name}: {:?} became {:?}", before.numbers, now.numbers)),
+            None => unrecorded.push(name.clone()),
+        }
+    }
+    assert!(
+        changed.is_empty(),
+        "these outputs changed under the same key, so caches would serve stale results; \
+         raise the version of the earliest stage among them, then run `make fingerprints`:\n{}",
+        changed.join("\n")
+    );
+    if std::env::var_os("NTD_FINGERPRINTS").is_some_and(|mode| mode == "write") {
+        let line = |(name, entry)| format!("  {name:?}: {}", serde_json::to_string(entry).unwrap());
+        std::fs::write(FILE, format!("{{\n{}\n}}\n", Vec::from_iter(found.iter().map(line)).join(",\n"))).unwrap();
+    } else {
+        assert!(
+            unrecorded.is_empty(),
+            "these have a new version or new settings; run `make fingerprints`: {unrecorded:?}"
+        );
+    }
+}
