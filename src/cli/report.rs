@@ -1,8 +1,28 @@
 //! `ntd report`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::PathBuf;
 
-pub(super) fn run(_: Args) -> crate::Result<super::Outcome> {
-    Err(crate::Error::Failed("not built yet".to_owned()))
+use super::{Outcome, print};
+use crate::error::Result;
+use crate::report;
+
+/// Write report.html, with verdicts, tables and figures, from recorded results
+#[derive(clap::Args)]
+#[command(after_help = "\
+Also writes claims.csv, claims.md, differences.csv, and each figure as SVG and CSV in figures/. Nothing is fitted.
+
+Examples:
+  ntd report
+  ntd report results/reference
+  ntd report results/latest/demo      one spec alone")]
+pub struct Args {
+    /// The folder that `ntd run` wrote to, or one spec's folder in it
+    #[arg(value_name = "DIR", default_value = "results/latest")]
+    folder: PathBuf,
+}
+
+pub(super) fn run(Args { folder }: Args) -> Result<Outcome> {
+    let written = report::write_report(&folder)?;
+    print(format_args!("{}Report: {}\n", written.verdicts, written.report.display()))?;
+    Ok(Outcome::Done)
 }

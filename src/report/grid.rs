@@ -25,6 +25,8 @@ pub struct Grid {
     pub values: Vec<Vec<Option<f64>>>,
     /// How many values had a percent sign, and were therefore divided by 100.
     pub percentages: usize,
+    /// Columns that hold text and no number, and were therefore left out.
+    pub remarks: Vec<String>,
 }
 
 /// Names as written, which are found again whatever their letter case, dashes and spaces.
@@ -39,10 +41,27 @@ impl Names {
         self.positions.get(&plain(name)).copied()
     }
 
+    /// The first few, for a message.
+    pub fn sample(&self) -> String {
+        let shown = self.written.len().min(4);
+        let rest = Some(self.written.len() - shown).filter(|rest| *rest > 0).map(|rest| format!(" and {rest} more"));
+        format!("`{}`{}", self.written[..shown].join("`, `"), rest.unwrap_or_default())
+    }
+
     /// Whether `name` was new.
     fn add(&mut self, name: &str) -> bool {
         self.written.push(name.to_owned());
         self.positions.insert(plain(name), self.written.len() - 1).is_none()
+    }
+}
+
+impl FromIterator<String> for Names {
+    fn from_iter<I: IntoIterator<Item = String>>(written: I) -> Self {
+        let mut names = Self::default();
+        for name in written {
+            names.add(&name);
+        }
+        names
     }
 }
 
@@ -117,7 +136,7 @@ impl Grid {
         let body: Vec<&Record> = body.filter(|record| record.filled() > 1 || !record.field(first).is_empty()).collect();
 
         let mut columns = Names::default();
-        let mut indices = Vec::new();
+        let (mut indices, mut remarks) = (Vec::new(), Vec::new());
         for index in first + 1..body.iter().map(|record| record.fields.len()).fold(header.fields.len(), usize::max) {
             let name = header.field(index);
             let numeric =
@@ -131,8 +150,8 @@ impl Grid {
                     );
                     return Err(refuse(record.line, cause));
                 }
-                // A column of remarks, or an empty one.
-                None if name.is_empty() || body.iter().any(|record| !is_blank(record.field(index))) => {}
+                None if name.is_empty() => {}
+                None if body.iter().any(|record| !is_blank(record.field(index))) => remarks.push(name.to_owned()),
                 _ if columns.add(name) => indices.push(index),
                 _ => return Err(refuse(header.line, format!("two columns are called `{name}`; remove or rename one"))),
             }
@@ -160,7 +179,23 @@ impl Grid {
             percentages += indices.iter().filter(|index| record.field(**index).ends_with('%')).count();
         }
         let corner = Some(plain(header.field(first))).filter(|name| !name.is_empty()).unwrap_or("row".to_owned());
-        Ok(Self { source: source.to_owned(), corner, rows, columns, values, percentages })
+        Ok(Self { source: source.to_owned(), corner, rows, columns, values, percentages, remarks })
+    }
+
+    /// The row, column and value of each cell that has one.
+    pub fn filled(&self) -> impl Iterator<Item = (&str, &str, f64)> {
+        self.rows.written.iter().zip(&self.values).flat_map(|(row, values)| {
+            self.columns
+                .written
+                .iter()
+                .zip(values)
+                .filter_map(|(column, value)| Some((row.as_str(), column.as_str(), (*value)?)))
+        })
+    }
+
+    /// Its first names, for a message.
+    pub fn outline(&self) -> String {
+        format!("{} has rows {}, and columns {}", self.source, self.rows.sample(), self.columns.sample())
     }
 
     pub fn has_row(&self, name: &str) -> bool {
@@ -213,4 +248,32 @@ fn number(field: &str) -> Option<f64> {
         .parse()
         .ok()
         .filter(|value: &f64| value.is_finite())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn the_built_in_tables_have_all_their_cells_but_the_illegible_one() {
+        let cells = published::names().map(|name| Grid::built_in(name).unwrap().filled().count());
+        assert_eq!(Vec::from_iter(cells), [35 * 9, 19 * 9, 19 * 9, 19 * 9, 19 * 9 - 1, 10 * 15, 6 * 6]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_is_refused_or_gives_a_full_grid_of_usable_numbers(
+            text in "(\u{feff}?noise,a,b\n)?(noise|é|[a-c]|0[.,][0-9]|1e999|NaN|[-%\",,;\t\r\n\n ]){0,40}"
+        ) {
+            if let Ok(grid) = Grid::parse("fuzzed", &text) {
+                prop_assert_eq!(grid.values.len(), grid.rows.written.len());
+                prop_assert!(grid.values.iter().all(|row| row.len() == grid.columns.written.len()));
+                prop_assert!(grid.filled().all(|(_, _, value)| value.is_finite() && value >= 0.0));
+            }
+        }
+    }
 }

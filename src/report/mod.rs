@@ -1,12 +1,16 @@
 //! Tables, comparisons, claims and figures, all computed from the files that a study recorded.
 
+mod claims;
+pub mod diff;
 mod export;
+mod figures;
 mod grid;
+mod html;
 mod results;
 mod stats;
 mod table;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::atomic;
 use crate::error::Result;
@@ -30,4 +34,38 @@ pub fn table_text(folder: &Path) -> Result<String> {
 /// Refuses a file that cannot serve as a spec's `published` table.
 pub fn check_published(path: &Path) -> Result<()> {
     grid::Grid::read(path).map(drop)
+}
+
+pub struct Written {
+    pub report: PathBuf,
+    /// For a terminal.
+    pub verdicts: String,
+}
+
+/// Writes `report.html`, the claims and the figures into `folder`, from the results of every spec in it.
+pub fn write_report(folder: &Path) -> Result<Written> {
+    let mut specs =
+        results::spec_folders(folder)?.iter().map(|folder| Results::read(folder)).collect::<Result<Vec<_>>>()?;
+    // The papers' tables come first, in the papers' order.
+    specs.sort_by_key(|spec| crate::published::names().position(|name| name == spec.name).unwrap_or(usize::MAX));
+    let claims = claims::judge(&specs)?;
+    let gallery = figures::draw(&specs)?;
+
+    let report = folder.join("report.html");
+    let mut files = vec![
+        (report.clone(), html::page(&specs, &claims, &gallery)),
+        (folder.join("claims.csv"), export::csv::claims(&claims)),
+        (folder.join("claims.md"), export::markdown::claims(&claims)),
+        (folder.join("differences.csv"), export::csv::differences(&claims)),
+    ];
+    let paths = |name: &str| ["svg", "csv"].map(|ending| folder.join("figures").join(format!("{name}.{ending}")));
+    for (name, figure) in gallery.all() {
+        files.extend(paths(name).into_iter().zip([figure.svg(), figure.csv.clone()]));
+    }
+    atomic::write_all(&files)?;
+    // What an earlier report drew from records that are gone would pass for current.
+    for stale in gallery.undrawn.iter().flat_map(|name| paths(name)) {
+        let _ = std::fs::remove_file(stale);
+    }
+    Ok(Written { report, verdicts: export::terminal::verdicts(&claims) })
 }

@@ -7,6 +7,9 @@ use super::grid::Grid;
 use super::results::{Rows, Run, Spec, Task};
 use super::stats::{as_printed, deviation, mean};
 
+/// The noise pattern that corrupts nothing.
+pub const NO_NOISE: &str = "original";
+
 pub struct Table {
     /// The heading of the rows' names.
     pub corner: &'static str,
@@ -38,7 +41,8 @@ pub struct Cell {
     pub published: Option<f64>,
     /// Whether it has rivals, the other models on the same data and measure, and none is better.
     pub best: bool,
-    runs: usize,
+    /// How many runs the spec has for it.
+    pub runs: usize,
 }
 
 impl Column {
@@ -83,6 +87,19 @@ impl Task {
 pub fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::new();
     items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+}
+
+/// `items` by their `key`, in order of first appearance.
+pub fn grouped<T, K: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<(K, Vec<T>)> {
+    let (mut groups, mut positions) = (Vec::<(K, Vec<T>)>::new(), HashMap::new());
+    for item in items {
+        let position = *positions.entry(key(&item)).or_insert_with_key(|key| {
+            groups.push((key.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[position].1.push(item);
+    }
+    groups
 }
 
 /// The headings above `columns`, each with the number of columns that it spans. None if the names have one part.
@@ -148,6 +165,11 @@ impl Table {
         Self { corner, rows, columns, cells, shows_spread: spec.table.spread, task: spec.task, seeds: spec.seeds.len() }
     }
 
+    /// The cells that the spec has runs for, row by row.
+    pub fn planned(&self) -> impl Iterator<Item = &Cell> {
+        self.cells.iter().flatten().filter(|cell| cell.runs > 0)
+    }
+
     /// The cell's mean as text, with `plus_minus` and its spread if the spec asks for that.
     pub fn text(&self, cell: &Cell, plus_minus: &str) -> String {
         match (cell.mean, cell.spread().filter(|_| self.shows_spread)) {
@@ -174,11 +196,9 @@ fn measures(task: Task, run: &Run) -> Vec<(&str, Option<f64>)> {
 }
 
 fn mark_best(cells: &mut [Vec<Cell>], task: Task) {
-    let mut contests = HashMap::<[String; 3], Vec<&mut Cell>>::new();
-    for cell in cells.iter_mut().flatten().filter(|cell| cell.mean.is_some()) {
-        contests.entry(cell.contest().map(str::to_owned)).or_default().push(cell);
-    }
-    for rivals in contests.into_values().filter(|rivals| rivals.len() > 1) {
+    let complete = cells.iter_mut().flatten().filter(|cell| cell.mean.is_some());
+    let contests = grouped(complete, |cell| cell.contest().map(str::to_owned));
+    for (_, rivals) in contests.into_iter().filter(|(_, rivals)| rivals.len() > 1) {
         let merit = |cell: &Cell| cell.mean.map(|mean| task.merit(mean));
         let top = rivals.iter().filter_map(|cell| merit(cell)).reduce(f64::max);
         for cell in rivals {

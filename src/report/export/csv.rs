@@ -1,5 +1,6 @@
 //! CSV.
 
+use crate::report::claims::{Claim, Finding};
 use crate::report::table::{Column, Table};
 
 /// `table.csv`: the means alone.
@@ -10,6 +11,34 @@ pub fn table(table: &Table) -> String {
             std::iter::once(row.clone()).chain(cells.iter().map(|cell| decimals(cell.mean))).collect()
         });
     text(header, rows)
+}
+
+/// `claims.csv`: one row a claim.
+pub fn claims(claims: &[Claim]) -> String {
+    let header = "id,group,claim,verdict,evidence,published_verdict,published_evidence,rule,caveats,command";
+    let row = |claim: &Claim| {
+        let side = |finding: &Finding| [finding.label(), finding.evidence()];
+        let about = [claim.id.clone(), claim.group.to_owned(), claim.statement.clone()];
+        let method = [claim.rule.clone(), claim.caveats.join(" "), claim.command.clone()];
+        [&about[..], &side(&claim.ours), &claim.published.as_ref().map(side).unwrap_or_default(), &method].concat()
+    };
+    text(header.split(','), claims.iter().map(row))
+}
+
+/// `differences.csv`: the claims' paired differences and their intervals.
+pub fn differences(claims: &[Claim]) -> String {
+    let mut rows = Vec::new();
+    for claim in claims {
+        for (source, finding) in [("ours", Some(&claim.ours)), ("published", claim.published.as_ref())] {
+            for (quantity, estimate) in finding.iter().flat_map(|finding| &finding.estimates) {
+                let (low, high) = estimate.interval.unzip();
+                let names = [claim.id.as_str(), source, quantity].map(str::to_owned);
+                let numbers = [Some(estimate.value), low, high].map(decimals);
+                rows.push([&names[..], &numbers, &[estimate.clusters.to_string()]].concat());
+            }
+        }
+    }
+    text("id,source,quantity,estimate,low,high,clusters".split(','), rows)
 }
 
 /// Four decimals, or nothing.

@@ -4,3 +4,5 @@ pub mod csv;
 pub mod latex;
 pub mod markdown;
 pub mod terminal;
+#[cfg(test)]
+mod tests;

@@ -2,6 +2,7 @@
 
 use console::{Alignment, measure_text_width, pad_str, style};
 
+use crate::report::claims::{Claim, Verdict};
 use crate::report::table::{Table, headings};
 
 const GUTTER: &str = "  ";
@@ -33,6 +34,20 @@ pub fn table(table: &Table) -> String {
         }
     }
     format!("{}\n{}", table.caption(), aligned(&lines, usize::MAX))
+}
+
+/// One line for each claim that has results.
+pub fn verdicts(claims: &[Claim]) -> String {
+    let line = |claim: &Claim| {
+        let verdict = style(claim.ours.label());
+        let verdict = match claim.ours.verdict {
+            Verdict::Holds => verdict.green(),
+            Verdict::Fails => verdict.red(),
+            _ => verdict.yellow(),
+        };
+        vec![verdict.to_string(), claim.statement.clone()]
+    };
+    aligned(&Vec::from_iter(claims.iter().filter(|claim| claim.was_run()).map(line)), usize::MAX)
 }
 
 /// Lines of equal length in columns: the first `names` flush left, and the rest flush right.

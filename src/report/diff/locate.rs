@@ -1,0 +1,87 @@
+//! Finding the tables that the arguments of `ntd diff` mean.
+
+use std::path::Path;
+
+use super::Diff;
+use crate::error::{Error, Result, suggest};
+use crate::published;
+use crate::report::grid::Grid;
+use crate::report::results::{Manifest, Results, folder_name, holds_results, spec_folders};
+
+const TABLE: &str = "table.csv";
+
+/// Compares `ours` with `other`, or else with its published table. `ours` is a table, a spec's folder, or a
+/// folder of such folders; then the second part of the result says which of them could not be compared.
+pub fn compare(ours: &Path, other: Option<&Path>) -> Result<(Vec<Diff>, Vec<Error>)> {
+    if !ours.is_dir() {
+        return Ok((vec![compare_file(ours, other)?], Vec::new()));
+    }
+    if ours.join(TABLE).exists() {
+        return compare(&ours.join(TABLE), other);
+    }
+    if let Some(file) = other.filter(|other| !other.is_dir()) {
+        let [ours, file] = [ours, file].map(Path::display);
+        return Err(Error::Input(format!("{ours} holds several tables; name one of them to compare with {file}")));
+    }
+    let (mut diffs, mut skipped) = (Vec::new(), Vec::new());
+    for folder in spec_folders(ours)? {
+        let counterpart = other.map(|other| other.join(folder_name(&folder)));
+        let has_counterpart = match &counterpart {
+            Some(counterpart) => counterpart.is_dir(),
+            None => Manifest::read(&folder)?.spec.published.is_some(),
+        };
+        if has_counterpart {
+            match compare_file(&folder.join(TABLE), counterpart.as_deref()) {
+                Ok(diff) => diffs.push(diff),
+                Err(error) => skipped.push(error),
+            }
+        }
+    }
+    if diffs.is_empty() {
+        let none = format!(
+            "{}: no spec here has a table to compare with; run one, as in `ntd run table3-yale`",
+            ours.display()
+        );
+        return Err(skipped.into_iter().next().unwrap_or(Error::Input(none)));
+    }
+    Ok((diffs, skipped))
+}
+
+fn compare_file(path: &Path, other: Option<&Path>) -> Result<Diff> {
+    let ours = Grid::read(path)?;
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let manifest = holds_results(folder).then(|| Manifest::read(folder)).transpose()?;
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let name = if manifest.is_some() || path.ends_with(TABLE) { folder_name(folder) } else { stem };
+    let other = match (other, &manifest) {
+        (Some(other), _) => Some(read_other(other)?),
+        (None, Some(manifest)) => manifest.published(folder)?,
+        (None, None) => Grid::built_in(&name).or_else(|| Grid::built_in(&folder_name(folder))),
+    };
+    let other = other.ok_or_else(|| {
+        Error::Input(format!(
+            "{}: no published table goes with it; name a second CSV file, or one of `{}`",
+            path.display(),
+            Vec::from_iter(published::names()).join("`, `")
+        ))
+    })?;
+    // The table can be compared without its runs; only the spread is then missing.
+    let recorded = manifest.as_ref().and_then(|_| Results::read(folder).ok());
+    let diff = Diff::new(name, &ours, &other, recorded.as_ref().map(|results| &results.table))?;
+    let of_a_paper =
+        manifest.filter(|manifest| manifest.spec.published.as_deref().and_then(published::table).is_some());
+    Ok(Diff { departures: of_a_paper.map(|manifest| manifest.departures), ..diff })
+}
+
+fn read_other(path: &Path) -> Result<Grid> {
+    if path.exists() {
+        return Grid::read(&if path.is_dir() { path.join(TABLE) } else { path.to_owned() });
+    }
+    let name = path.to_string_lossy();
+    Grid::built_in(&name).ok_or_else(|| {
+        Error::Input(format!(
+            "`{name}` is neither a file nor a published table; {}",
+            suggest(&name, published::names())
+        ))
+    })
+}

@@ -1,0 +1,167 @@
+//! Two tables compared cell by cell, by name.
+
+mod locate;
+mod text;
+
+pub use locate::compare;
+pub use text::{as_csv, cell_lines, overview, summary};
+
+use super::grid::{Grid, Names, plain};
+use super::results::Task;
+use super::stats::mean;
+use super::table::{Column, NO_NOISE, Table, grouped};
+use crate::error::{Error, Result};
+
+pub const DEFAULT_TOLERANCE: f64 = 0.05;
+
+pub struct Diff {
+    name: String,
+    /// Where the two tables came from.
+    sources: [String; 2],
+    cells: Vec<Pair>,
+    /// In how many contests the same model wins, and how many there are.
+    same_winner: (usize, usize),
+    /// What was left out of the comparison, or converted for it.
+    notes: Vec<String>,
+    /// Where the run differed from the paper's spec, if that is known.
+    departures: Option<Vec<String>>,
+}
+
+struct Pair {
+    row: String,
+    column: String,
+    published: f64,
+    ours: f64,
+    spread: Option<f64>,
+}
+
+impl Pair {
+    fn gap(&self) -> f64 {
+        self.ours - self.published
+    }
+
+    fn is_noisy(&self) -> bool {
+        plain(&self.row).rsplit('/').next() != Some(NO_NOISE)
+    }
+}
+
+/// Whether a gap is at most `tolerance`, as their decimals read.
+pub fn is_within(gap: f64, tolerance: f64) -> bool {
+    gap.abs() <= tolerance + 1e-12
+}
+
+/// What a column holds, by its name.
+fn task(column: &str) -> Task {
+    if matches!(plain(column).split('_').next(), Some("train" | "test")) { Task::Reconstruct } else { Task::Classify }
+}
+
+impl Diff {
+    /// `recorded` is the table of the runs behind `ours`, for their spread.
+    fn new(name: String, ours: &Grid, other: &Grid, recorded: Option<&Table>) -> Result<Self> {
+        let recorded = recorded.map(|table| {
+            let columns = table.columns.iter().map(Column::name);
+            (table, Names::from_iter(table.rows.iter().cloned()), Names::from_iter(columns))
+        });
+        let spread = |row: &str, column: &str, value: f64| {
+            let (table, rows, columns) = recorded.as_ref()?;
+            let cell = &table.cells[rows.position(row)?][columns.position(column)?];
+            // An edited value is no longer the mean of these runs.
+            cell.spread().filter(|_| cell.mean == Some(value))
+        };
+        let matched = ours.filled().filter_map(|(row, column, value)| {
+            let published = other.value(row, column)?;
+            let spread = spread(row, column, value);
+            Some(Pair { row: row.to_owned(), column: column.to_owned(), published, ours: value, spread })
+        });
+        let cells: Vec<Pair> = matched.collect();
+        if cells.is_empty() {
+            return Err(Error::Input(format!(
+                "no cell has a value under the same row and column name in both tables\n{}\n{}\n\
+                 rename the rows or columns, or compare with another table",
+                ours.outline(),
+                other.outline()
+            )));
+        }
+        check_scale(&ours.source, cells.iter().map(|cell| (cell, cell.ours, cell.published)))?;
+        check_scale(&other.source, cells.iter().map(|cell| (cell, cell.published, cell.ours)))?;
+        let notes = [notes(ours, other, cells.len()), notes(other, ours, cells.len())].concat();
+        let models_are_rows = [ours, other].iter().any(|grid| grid.corner == "model");
+        let same_winner = same_winner(&cells, models_are_rows);
+        Ok(Self {
+            name,
+            sources: [ours, other].map(|grid| grid.source.clone()),
+            cells,
+            same_winner,
+            notes,
+            departures: None,
+        })
+    }
+
+    pub fn is_within(&self, tolerance: f64) -> bool {
+        self.within(tolerance) == self.cells.len()
+    }
+
+    fn within(&self, tolerance: f64) -> usize {
+        self.cells.iter().filter(|cell| is_within(cell.gap(), tolerance)).count()
+    }
+
+    fn mean_gap(&self, keep: impl Fn(&Pair) -> bool) -> Option<f64> {
+        mean(self.cells.iter().filter(|cell| keep(cell)).map(|cell| cell.gap().abs()))
+    }
+}
+
+/// Refuses percentages that have no percent sign. `cells` has each value beside its counterpart.
+fn check_scale<'a>(source: &str, cells: impl Iterator<Item = (&'a Pair, f64, f64)>) -> Result<()> {
+    for (column, cells) in grouped(cells, |(cell, ..)| &cell.column) {
+        let above_one = || cells.iter().filter(|(_, value, _)| *value > 1.0);
+        // An accuracy cannot pass 1. A relative error can, but hardly at 30 times its counterpart down a column.
+        let far_above = above_one().filter(|(_, value, counterpart)| *value > 30.0 * counterpart).count();
+        if let Some((cell, value, _)) = above_one().next()
+            && (task(column) == Task::Classify || 2 * far_above > cells.len())
+        {
+            return Err(Error::Input(format!(
+                "{source}: {value} in row `{}`, column `{column}` looks like a percentage, and the tables hold \
+                 fractions of 1; divide such values by 100, or write them with a percent sign",
+                cell.row
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn notes(grid: &Grid, other: &Grid, matched: usize) -> Vec<String> {
+    let mut notes = Vec::new();
+    if grid.percentages > 0 {
+        notes.push(format!("{}: {} values with a percent sign were divided by 100.", grid.source, grid.percentages));
+    }
+    if !grid.remarks.is_empty() {
+        notes.push(format!("{}: columns without numbers were left out: {}.", grid.source, grid.remarks.join(", ")));
+    }
+    let alone = grid.filled().count() - matched;
+    if alone > 0 {
+        let axes = [("rows", &grid.rows, &other.rows), ("columns", &grid.columns, &other.columns)];
+        let only_here = axes.into_iter().filter_map(|(axis, these, those)| {
+            let names = Names::from_iter(these.written.iter().filter(|name| those.position(name).is_none()).cloned());
+            (!names.written.is_empty()).then(|| format!("; {axis} {}", names.sample()))
+        });
+        notes.push(format!("Only in {}: {alone} of its cells{}.", grid.source, String::from_iter(only_here)));
+    }
+    notes
+}
+
+/// A contest is a column, or else a row's columns of one measure. Tied winners agree if they share a model.
+fn same_winner(cells: &[Pair], models_are_rows: bool) -> (usize, usize) {
+    let contests = grouped(cells, |cell| match plain(&cell.column) {
+        column if models_are_rows => (String::new(), column),
+        column => (cell.row.clone(), column.split('_').next().unwrap_or_default().to_owned()),
+    });
+    let agrees = |rivals: &Vec<&Pair>| {
+        let merit = |value: f64| task(&rivals[0].column).merit(value);
+        let beats = |cell: &Pair, rival: &Pair| {
+            merit(cell.ours) >= merit(rival.ours) && merit(cell.published) >= merit(rival.published)
+        };
+        rivals.iter().any(|cell| rivals.iter().all(|rival| beats(cell, rival)))
+    };
+    let contested = || contests.iter().map(|(_, rivals)| rivals).filter(|rivals| rivals.len() > 1);
+    (contested().filter(|rivals| agrees(rivals)).count(), contested().count())
+}

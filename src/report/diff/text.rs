@@ -1,0 +1,85 @@
+//! A comparison as text for a terminal, or as CSV.
+
+use console::style;
+
+use super::{Diff, Pair, is_within};
+use crate::report::export::csv::{self, decimals};
+use crate::report::export::terminal::aligned;
+use crate::report::stats::{as_printed, mean, signed};
+
+pub fn as_csv(diffs: &[Diff], tolerance: f64) -> String {
+    let rows = diffs.iter().flat_map(|diff| {
+        diff.cells.iter().map(move |cell| {
+            let names = [&diff.name, &cell.row, &cell.column].map(String::clone);
+            let numbers = [Some(cell.published), Some(cell.ours), cell.spread, Some(as_printed(cell.gap()) + 0.0)];
+            [&names[..], &numbers.map(decimals), &[is_within(cell.gap(), tolerance).to_string()]].concat()
+        })
+    });
+    csv::text("table,row,column,published,ours,spread,gap,within_tolerance".split(','), rows)
+}
+
+/// One line a cell.
+pub fn cell_lines(diff: &Diff, tolerance: f64) -> String {
+    let line = |cell: &Pair| {
+        let spread = cell.spread.map(|spread| format!("±{spread:.4}")).unwrap_or_default();
+        let [gap, mark] = match signed(cell.gap()) {
+            gap if is_within(cell.gap(), tolerance) => [gap, String::new()],
+            gap => [gap.as_str(), "over"].map(|text| style(text).red().to_string()),
+        };
+        let [published, ours] = [cell.published, cell.ours].map(|value| decimals(Some(value)));
+        vec![cell.row.clone(), cell.column.clone(), published, ours, spread, gap, mark]
+    };
+    let header = ["row", "column", "published", "ours", "spread", "gap", ""].map(str::to_owned).to_vec();
+    aligned(&Vec::from_iter(std::iter::once(header).chain(diff.cells.iter().map(line))), 2)
+}
+
+pub fn summary(diff: &Diff, tolerance: f64) -> String {
+    let mut facts = vec![("Mean absolute gap".to_owned(), decimals(diff.mean_gap(|_| true)))];
+    if !diff.cells.iter().all(Pair::is_noisy) {
+        facts
+            .extend(diff.mean_gap(Pair::is_noisy).map(|gap| ("  over the noisy rows".to_owned(), decimals(Some(gap)))));
+    }
+    facts.extend(mean(diff.cells.iter().map(Pair::gap)).map(|gap| ("Mean gap, with its sign".to_owned(), signed(gap))));
+    let largest = diff.cells.iter().max_by(|left, right| left.gap().abs().total_cmp(&right.gap().abs()));
+    facts.extend(
+        largest
+            .filter(|cell| cell.gap() != 0.0)
+            .map(|cell| ("Largest gap".to_owned(), format!("{} at {}, {}", signed(cell.gap()), cell.row, cell.column))),
+    );
+    facts.push((format!("Cells within tolerance {tolerance}"), share((diff.within(tolerance), diff.cells.len()))));
+    if diff.same_winner.1 > 0 {
+        facts.push(("The same model wins".to_owned(), share(diff.same_winner)));
+    }
+    let facts: Vec<Vec<String>> = facts.into_iter().map(|(name, value)| vec![format!("  {name}"), value]).collect();
+
+    let mut notes = diff.notes.clone();
+    match diff.departures.as_deref() {
+        Some([]) => notes.push("The run followed the paper's spec.".to_owned()),
+        Some(departures) => {
+            notes.push("The run departed from the paper's spec:".to_owned());
+            notes.extend(departures.iter().map(|sentence| format!("- {sentence}")));
+        }
+        None => {}
+    }
+    let [ours, other] = &diff.sources;
+    format!(
+        "{ours} against {other}\n{}{}",
+        aligned(&facts, 2),
+        String::from_iter(notes.iter().map(|note| format!("  {note}\n")))
+    )
+}
+
+/// One line a table.
+pub fn overview(diffs: &[Diff], tolerance: f64) -> String {
+    let header = ["table", "mean gap", "noisy rows", &format!("within {tolerance}"), "same winner"].map(str::to_owned);
+    let line = |diff: &Diff| {
+        let [all, noisy] = [diff.mean_gap(|_| true), diff.mean_gap(Pair::is_noisy)].map(decimals);
+        vec![diff.name.clone(), all, noisy, share((diff.within(tolerance), diff.cells.len())), share(diff.same_winner)]
+    };
+    aligned(&Vec::from_iter(std::iter::once(header.to_vec()).chain(diffs.iter().map(line))), 1)
+}
+
+/// Rounded down, so that 100% means all.
+fn share((count, all): (usize, usize)) -> String {
+    (100 * count).checked_div(all).map(|percent| format!("{count} of {all} ({percent}%)")).unwrap_or_default()
+}

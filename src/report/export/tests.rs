@@ -1,0 +1,38 @@
+use std::fmt::Write;
+
+use crate::report::grid::Grid;
+use crate::report::results::{Run, Spec};
+use crate::report::table::Table;
+
+/// `runs` are `dataset,noise,model,classifier,seed,status,accuracy,train_error,test_error`.
+fn table(spec: &str, runs: &str, published: Option<&str>) -> Table {
+    let spec: Spec = toml::from_str(&format!("models = []\nseeds = [1, 2]\n{spec}")).unwrap();
+    let text = format!("dataset,noise,model,classifier,seed,status,accuracy,train_error,test_error\n{runs}");
+    let runs: Vec<Run> = csv::Reader::from_reader(text.as_bytes()).into_deserialize().map(Result::unwrap).collect();
+    Table::new(&spec, &runs, published.and_then(Grid::built_in).as_ref())
+}
+
+#[test]
+fn a_cell_waits_for_all_its_seeds_and_the_lowest_error_is_best() {
+    let runs = "pie,sp-16,a,,1,ok,,0.1,0.4\npie,sp-16,a,,2,ok,,0.2,0.4\npie,sp-16,b,,1,ok,,0.3,0.1\npie,sp-16,b,,2,ok,,0.3,0.1\n\
+                pie,sp-16,c,,1,ok,,0.0,0.0\npie,sp-16,c,,2,failed,,,\n";
+    let table = table("task = 'reconstruct'\ntable = { rows = 'noise', labels.sp-16 = 'salt' }", runs, None);
+    let expected = "noise,train_a,train_b,train_c,test_a,test_b,test_c\nsalt,0.1500,0.3000,,0.4000,0.1000,\n";
+    assert_eq!(super::csv::table(&table), expected);
+    assert!(super::markdown::table(&table).contains("| salt | **0.1500** | 0.3000 |  | 0.4000 | **0.1000** |  |"));
+    assert!(super::latex::table(&table).contains(r"\cmidrule(lr){2-4}\cmidrule(lr){5-7}"));
+}
+
+#[test]
+fn an_axis_is_named_where_it_varies_or_the_published_table_names_it() {
+    let start = |rows: &str, scenarios: &[&str], published| {
+        let mut runs = String::new();
+        scenarios.iter().for_each(|scenario| writeln!(runs, "{scenario},linf,knn,1,ok,1,,").unwrap());
+        super::csv::table(&table(&format!("task = 'classify'\ntable.rows = '{rows}'"), &runs, published))
+            .replace(",1.0000", "")
+    };
+    assert_eq!(start("noise", &["coil,sp-1", "yale,sp-2"], None), "noise,knn_linf\ncoil/sp-1\nyale/sp-2\n");
+    assert_eq!(start("model", &["coil,sp-1", "yale,sp-2"], None), "model,knn_coil_sp-1,knn_yale_sp-2\nlinf\n");
+    assert_eq!(start("model", &["coil,sp-1"], None), "model,knn\nlinf\n");
+    assert_eq!(start("model", &["coil,sp-1"], Some("table7-baselines")), "model,knn_coil\nlinf\n");
+}

@@ -1,0 +1,95 @@
+use tempfile::tempdir;
+
+use super::{assert_has, record, write};
+use crate::common::{ntd, refuses, succeeds};
+
+const CLEAN: &str = "noise,knn_l2,knn_linf\noriginal,0.9,0.8\nsp-10,0.5,0.75\n";
+
+#[test]
+fn cells_are_matched_by_name_and_any_gap_over_the_tolerance_is_status_1() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    write(folder, "theirs.csv", CLEAN);
+    write(folder, "ours.csv", "noise,knn_linf,knn_l2,knn_raw\nsp-10,0.55,0.6,0.1\noriginal,0.85,0.9,0.1\n");
+    let outcome = ntd(folder, "diff ours.csv theirs.csv").assert().code(1);
+    let words = Vec::from_iter(String::from_utf8_lossy(&outcome.get_output().stdout).split_whitespace()).join(" ");
+    assert_has(&words, &["sp-10 knn_linf 0.7500 0.5500 -0.2000 over", "absolute gap 0.0875", "noisy rows 0.1500"]);
+    // A gap of exactly the tolerance is within it.
+    assert_has(&words, &["tolerance 0.05 2 of 4", "same model wins 1 of 2", "2 of its cells; columns `knn_raw`"]);
+    succeeds(folder, "diff ours.csv theirs.csv --tolerance 0.2");
+    refuses(folder, "diff ours.csv theirs.csv --tolerance 5", &["fraction from 0 to 1"]);
+}
+
+#[test]
+fn the_lowest_error_wins_and_models_may_be_rows() {
+    let folder = tempdir().unwrap();
+    write(folder.path(), "a.csv", "model,test\nx,0.01\ny,0.02\nz,0.03\n");
+    write(folder.path(), "b.csv", "model,test\nx,0.01\ny,0.03\nz,0.02\n");
+    assert_has(&succeeds(folder.path(), "diff a.csv b.csv"), &["1 of 1 (100%)"]);
+}
+
+#[test]
+fn a_table_that_went_through_a_spreadsheet_reads_the_same() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    write(folder, "clean.csv", CLEAN);
+    let saved = [
+        format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
+        format!("sep=;\n{}", CLEAN.replace(',', ";").replace('.', ",")),
+        format!("Accuracy, 2024\n,,\n{CLEAN}\nMeans of three runs,,\n"),
+        CLEAN.replace(',', " \t ").replace("0.5", "5E-1"),
+        ",noise,knn_l2,knn_linf,remark\n0,original,\"0,9\",80%,fine\n1,sp-10,.5,75 %,\n".to_owned(),
+        ",,,\n,,knn_l2,knn_linf\n,original,0.9,0.8\n,sp-10,0.5,0.75\n".to_owned(),
+    ];
+    write(folder, "saved.csv", CLEAN);
+    let expected = succeeds(folder, "diff saved.csv clean.csv --csv");
+    for text in saved {
+        write(folder, "saved.csv", &text);
+        assert_eq!(succeeds(folder, "diff saved.csv clean.csv --csv"), expected, "{text}");
+    }
+    write(folder, "saved.csv", &CLEAN.to_uppercase().replace('-', "–").replace("0.9", "90%"));
+    assert_has(&succeeds(folder, "diff saved.csv clean.csv"), &["4 of 4", "percent sign", "divided by 100"]);
+}
+
+#[test]
+fn what_cannot_be_read_one_way_is_refused_with_its_cause() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    write(folder, "clean.csv", CLEAN);
+    let cases: [(&str, &[&str]); 9] = [
+        ("noise,knn_l2\noriginal,90\n", &["bad.csv", "percentage", "divide"]),
+        ("noise,knn_l2\r\n\r\noriginal,0.9\r\nsp-10,0.5 ± 0.1\r\n", &["line 4", "`0.5 ± 0.1`", "knn_l2"]),
+        ("noise,knn_l2\noriginal,-0.9\n", &["line 2", "from 0 up"]),
+        ("noise,knn_l2\noriginal,0,9\n", &["line 2", "decimal marks"]),
+        ("noise,knn_l2\noriginal,0.9\nOriginal,0.8\n", &["line 3", "second row"]),
+        ("noise,knn_l2,KNN_L2\noriginal,0.9,0.8\n", &["line 1", "two columns"]),
+        ("noise,svm_l2\noriginal,0.9\n", &["no cell", "`svm_l2`", "`knn_l2`"]),
+        ("original,0.9,0.8\n", &["no header"]),
+        ("", &["no cell holds a number"]),
+    ];
+    for (text, phrases) in cases {
+        write(folder, "bad.csv", text);
+        refuses(folder, "diff bad.csv clean.csv", phrases);
+        refuses(folder, "diff clean.csv bad.csv", phrases);
+    }
+    write(folder, "bad.csv", "noise,test_nmf\noriginal,1.2\nocclusion,7\n");
+    refuses(folder, "diff bad.csv mahnmf-pie", &["percentage"]);
+    refuses(folder, "diff clean.csv", &["no published table", "table2-coil"]);
+    refuses(folder, "diff clean.csv table2-coli", &["did you mean `table2-coil`"]);
+}
+
+#[test]
+fn a_recorded_table_gets_its_published_table_its_spread_and_its_departures() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    record(folder, "out/mine", "published = 'table2-coil'", &[("coil,original,l2", [0.89, 0.9, 0.91])]);
+    let manifest = super::read(folder, "out/mine/manifest.toml");
+    write(folder, "out/mine/manifest.toml", &format!("departures = ['The rank is 3.']\n{manifest}"));
+    write(folder, "out/mine/table.csv", "noise,knn_l2\noriginal,0.9000\n");
+    let expected = "table,row,column,published,ours,spread,gap,within_tolerance\n\
+                    mine,original,knn_l2,0.9208,0.9000,0.0100,-0.0208,true\n";
+    for path in ["out/mine/table.csv", "out/mine", "out"] {
+        assert_eq!(succeeds(folder, &format!("diff {path} --csv")), expected);
+    }
+    assert_has(&succeeds(folder, "diff out --summary"), &["departed", "The rank is 3."]);
+}
