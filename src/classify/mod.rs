@@ -1,5 +1,6 @@
 //! Classifiers: what each one offers, and the list of them.
 
+mod decay;
 mod extra;
 mod features;
 mod folds;

@@ -9,10 +9,38 @@ use std::collections::VecDeque;
 
 use line_search::Point;
 
+use crate::tensor::lane::vectorised;
+
 /// Pairs of steps and gradient changes that are remembered.
 const HISTORY: usize = 10;
 /// Partial sums of a dot product. They are fixed, so that the result depends on neither alignment nor vector width.
 const LANES: usize = 32;
+/// Entries that fit in the first-level cache.
+const BLOCK: usize = 2048;
+
+/// A number type in which vectors are kept. Arithmetic on them is in double precision.
+pub trait Stored: Copy + Default {
+    fn narrow(value: f64) -> Self;
+    fn widen(self) -> f64;
+}
+
+impl Stored for f32 {
+    fn narrow(value: f64) -> Self {
+        value as f32
+    }
+    fn widen(self) -> f64 {
+        self.into()
+    }
+}
+
+impl Stored for f64 {
+    fn narrow(value: f64) -> Self {
+        value
+    }
+    fn widen(self) -> f64 {
+        self
+    }
+}
 
 /// A differentiable function to minimise.
 pub trait Objective {
@@ -68,17 +96,18 @@ pub struct Outcome {
 
 /// s = the step, y = the change in the gradient, and sᵀy.
 #[derive(Default)]
-struct Correction {
-    step: Vec<f64>,
-    change: Vec<f64>,
+struct Correction<T> {
+    step: Vec<T>,
+    change: Vec<T>,
     curvature: f64,
 }
 
 /// Moves `point` towards a local minimum of `objective`. It only ever moves to points of finite value.
-pub fn minimise(objective: &mut dyn Objective, point: &mut Vec<f64>, limits: &Limits) -> Outcome {
+/// The history is kept as `T`: reading it is most of the work of a step.
+pub fn minimise<T: Stored>(objective: &mut dyn Objective, point: &mut Vec<f64>, limits: &Limits) -> Outcome {
     let [mut gradient, mut direction, mut trial, mut trial_gradient] = std::array::from_fn(|_| vec![0.0; point.len()]);
     let mut value = objective.evaluate(point, &mut gradient);
-    let mut history: VecDeque<Correction> = VecDeque::new();
+    let mut history: VecDeque<Correction<T>> = VecDeque::new();
     let (mut iterations, mut stalled) = (0, false);
     let end = loop {
         if iterations == limits.iterations {
@@ -121,18 +150,21 @@ pub fn minimise(objective: &mut dyn Objective, point: &mut Vec<f64>, limits: &Li
 }
 
 /// direction ← −H · gradient, by Nocedal's two loops, with H₀ = sᵀy / yᵀy of the newest pair.
-fn descend(history: &VecDeque<Correction>, gradient: &[f64], direction: &mut [f64]) {
+fn descend<T: Stored>(history: &VecDeque<Correction<T>>, gradient: &[f64], direction: &mut [f64]) {
     direction.iter_mut().zip(gradient).for_each(|(entry, slope)| *entry = -slope);
     let Some(newest) = history.back() else { return };
-    let mut weights = [0.0; HISTORY];
-    for (pair, weight) in history.iter().zip(&mut weights).rev() {
-        *weight = dot(&pair.step, direction) / pair.curvature;
-        add_scaled(direction, -*weight, &pair.change);
-    }
+    let (mut weights, last) = ([0.0; HISTORY], history.len() - 1);
     let scale = newest.curvature / dot(&newest.change, &newest.change);
-    direction.iter_mut().for_each(|entry| *entry *= scale);
-    for (pair, weight) in history.iter().zip(weights) {
-        add_scaled(direction, weight - dot(&pair.change, direction) / pair.curvature, &pair.step);
+    // Each update of the direction also finds the inner product that the next one needs.
+    let mut inner = dot(&newest.step, direction);
+    for (index, pair) in history.iter().enumerate().rev() {
+        weights[index] = inner / pair.curvature;
+        let (scale, next) = if index > 0 { (1.0, &history[index - 1].step) } else { (scale, &pair.change) };
+        inner = update(direction, scale, -scale * weights[index], &pair.change, next);
+    }
+    for (index, pair) in history.iter().enumerate() {
+        let next = &history[last.min(index + 1)].change;
+        inner = update(direction, 1.0, weights[index] - inner / pair.curvature, &pair.step, next);
     }
 }
 
@@ -142,37 +174,37 @@ pub fn within<'a>(entries: impl IntoIterator<Item = &'a f64>, tolerance: f64) ->
 }
 
 /// Σ left_i · right_i.
-pub fn dot(left: &[f64], right: &[f64]) -> f64 {
+pub fn dot<L: Stored, R: Stored>(left: &[L], right: &[R]) -> f64 {
     let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<LANES>(), right.as_chunks::<LANES>());
-    let sums = pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            let mut sums = [0.0; LANES];
-            for (left, right) in left.iter().zip(right) {
-                for lane in 0..LANES {
-                    sums[lane] += left[lane] * right[lane];
-                }
+    let sums = vectorised!(|_simd| {
+        let mut sums = [0.0; LANES];
+        for (left, right) in left.iter().zip(right) {
+            for lane in 0..LANES {
+                sums[lane] += left[lane].widen() * right[lane].widen();
             }
-            sums
-        },
-    );
-    sums.into_iter().chain(left_rest.iter().zip(right_rest).map(|(left, right)| left * right)).sum()
+        }
+        sums
+    });
+    sums.into_iter().chain(left_rest.iter().zip(right_rest).map(|(left, right)| left.widen() * right.widen())).sum()
 }
 
-/// target += scale · other.
-fn add_scaled(target: &mut [f64], scale: f64, other: &[f64]) {
-    pulp::Arch::new().dispatch(
-        #[inline(always)]
-        move || {
+/// target ← keep · target + scale · other. Returns its inner product with `next`, taken while it is in the cache.
+fn update<T: Stored>(target: &mut [f64], keep: f64, scale: f64, other: &[T], next: &[T]) -> f64 {
+    let blocks = target.chunks_mut(BLOCK).zip(other.chunks(BLOCK)).zip(next.chunks(BLOCK));
+    let inner = blocks.map(|((target, other), next)| {
+        vectorised!(|_simd| {
+            let (keep, scale) = (keep, scale);
             for (entry, other) in target.iter_mut().zip(other) {
-                *entry += scale * other;
+                *entry = keep * *entry + scale * other.widen();
             }
-        },
-    );
+        });
+        dot(next, target)
+    });
+    inner.sum()
 }
 
 /// target ← base + scale · other.
-fn combine(target: &mut Vec<f64>, base: &[f64], scale: f64, other: &[f64]) {
+fn combine<T: Stored>(target: &mut Vec<T>, base: &[f64], scale: f64, other: &[f64]) {
     target.clear();
-    target.extend(base.iter().zip(other).map(|(base, other)| base + scale * other));
+    target.extend(base.iter().zip(other).map(|(base, other)| T::narrow(base + scale * other)));
 }

@@ -8,38 +8,25 @@ use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, NdFloat, s};
 
 use super::span::Span;
 use super::{Layer, Network};
-use crate::solve::lbfgs::{Objective, dot, within};
+use crate::classify::decay::decay;
+use crate::solve::lbfgs::{Objective, Stored, dot, within};
 use crate::tensor::dense::product_into;
 
 /// Rows or columns of the triangular inputs that one product takes.
 const PANEL: usize = 96;
 
 /// The number type of the products.
-pub trait Real: NdFloat + faer::traits::ComplexField {
+pub trait Real: Stored + NdFloat + faer::traits::ComplexField {
     /// Inputs and probabilities below this are dropped, so that no product of them is subnormal.
     const NEGLIGIBLE: f64;
-    fn narrow(value: f64) -> Self;
-    fn widen(self) -> f64;
 }
 
 impl Real for f32 {
     const NEGLIGIBLE: f64 = 1e-14;
-    fn narrow(value: f64) -> Self {
-        value as f32
-    }
-    fn widen(self) -> f64 {
-        self.into()
-    }
 }
 
 impl Real for f64 {
     const NEGLIGIBLE: f64 = 1e-100;
-    fn narrow(value: f64) -> Self {
-        value
-    }
-    fn widen(self) -> f64 {
-        self
-    }
 }
 
 /// The shapes of V and W₂.
@@ -73,7 +60,7 @@ pub struct Loss<'a, T> {
     span: &'a Span,
     inputs: Array2<T>,
     labels: &'a [usize],
-    decay: f64,
+    penalty: f64,
     layout: Layout,
     parameters: Vec<T>,
     gradient: Vec<T>,
@@ -83,8 +70,8 @@ pub struct Loss<'a, T> {
 }
 
 impl<'a, T: Real> Loss<'a, T> {
-    /// `inputs` are the features in the coordinates of `span`, `like` gives the layers' widths, and `decay` is λ.
-    pub fn new(span: &'a Span, inputs: ArrayView2<f64>, labels: &'a [usize], like: &Network, decay: f64) -> Self {
+    /// `inputs` are the features in the coordinates of `span`, `like` gives the layers' widths, and `penalty` is λ.
+    pub fn new(span: &'a Span, inputs: ArrayView2<f64>, labels: &'a [usize], like: &Network, penalty: f64) -> Self {
         let (samples, second) = (inputs.nrows(), like.0[1].weights.dim());
         let layout = Layout { first: (inputs.ncols(), second.0), second };
         let narrow = |index| T::narrow(if f64::abs(inputs[index]) < T::NEGLIGIBLE { 0.0 } else { inputs[index] });
@@ -93,7 +80,7 @@ impl<'a, T: Real> Loss<'a, T> {
             span,
             inputs: Array2::from_shape_fn(inputs.dim(), narrow),
             labels,
-            decay,
+            penalty,
             layout,
             parameters: zeros.clone(),
             gradient: zeros,
@@ -144,7 +131,7 @@ impl<'a, T: Real> Loss<'a, T> {
         }
         multiply(self.outputs.view_mut(), self.hidden.view(), second);
 
-        let (share, floor) = (1.0 / self.labels.len() as f64, T::narrow(T::NEGLIGIBLE.ln()));
+        let (share, deepest) = (1.0 / self.labels.len() as f64, -T::NEGLIGIBLE.ln());
         let mut total = 0.0;
         for (row, &label) in rows_of(&mut self.outputs).zip(self.labels) {
             let mut top = T::neg_infinity();
@@ -152,12 +139,17 @@ impl<'a, T: Real> Loss<'a, T> {
                 *value += bias;
                 top = if *value > top { *value } else { top };
             }
-            let (shortfall, mut sum) = (top.widen() - row[label].widen(), 0.0);
+            total += top.widen() - row[label].widen();
             for value in row.iter_mut() {
-                *value = (*value - top).max(floor).exp();
-                sum += value.widen();
+                *value = top - *value;
             }
-            total += shortfall + sum.ln();
+        }
+        for value in self.outputs.as_slice_mut().expect("the buffers are row-major") {
+            *value = T::narrow(decay(value.widen().min(deepest)));
+        }
+        for (row, &label) in rows_of(&mut self.outputs).zip(self.labels) {
+            let sum: f64 = row.iter().map(|value| value.widen()).sum();
+            total += sum.ln();
             let (own, scale) = (row[label].widen(), T::narrow(share / sum));
             for value in row.iter_mut() {
                 *value *= scale;
@@ -210,16 +202,16 @@ impl<T: Real> Objective for Loss<'_, T> {
                 }
                 let entropy = self.forward();
                 self.backward();
-                for (range, decay) in [(0..penalised, self.decay), (penalised..parameters.len(), 0.0)] {
+                for (range, penalty) in [(0..penalised, self.penalty), (penalised..parameters.len(), 0.0)] {
                     let terms = self.gradient[range.clone()].iter().zip(&parameters[range.clone()]);
                     for (total, (slope, parameter)) in gradient[range].iter_mut().zip(terms) {
-                        *total = slope.widen() + decay * parameter;
+                        *total = slope.widen() + penalty * parameter;
                     }
                 }
                 entropy
             },
         );
-        entropy + 0.5 * self.decay * dot(&parameters[..penalised], &parameters[..penalised])
+        entropy + 0.5 * self.penalty * dot(&parameters[..penalised], &parameters[..penalised])
     }
 
     /// The largest entry depends on the basis, so it is taken in the network's own. That costs a product, which the

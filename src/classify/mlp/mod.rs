@@ -36,7 +36,7 @@ pub struct Mlp {
     max_iterations: usize,
     /// Training stops once no entry of the gradient is larger.
     tolerance: f64,
-    /// Of the matrix products while training. The weights and the optimiser are always in double precision.
+    /// Of the matrix products and the optimiser's history. The weights are always in double precision.
     precision: Precision,
 }
 
@@ -136,7 +136,7 @@ impl Mlp {
         let mut loss = Loss::<T>::new(&span, inputs.view(), training.labels, start, decay);
         let mut parameters = loss.pack(start);
         let limits = Limits { iterations: self.max_iterations, gradient: self.tolerance, ..Limits::default() };
-        let outcome = lbfgs::minimise(&mut loss, &mut parameters, &limits);
+        let outcome = lbfgs::minimise::<T>(&mut loss, &mut parameters, &limits);
         (loss.unpack(&parameters), outcome)
     }
 }

@@ -2,6 +2,11 @@
 
 use std::ops::Range;
 
+use ndarray::ArrayView1;
+
+use crate::classify::decay::decay;
+use crate::tensor::lane::vectorised;
+
 /// Samples sorted by class. Classes without a sample are left out, and the rest are numbered as *groups*.
 pub struct Groups {
     /// The samples, group after group. An index into this list is a *position*.
@@ -50,13 +55,14 @@ impl Machines {
         }
     }
 
-    /// Stores a pair's solution. `multipliers` follow [`Groups::pair`], and their signs are ignored.
-    pub fn set(&mut self, groups: &Groups, (a, b): (usize, usize), multipliers: &[f64], offset: f64) {
-        for (position, multiplier) in groups.pair(a, b).zip(multipliers) {
-            let (opponent, sign) = if position < groups.ranges[a].end { (b, 1.0) } else { (a, -1.0) };
-            self.coefficients[opponent * groups.samples.len() + position] = multiplier.copysign(sign);
-        }
-        self.offsets[a * groups.count() + b] = offset;
+    /// Where a pair's solution goes: the coefficients of a, those of b, and ρ.
+    pub fn slot(&mut self, groups: &Groups, (a, b): (usize, usize)) -> ([&mut [f64]; 2], &mut f64) {
+        let (before, after) = self.coefficients.split_at_mut(b * groups.samples.len());
+        let (first, second) = (groups.ranges[a].clone(), groups.ranges[b].clone());
+        (
+            [&mut after[first], &mut before[a * groups.samples.len()..][second]],
+            &mut self.offsets[a * groups.count() + b],
+        )
     }
 
     /// Whether f(x) > 0, given K(x_i, x) by position.
@@ -70,8 +76,11 @@ impl Machines {
     }
 }
 
-/// exp(−`rate` · `distance`), for a squared distance. Results that would be subnormal are zero.
-pub fn gaussian(rate: f64, distance: f64) -> f64 {
-    let exponent = rate * distance;
-    if exponent < 700.0 { (-exponent).exp() } else { 0.0 }
+/// out_i ← exp(−`rate` · the entry of `distances` for `samples`_i).
+pub fn gaussians(out: &mut [f64], rate: f64, distances: ArrayView1<f64>, samples: &[usize]) {
+    let distances = distances.to_slice().expect("distances are row-major");
+    out.iter_mut().zip(samples).for_each(|(value, &sample)| *value = distances[sample]);
+    vectorised!(|_simd| for value in out {
+        *value = decay(rate * *value);
+    });
 }

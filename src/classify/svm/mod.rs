@@ -1,5 +1,6 @@
 //! A one-vs-one support vector machine with the kernel exp(−γ‖x − y‖²), as in LIBSVM, tuned on two grids.
 
+mod dual;
 mod machine;
 mod pairs;
 mod reported;

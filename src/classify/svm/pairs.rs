@@ -1,11 +1,11 @@
 //! One fold's machines at one γ. A pair of classes is solved only when a duel needs it, and only if nothing
 //! cheaper decides the duel.
 
-use libsvm_rs::qmatrix::QMatrix;
-use libsvm_rs::solver::{Solver, SolverVariant};
 use ndarray::Array2;
 
-use super::machine::{Groups, Machines};
+use super::dual::{Dual, PADDING};
+use super::machine::{Groups, Machines, gaussians};
+use crate::tensor::lane::Lane;
 
 /// What is known of a pair while C is small.
 #[derive(Clone, Copy)]
@@ -27,47 +27,73 @@ struct Pair {
 /// Decides duels for values of C that never fall.
 pub struct Pairs<'a> {
     groups: &'a Groups,
-    /// K between every sample of the training set (rows) and this fold's positions.
-    kernel: Array2<f64>,
-    /// The rows of `kernel`, summed over each group.
+    /// K between this fold's positions.
+    kernel: Vec<f32>,
+    /// K between each held-out sample and the positions; empty for the other samples.
+    held_out: Vec<Vec<f64>>,
+    /// K between every sample and the positions, summed over each group.
     sums: Array2<f64>,
     /// The largest distance between two samples in the kernel's feature space.
     diameter: f64,
     tolerance: f64,
     pairs: Vec<Pair>,
     machines: Machines,
+    scratch: Vec<Lane>,
+    /// The duels decided since this was last reset go the same way for every C up to it.
+    pub settled_up_to: f64,
 }
 
 impl<'a> Pairs<'a> {
-    /// `whole` is the kernel of the whole training set, and `least` its smallest entry.
-    pub fn new(groups: &'a Groups, whole: &Array2<f64>, least: f64, tolerance: f64) -> Self {
-        let mut kernel = Vec::with_capacity(whole.nrows() * groups.samples.len());
-        whole.outer_iter().for_each(|row| kernel.extend(groups.samples.iter().map(|&sample| row[sample])));
-        let mut kernel = Array2::from_shape_vec((whole.nrows(), groups.samples.len()), kernel).expect("a row a sample");
-        // LIBSVM trains on single-precision kernel values, and predicts from double-precision ones.
-        for &sample in &groups.samples {
-            kernel.row_mut(sample).mapv_inplace(|value| f64::from(value as f32));
+    /// The kernel is exp(−`rate` · `distances`), over the whole training set; `farthest` is the largest of them.
+    pub fn new(groups: &'a Groups, distances: &Array2<f64>, farthest: f64, rate: f64, tolerance: f64) -> Self {
+        let (samples, width) = (distances.nrows(), groups.samples.len());
+        let (mut kernel, mut held_out) = (vec![0.0; width * width + PADDING], vec![Vec::new(); samples]);
+        let (mut sums, mut row) = (Array2::zeros((samples, groups.count())), vec![0.0; width]);
+        let mut positions = vec![None; samples];
+        groups.samples.iter().enumerate().for_each(|(position, &sample)| positions[sample] = Some(position));
+        for (sample, mut sums) in sums.outer_iter_mut().enumerate() {
+            gaussians(&mut row, rate, distances.row(sample), &groups.samples);
+            if let Some(position) = positions[sample] {
+                for (narrow, wide) in kernel[position * width..].iter_mut().zip(&mut row) {
+                    *narrow = *wide as f32;
+                    *wide = f64::from(*narrow);
+                }
+            } else {
+                held_out[sample].clone_from(&row);
+            }
+            sums.iter_mut().zip(&groups.ranges).for_each(|(sum, range)| *sum = row[range.clone()].iter().sum());
         }
-        let sums = Array2::from_shape_fn((whole.nrows(), groups.count()), |(sample, group)| {
-            row(&kernel, sample)[groups.ranges[group].clone()].iter().sum()
-        });
-        let (pairs, machines) = (vec![Pair::default(); groups.count().pow(2)], Machines::new(groups));
-        Self { groups, kernel, sums, diameter: (2.0 - 2.0 * least).sqrt(), tolerance, pairs, machines }
+        Self {
+            groups,
+            kernel,
+            held_out,
+            sums,
+            diameter: (-2.0 * (-rate * farthest).exp_m1()).sqrt(),
+            tolerance,
+            pairs: vec![Pair::default(); groups.count().pow(2)],
+            machines: Machines::new(groups),
+            scratch: Vec::new(),
+            settled_up_to: 0.0,
+        }
     }
 
-    /// Whether the machine of groups a < b, trained with `c`, gives `sample` to a.
+    /// Whether the machine of groups a < b, trained with `c`, gives the held-out `sample` to a.
     pub fn lower_wins(&mut self, (a, b): (usize, usize), c: f64, sample: usize) -> bool {
         let index = a * self.groups.count() + b;
         if c > self.pairs[index].solved_up_to {
             let (shortcut, limit) = self.pairs[index].shortcut.unwrap_or_else(|| self.shortcut(a, b));
             self.pairs[index].shortcut = Some((shortcut, limit));
-            match shortcut {
-                _ if c > limit => self.pairs[index].solved_up_to = self.solve(a, b, c),
-                Shortcut::Saturated { offset } => return self.sums[(sample, a)] - self.sums[(sample, b)] > offset,
-                Shortcut::Majority { lower_wins } => return lower_wins,
+            if c <= limit {
+                self.settled_up_to = self.settled_up_to.min(limit);
+                return match shortcut {
+                    Shortcut::Saturated { offset } => self.sums[(sample, a)] - self.sums[(sample, b)] > offset,
+                    Shortcut::Majority { lower_wins } => lower_wins,
+                };
             }
+            self.pairs[index].solved_up_to = self.solve(a, b, c);
         }
-        self.machines.lower_wins(self.groups, (a, b), row(&self.kernel, sample))
+        self.settled_up_to = self.settled_up_to.min(self.pairs[index].solved_up_to);
+        self.machines.lower_wins(self.groups, (a, b), &self.held_out[sample])
     }
 
     /// With u(x) = Σ_a K(x_i, x) − Σ_b K(x_i, x) and classes of one size, α = C is optimal while
@@ -95,48 +121,13 @@ impl<'a> Pairs<'a> {
         (Shortcut::Majority { lower_wins: size_a > size_b }, limit)
     }
 
-    /// Solves min ½ αᵀQα − Σα with 0 ≤ α ≤ `c` and yᵀα = 0, and returns the largest C for which the answer holds:
-    /// once no multiplier reaches its bound, a larger bound changes nothing.
+    /// Solves a pair, and returns the largest C for which the answer holds.
     fn solve(&mut self, a: usize, b: usize, c: f64) -> f64 {
-        let (first, second) = (&self.groups.ranges[a], &self.groups.ranges[b]);
-        let size = first.len() + second.len();
-        let signs: Vec<i8> = (0..size).map(|index| if index < first.len() { 1 } else { -1 }).collect();
-        let mut entries = Vec::with_capacity(size * size);
-        for (position, &sign) in self.groups.pair(a, b).zip(&signs) {
-            let (values, sign) = (row(&self.kernel, self.groups.samples[position]), f32::from(sign));
-            entries.extend(values[first.clone()].iter().map(|&value| sign * value as f32));
-            entries.extend(values[second.clone()].iter().map(|&value| -sign * value as f32));
-        }
-        let quadratic = Box::new(Quadratic { entries, diagonal: vec![1.0; size] });
-        let (linear, mut alpha) = (vec![-1.0; size], vec![0.0; size]);
-        let variant = SolverVariant::Standard;
-        let solution =
-            Solver::solve(variant, size, quadratic, &linear, &signs, &mut alpha, c, c, self.tolerance, false);
-        self.machines.set(self.groups, (a, b), &alpha, solution.rho);
-        if alpha.iter().all(|&multiplier| multiplier < c) { f64::INFINITY } else { c }
-    }
-}
-
-fn row(matrix: &Array2<f64>, index: usize) -> &[f64] {
-    &matrix.as_slice().expect("the kernel is row-major")[index * matrix.ncols()..][..matrix.ncols()]
-}
-
-/// Q_ij = y_i y_j K_ij, row-major.
-struct Quadratic {
-    entries: Vec<f32>,
-    diagonal: Vec<f64>,
-}
-
-impl QMatrix for Quadratic {
-    fn get_q(&mut self, index: usize, length: usize) -> &[f32] {
-        &self.entries[index * self.diagonal.len()..][..length]
-    }
-
-    fn get_qd(&self) -> &[f64] {
-        &self.diagonal
-    }
-
-    fn swap_index(&mut self, _: usize, _: usize) {
-        unreachable!("only shrinking swaps samples, and it is off")
+        let (width, classes) = (self.groups.samples.len(), [a, b].map(|group| self.groups.ranges[group].clone()));
+        let (coefficients, offset) = self.machines.slot(self.groups, (a, b));
+        let dual = Dual { kernel: &self.kernel, width, classes, c, tolerance: self.tolerance };
+        let solution = dual.solve(coefficients, &mut self.scratch);
+        *offset = solution.offset;
+        if solution.bounded { c } else { f64::INFINITY }
     }
 }

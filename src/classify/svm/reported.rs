@@ -1,10 +1,11 @@
 //! The reported machine: linfa-svm trains each pair of classes at the chosen C and γ.
 
 use linfa::prelude::{Dataset, Fit};
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, Axis};
 
-use super::machine::{Groups, Machines, gaussian};
+use super::machine::{Groups, Machines, gaussians};
 use super::vote;
+use crate::classify::decay::decay;
 use crate::classify::{Predictor, Queries, Training, first_largest};
 use crate::error::{Error, Result};
 
@@ -26,7 +27,7 @@ impl Reported {
             // root of the kernel yield the same matrix, and are far shorter than the features of a small pair.
             let (rows, parameters) = if samples.len() < training.points().ncols() {
                 let distances = training.distances();
-                let root = square_root(samples.len(), |i, j| gaussian(rate, distances[(samples[i], samples[j])]));
+                let root = square_root(samples.len(), |i, j| decay(rate * distances[(samples[i], samples[j])]));
                 (root, parameters.linear_kernel())
             } else {
                 (training.points().select(Axis(0), &samples), parameters.gaussian_kernel(rate.recip()))
@@ -35,7 +36,9 @@ impl Reported {
             let solution = parameters.fit(&Dataset::new(rows, targets)).map_err(|cause| {
                 Error::Failed(format!("the SVM could not be trained ({cause}); try a narrower `log2_c`"))
             })?;
-            machines.set(&groups, (a, b), &solution.alpha, solution.rho);
+            let (coefficients, offset) = machines.slot(&groups, (a, b));
+            coefficients.into_iter().flatten().zip(solution.alpha).for_each(|(slot, signed)| *slot = signed);
+            *offset = solution.rho;
         }
         Ok(Self { groups, machines, rate })
     }
@@ -43,10 +46,9 @@ impl Reported {
 
 impl Predictor for Reported {
     fn predict(&self, queries: &Queries) -> Result<Vec<usize>> {
-        let groups = &self.groups;
+        let (groups, mut kernel) = (&self.groups, vec![0.0; self.groups.samples.len()]);
         let classes = queries.distances()?.outer_iter().map(|distances| {
-            let kernel: Vec<f64> =
-                groups.samples.iter().map(|&sample| gaussian(self.rate, distances[sample])).collect();
+            gaussians(&mut kernel, self.rate, distances, &groups.samples);
             let nearest = first_largest(&kernel);
             let favourite = groups.ranges.partition_point(|range| range.end <= nearest);
             let duel = |a, b| self.machines.lower_wins(groups, (a, b), &kernel);
@@ -59,7 +61,7 @@ impl Predictor for Reported {
 /// L with L Lᵀ = K, for a positive semidefinite K (size×size) with a unit diagonal: Cholesky's method with the largest
 /// remaining diagonal entry as pivot, which stays stable when duplicates make K singular.
 fn square_root(size: usize, kernel: impl Fn(usize, usize) -> f64) -> Array2<f64> {
-    let mut root = Array2::zeros((size, size));
+    let mut root = vec![0.0; size * size];
     let mut remaining = vec![1.0_f64; size];
     for column in 0..size {
         let pivot = first_largest(&remaining);
@@ -67,14 +69,15 @@ fn square_root(size: usize, kernel: impl Fn(usize, usize) -> f64) -> Array2<f64>
             break;
         }
         let length = std::mem::take(&mut remaining[pivot]).sqrt();
-        root[(pivot, column)] = length;
+        root[pivot * size + column] = length;
         for (row, left) in remaining.iter_mut().enumerate().filter(|(_, left)| **left > 0.0) {
-            let explained = root.slice(s![row, ..column]).dot(&root.slice(s![pivot, ..column]));
+            let explained: f64 =
+                root[row * size..][..column].iter().zip(&root[pivot * size..]).map(|(a, b)| a * b).sum();
             // Rounded distances can leave K slightly indefinite; the bound keeps each row's length at 1.
             let entry = ((kernel(row, pivot) - explained) / length).clamp(-left.sqrt(), left.sqrt());
-            root[(row, column)] = entry;
+            root[row * size + column] = entry;
             *left -= entry * entry;
         }
     }
-    root
+    Array2::from_shape_vec((size, size), root).expect("the root is square")
 }

@@ -1,13 +1,14 @@
 //! The grid search. It finds the candidate that scoring every one in full would find, but drops a candidate as soon
 //! as its mistakes rule it out, and looks first at the samples that are likeliest to be mistakes.
 
-use ndarray::Array2;
-
-use super::machine::{Groups, gaussian};
+use super::machine::Groups;
 use super::pairs::Pairs;
 use super::{Choice, Svm, vote};
 use crate::classify::Training;
 use crate::classify::folds::Folds;
+
+/// In a range of log2 C narrower than this, the first candidate sets as good a standard as any.
+const WIDE: f64 = 4.0;
 
 pub struct Search<'a> {
     training: &'a Training<'a>,
@@ -25,13 +26,13 @@ struct Record {
 
 impl<'a> Search<'a> {
     pub fn new(training: &'a Training<'a>, settings: &'a Svm) -> Self {
-        libsvm_rs::set_quiet(true);
         Self { training, settings, folds: settings.folds(training) }
     }
 
     /// The candidate with the lowest cost; of several, the preferred one in the order of C, then γ.
     pub fn best(&self, log2_c: &[f64], log2_gamma: &[f64]) -> Choice {
-        let labels = self.training.labels;
+        let (labels, distances) = (self.training.labels, self.training.distances());
+        let farthest = distances.fold(0.0, |most, &distance| distance.max(most));
         let groups: Vec<_> = (0..self.folds.count).map(|fold| Groups::new(self.folds.outside(fold), labels)).collect();
         let record = |sample: usize| {
             let own = groups[self.folds.of_sample[sample]].labels.binary_search(&labels[sample]);
@@ -40,23 +41,30 @@ impl<'a> Search<'a> {
         let mut records: Vec<Record> = (0..labels.len()).map(record).collect();
 
         // A good candidate early rules the others out sooner: try the largest C at the γ that suits the distances.
-        let typical = self.training.rate(1.0) * self.training.distances().mean().unwrap_or(0.0);
+        let typical = self.training.rate(1.0) * distances.mean().unwrap_or(0.0);
         let misfit = |column: usize| (log2_gamma[column] + typical.log2().clamp(-1e3, 1e3)).abs();
         let mut columns: Vec<usize> = (0..log2_gamma.len()).collect();
         columns.sort_by(|&a, &b| misfit(a).total_cmp(&misfit(b)));
-        let probe = (columns[0], log2_c.len() - 1);
+        let last = log2_c.len() - 1;
+        let probe = (log2_c[last] - log2_c[0] > WIDE).then_some((columns[0], last));
 
         let mut best = (usize::MAX, usize::MAX);
         let mut choice = Choice { log2_c: log2_c[0], log2_gamma: log2_gamma[0], cost: usize::MAX };
-        for (column, first_row) in std::iter::once(probe).chain(columns.into_iter().map(|column| (column, 0))) {
-            let kernel = self.kernel(log2_gamma[column].exp2());
-            let least = kernel.fold(1.0, |least, &value| value.min(least));
+        for (column, first_row) in probe.into_iter().chain(columns.into_iter().map(|column| (column, 0))) {
+            let (rate, tolerance) = (self.training.rate(log2_gamma[column].exp2()), self.settings.tolerance);
             let mut pairs: Vec<_> =
-                groups.iter().map(|groups| Pairs::new(groups, &kernel, least, self.settings.tolerance)).collect();
+                groups.iter().map(|groups| Pairs::new(groups, distances, farthest, rate, tolerance)).collect();
+            let mut cost = 0;
             for (row, &exponent) in log2_c.iter().enumerate().skip(first_row) {
                 let place =
                     self.settings.prefer.place(row * log2_gamma.len() + column, log2_c.len() * log2_gamma.len());
-                let (c, mut cost) = (exponent.exp2(), 0);
+                let c = exponent.exp2();
+                // While the duels go as they did for the last C, its mistakes are made again.
+                if (cost, place) >= best && pairs.iter().all(|pairs| c <= pairs.settled_up_to) {
+                    continue;
+                }
+                cost = 0;
+                pairs.iter_mut().for_each(|pairs| pairs.settled_up_to = f64::INFINITY);
                 records.sort_by_key(|record| record.times_right);
                 for record in &mut records {
                     if (cost, place) >= best {
@@ -78,17 +86,5 @@ impl<'a> Search<'a> {
             }
         }
         choice
-    }
-
-    fn kernel(&self, gamma: f64) -> Array2<f64> {
-        let (distances, rate) = (self.training.distances(), self.training.rate(gamma));
-        let mut kernel = Array2::ones(distances.dim());
-        for row in 0..kernel.nrows() {
-            for column in 0..row {
-                let value = gaussian(rate, distances[(row, column)]);
-                (kernel[(row, column)], kernel[(column, row)]) = (value, value);
-            }
-        }
-        kernel
     }
 }

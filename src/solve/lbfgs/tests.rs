@@ -22,7 +22,7 @@ fn rosenbrock(point: &[f64], gradient: &mut [f64]) -> f64 {
 #[test]
 fn the_steps_on_rosenbrocks_function_are_scipys() {
     for (pairs, after_twenty, iterations) in [(1, 0.3989229609812695, 36), (3, 3.9649838618566426, 52)] {
-        let run = |limits: Limits| minimise(&mut rosenbrock, &mut [-1.2, 1.0].repeat(pairs), &limits);
+        let run = |limits: Limits| minimise::<f64>(&mut rosenbrock, &mut [-1.2, 1.0].repeat(pairs), &limits);
         let (early, last) = (run(Limits { iterations: 20, ..Limits::default() }), run(Limits::default()));
         assert!(early.end == End::Iterations && (early.value / after_twenty - 1.0).abs() < 1e-6, "{early:?}");
         assert!(last.iterations == iterations && last.value < 1e-8, "{last:?}");
@@ -36,7 +36,7 @@ fn a_step_out_of_the_domain_is_shortened() {
         10.0 * point[0] - point[0].ln()
     };
     let mut point = vec![0.5];
-    minimise(&mut barrier, &mut point, &Limits::default());
+    minimise::<f64>(&mut barrier, &mut point, &Limits::default());
     assert!((point[0] - 0.1).abs() < 1e-5, "{point:?}");
 }
 
@@ -47,6 +47,6 @@ fn a_start_without_a_finite_slope_is_left_alone() {
         1.0
     };
     let mut point = vec![2.0];
-    assert_eq!(minimise(&mut broken, &mut point, &Limits::default()).end, End::NoStep);
+    assert_eq!(minimise::<f64>(&mut broken, &mut point, &Limits::default()).end, End::NoStep);
     assert_eq!(point, [2.0]);
 }
