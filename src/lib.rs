@@ -34,6 +34,7 @@
 
 mod atomic;
 mod classify;
+mod csv_text;
 mod data;
 mod error;
 mod extract;

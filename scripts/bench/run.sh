@@ -6,4 +6,8 @@ cd "$(dirname "$0")/../.."
 venv=${NTD_VENV:-.venv}
 [ -x "$venv/bin/pip" ] || "${PYTHON:-python3}" -m venv "$venv"
 "$venv/bin/pip" install --quiet --disable-pip-version-check -r scripts/bench/requirements.txt
-exec "${CARGO:-cargo}" bench --features internals --bench peers -- "$@"
+bench() { "${CARGO:-cargo}" bench --locked --features internals --bench "$@"; }
+status=0
+bench peers -- "$@" || status=$?
+if [ $# -eq 0 ]; then bench scaling || status=$?; fi
+exit $status

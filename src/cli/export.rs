@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use ndarray::Array1;
-use ndarray_npy::WriteNpyExt;
 
 use super::run::Selection;
 use super::{Outcome, print, tell};
-use crate::atomic;
 use crate::data::{Dataset, npy, shape_text};
 use crate::error::{Error, Result};
 use crate::study::{Scenario, Spec};
+use crate::{atomic, csv_text};
 
 /// Rises when the names or the meaning of the exported files change.
 const FORMAT: i64 = 1;
@@ -53,9 +52,14 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
                 if index == 0 {
                     write_split(&scenario, &folder)?;
                 }
-                let path = folder.join(format!("train_{}.npy", noise.name));
-                atomic::write(&path, &npy::to_bytes(scenario.train.view()))?;
-                print(format_args!("{}: {}\n", path.display(), shape_text(scenario.train.shape())))?;
+                let test = data.noisy_test.then(|| scenario.test(0..scenario.partition.test.len()));
+                for (set, images) in
+                    [("train", &scenario.train)].into_iter().chain(test.iter().map(|test| ("test", test)))
+                {
+                    let path = folder.join(format!("{set}_{}.npy", noise.name));
+                    atomic::write(&path, &npy::to_bytes(images.view()))?;
+                    print(format_args!("{}: {}\n", path.display(), shape_text(images.shape())))?;
+                }
             }
         }
     }
@@ -69,7 +73,7 @@ fn write_split(scenario: &Scenario, folder: &Path) -> Result<()> {
         ("train_clean.npy", npy::to_bytes(scenario.clean_train().view())),
         ("train_labels.npy", integers(&scenario.train_labels)),
         ("train_indices.npy", integers(train)),
-        ("test.npy", npy::to_bytes(scenario.test(0..test.len()).view())),
+        ("test.npy", npy::to_bytes(scenario.clean_test(0..test.len()).view())),
         ("test_labels.npy", integers(&scenario.test_labels())),
         ("test_indices.npy", integers(test)),
         ("images.csv", image_table(scenario.dataset)),
@@ -86,20 +90,13 @@ fn write_split(scenario: &Scenario, folder: &Path) -> Result<()> {
 
 /// A `.npy` vector of `int64`.
 fn integers(values: &[usize]) -> Vec<u8> {
-    let (values, mut bytes) = (Array1::from_iter(values.iter().map(|&value| value as i64)), Vec::new());
-    values.write_npy(&mut bytes).expect("writing to memory cannot fail");
-    bytes
+    npy::to_bytes(Array1::from_iter(values.iter().map(|&value| value as i64)).into_dyn().view())
 }
 
 /// What each index and label stands for, as CSV.
 fn image_table(dataset: &Dataset) -> Vec<u8> {
-    let write = || -> csv::Result<Vec<u8>> {
-        let mut table = csv::Writer::from_writer(Vec::new());
-        table.write_record(["index", "label", "class", "image"])?;
-        for (index, (&label, image)) in dataset.labels.iter().zip(&dataset.image_names).enumerate() {
-            table.serialize((index, label, &dataset.class_names[label], image))?;
-        }
-        table.into_inner().map_err(|error| error.into_error().into())
-    };
-    write().expect("writing to memory cannot fail")
+    let rows = dataset.labels.iter().zip(&dataset.image_names).enumerate().map(|(index, (&label, image))| {
+        vec![index.to_string(), label.to_string(), dataset.class_names[label].clone(), image.clone()]
+    });
+    csv_text::table(["index", "label", "class", "image"], rows).into_bytes()
 }

@@ -21,12 +21,8 @@ pub fn read(path: &Path) -> Result<ArrayD<f64>> {
     from_reader(&mut input).map(row_major).map_err(|cause| refusal(path, cause))
 }
 
-/// The bytes of a `.npy` file of `float64` in C order.
-pub fn to_bytes(array: ArrayViewD<f64>) -> Vec<u8> {
-    encode(array)
-}
-
-pub(super) fn encode<T: WritableElement + Clone>(array: ArrayViewD<T>) -> Vec<u8> {
+/// The bytes of a `.npy` file in C order.
+pub fn to_bytes<T: WritableElement + Clone>(array: ArrayViewD<T>) -> Vec<u8> {
     let mut bytes = Vec::new();
     array.as_standard_layout().write_npy(&mut bytes).expect("writing to memory cannot fail");
     bytes

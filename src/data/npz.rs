@@ -79,17 +79,12 @@ impl Writer {
 
     /// Adds an array of `float64`.
     pub fn array(&mut self, name: &str, array: ArrayViewD<f64>) {
-        self.0.insert(name.to_owned(), npy::encode(array));
+        self.0.insert(name.to_owned(), npy::to_bytes(array));
     }
 
     /// Adds a vector of `uint8`.
     pub fn bytes(&mut self, name: &str, bytes: &[u8]) {
-        self.0.insert(name.to_owned(), npy::encode(ArrayView1::from(bytes).into_dyn()));
-    }
-
-    /// Adds a vector of `int64`.
-    pub fn integers(&mut self, name: &str, integers: &[i64]) {
-        self.0.insert(name.to_owned(), npy::encode(ArrayView1::from(integers).into_dyn()));
+        self.0.insert(name.to_owned(), npy::to_bytes(ArrayView1::from(bytes).into_dyn()));
     }
 
     pub fn finish(self) -> Vec<u8> {

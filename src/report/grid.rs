@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use crate::error::{Error, Result};
-use crate::published;
+use crate::{csv_text, published};
 
 /// The largest file that is read. A table of a million cells has 7 MB.
 const MAX_BYTES: u64 = 32 << 20;
@@ -221,7 +221,7 @@ fn records(text: &str, separator: u8) -> Vec<Record> {
         // The reader's position is that of the end of the record before.
         let after = record.position().map_or(0, |position| position.byte() as usize);
         let start = after + text.as_bytes()[after..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-        let fields = record.iter().map(|field| field.trim().trim_matches('"').to_owned()).collect();
+        let fields = record.iter().map(|field| csv_text::as_typed(field.trim().trim_matches('"')).to_owned()).collect();
         Record { line: line_ends.partition_point(|end| *end < start) + 1, fields }
     });
     records.filter(|record| record.filled() > 0).collect()

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use crate::atomic;
 use crate::error::Result;
+pub use export::terminal::aligned;
 use results::Results;
 
 /// Writes `table.csv`, `table.md` and `table.tex` from the runs recorded in `folder`.

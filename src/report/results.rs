@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::grid::Grid;
 use super::table::Table;
+use crate::csv_text;
 use crate::error::{Error, Result};
 
 const MANIFEST: &str = "manifest.toml";
@@ -211,7 +212,6 @@ pub fn spec_folders(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn read_rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
-    let file = std::fs::File::open(path).map_err(Error::io(path))?;
-    let rows: csv::Result<Vec<T>> = csv::Reader::from_reader(file).into_deserialize().collect();
+    let rows = csv_text::read(path).and_then(|(_, rows)| rows.into_iter().collect());
     rows.map_err(|error| Error::Input(format!("{}: {error}; {RUN_AGAIN}", path.display())))
 }

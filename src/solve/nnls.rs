@@ -5,8 +5,9 @@ use ndarray::{Array2, ArrayView2};
 
 use super::cholesky::Bordered;
 use super::cone::{self, Cone, Goal};
-use super::quadratic::{FLOOR, Quadratic, Route, largest};
+use super::quadratic::{FLOOR, Quadratic, Route};
 use crate::error::Result;
+use crate::tensor::dense::largest;
 use crate::tensor::kernel::{Combine, Strided, product};
 use crate::tensor::lane::{Arithmetic, Lane, WIDTH, vectorised};
 

@@ -5,7 +5,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2};
 
-use crate::tensor::dense::product;
+use crate::tensor::dense::{largest, product};
 use crate::tensor::lane::{Lane, WIDTH, add_scaled, dot, flat};
 
 /// e(A) = `constant` − 2⟨A, `linear`⟩ + ⟨A `gram`, A⟩.
@@ -154,11 +154,6 @@ pub const FLOOR: f64 = 1e-10;
 pub fn floored(factor: Array2<f64>) -> Array2<f64> {
     let least = FLOOR * largest(&factor);
     factor.mapv_into(|value| value.max(least))
-}
-
-/// The largest of `values`, or zero.
-pub fn largest<'a>(values: impl IntoIterator<Item = &'a f64>) -> f64 {
-    values.into_iter().fold(0.0, |most, &value| most.max(value))
 }
 
 /// A solved factor update.

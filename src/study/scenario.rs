@@ -33,13 +33,14 @@ impl<'a> Scenario<'a> {
         let partition = data.split.draw(&dataset.labels, data_seed, name)?;
         let train_labels: Vec<usize> = partition.train.iter().map(|index| dataset.labels[*index]).collect();
         let mut train = gather(&dataset.images, &partition.train);
-        noise.pattern.corrupt(&data.schedule, &mut train, &train_labels, data_seed, name)?;
+        let pattern = noise.pattern.clone().with(&data.corruption);
+        pattern.corrupt(&data.schedule, &mut train, &train_labels, data_seed, name)?;
         let classifier_seed = Stream::new(seed, &["classify", name, &noise.name]).bits();
         let mut noisy_test = None;
         if data.noisy_test && !noise.is_clean() {
             // As one class, so that no label bears on which image gets which level.
             let (test, unlabelled) = (gather(&dataset.images, &partition.test), vec![0; partition.test.len()]);
-            noise.pattern.corrupt(
+            pattern.corrupt(
                 &Schedule::All,
                 noisy_test.insert(test),
                 &unlabelled,

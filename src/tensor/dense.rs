@@ -69,6 +69,11 @@ pub fn polar_basis(matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
     Ok(product(to_array(parts.U()).view(), to_array(parts.V()).t()))
 }
 
+/// The largest of `values`, or zero.
+pub fn largest<'a>(values: impl IntoIterator<Item = &'a f64>) -> f64 {
+    values.into_iter().fold(0.0, |most, &value| most.max(value))
+}
+
 /// Samples along the first axis, each flattened to a row in row-major order.
 pub fn rows<'a>(samples: ArrayViewD<'a, f64>) -> CowArray<'a, f64, Ix2> {
     let shape = (samples.shape()[0], samples.shape()[1..].iter().product());

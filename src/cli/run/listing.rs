@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use console::{Alignment, measure_text_width, pad_str};
-
+use crate::report;
 use crate::study::{Plan, Row, Status, Task};
 
 /// What `--dry-run` prints: each picked run, and whether it would be computed.
@@ -66,18 +65,11 @@ fn line(row: &Row, seed: impl ToString, values: Vec<String>) -> Vec<String> {
 
 /// A column that no line fills is left out.
 fn aligned(header: &[&str], lines: impl IntoIterator<Item = Vec<String>>) -> String {
-    let header: Vec<String> =
-        ["dataset", "noise", "model", "classifier", "seed"].iter().chain(header).map(|name| name.to_string()).collect();
-    let lines: Vec<_> = lines.into_iter().collect();
-    let width = |column: usize| {
-        let widest = lines.iter().filter_map(|line| line.get(column)).map(|text| measure_text_width(text)).max();
-        widest.filter(|widest| *widest > 0).map(|widest| widest.max(header[column].len()))
-    };
-    let widths: Vec<_> = (0..header.len()).map(width).collect();
-    let padded = |line: &Vec<String>| {
-        let cells =
-            line.iter().zip(&widths).filter_map(|(text, width)| Some(pad_str(text, (*width)?, Alignment::Left, None)));
-        format!("{}\n", cells.collect::<Vec<_>>().join("  ").trim_end())
-    };
-    std::iter::once(&header).chain(&lines).map(padded).collect()
+    let header = ["dataset", "noise", "model", "classifier", "seed"].iter().chain(header).map(|name| name.to_string());
+    let lines: Vec<Vec<String>> = std::iter::once(header.collect()).chain(lines).collect();
+    let field = |line: &Vec<String>, column: usize| line.get(column).cloned().unwrap_or_default();
+    let is_filled = |column: &usize| lines[1..].iter().any(|line| !field(line, *column).is_empty());
+    let shown: Vec<usize> = (0..lines[0].len()).filter(is_filled).collect();
+    let lines = lines.iter().map(|line| shown.iter().map(|column| field(line, *column)).collect());
+    report::aligned(&Vec::from_iter(lines), usize::MAX)
 }

@@ -173,10 +173,10 @@ fn written_arrays_are_read_back_exactly() {
     let mut writer = data::npz::Writer::new();
     writer.array("core", array.view());
     writer.bytes("text", b"{}");
-    writer.integers("labels", &[-3, 7]);
+
     let folder = folder_of([("a.npz", writer.finish()), ("a.npy", data::npy::to_bytes(array.view()))]);
     assert_eq!(data::npy::read(&folder.path().join("a.npy")).unwrap(), array);
     let read = data::npz::read(&folder.path().join("a.npz")).unwrap();
     assert_eq!(read["core"], array);
-    assert_eq!((&read["text"], &read["labels"]), (&array![123., 125.].into_dyn(), &array![-3., 7.].into_dyn()));
+    assert_eq!(read["text"], array![123., 125.].into_dyn());
 }

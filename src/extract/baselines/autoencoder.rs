@@ -4,11 +4,12 @@ use ndarray::{Array2, ArrayView2, Axis, array};
 use serde::{Deserialize, Serialize};
 
 use super::eigen::mean_row;
-use super::method::{Decode, Matrices, Method, Run, largest, require_count, require_positive};
+use super::method::{Decode, Matrices, Method, Run, require_count, require_positive};
 use super::network::{Layer, Trainer};
 use crate::error::{Error, Result};
 use crate::random::Stream;
 use crate::settings::require;
+use crate::tensor::dense::largest;
 
 /// Layers in the encoder, and as many in the decoder.
 const DEPTH: usize = 4;

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::extract::{Arrays, Extractor, Fit, Fitted, Summary, take_matrix};
 use crate::random::Stream;
 use crate::settings::{self, Settings, require};
-use crate::tensor::dense::rows;
+use crate::tensor::dense::{largest, rows};
 use crate::tensor::rank::{ENERGY, matrix_rank};
 
 /// TriMap compares three samples at a time.
@@ -178,11 +178,6 @@ impl<M: Method> Extractor for Baseline<M> {
         }
         Ok(Box::new(Model { method: self.method.clone(), matrices }))
     }
-}
-
-/// The largest value of nonnegative samples.
-pub fn largest(samples: ArrayView2<f64>) -> f64 {
-    samples.fold(0.0, |largest, &value| value.max(largest))
 }
 
 fn require_range(samples: ArrayView2<f64>, least: f64) -> Result<()> {

@@ -5,10 +5,10 @@ use ndarray::{Array2, ArrayView2, s};
 use super::eigen::{mean_row, principal_axes};
 use super::graph::{Graph, Neighbour, neighbours};
 use super::kernels::Layout;
-use super::method::{Matrices, largest};
+use super::method::Matrices;
 use crate::error::Result;
 use crate::random::Stream;
-use crate::tensor::dense::product;
+use crate::tensor::dense::{largest, product};
 
 /// Distances are measured on so many principal components.
 const COMPONENTS: usize = 100;

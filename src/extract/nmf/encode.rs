@@ -5,8 +5,9 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::loss::{Loss, Method, largest, scaled};
+use super::loss::{Loss, Method, scaled};
 use super::tile::{FLOOR, Fixed, Row, Step, Tile, WIDTH};
+use crate::tensor::dense::largest;
 use crate::tensor::parallel;
 
 /// For each row x of `samples` (n×m), the h ≥ 0 with the least loss of `basis`·h against x.

@@ -4,11 +4,11 @@ use std::time::Instant;
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::loss::{Loss, Method, Smoothing, largest, scaled};
+use super::loss::{Loss, Method, Smoothing, scaled};
 use super::tile::{FLOOR, Fixed, Row, Step, Tile, WIDTH};
 use crate::extract::Summary;
 use crate::random::Stream;
-use crate::tensor::dense::product;
+use crate::tensor::dense::{largest, product};
 use crate::tensor::parallel;
 
 /// Under this share of ‖X‖², the expanded squares have too few digits left for the stop rule.

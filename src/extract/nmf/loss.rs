@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tile::Step;
 use crate::solve::stop::StopRule;
+use crate::tensor::dense::largest;
 
 #[derive(Clone, Copy)]
 pub enum Loss {
@@ -90,10 +91,6 @@ impl Loss {
     pub fn code(&self, code: f32, unit: f64) -> f64 {
         if code < 1e-10 && !matches!(self, Self::Divergence) { 0.0 } else { f64::from(code) * unit }
     }
-}
-
-pub fn largest(values: ArrayView2<f64>) -> f64 {
-    values.fold(0.0, |largest, &value| largest.max(value))
 }
 
 /// `value` in units of `unit`, which is 0 only for data that are all 0.

@@ -18,7 +18,7 @@ use super::{Arrays, Build, Extractor, Fit, Fitted, take_matrix};
 use crate::error::{Error, Result};
 use crate::settings::{self, Settings, require};
 use crate::solve::stop::StopRule;
-use crate::tensor::dense::{product, rows};
+use crate::tensor::dense::{largest, product, rows};
 use crate::tensor::rank::{ENERGY, matrix_rank};
 
 pub const MODELS: &[(&str, Build)] = &[
@@ -84,7 +84,7 @@ impl Nmf {
     }
 
     fn estimate(&self, samples: ArrayView2<f64>) -> Result<usize> {
-        let unit = loss::largest(samples);
+        let unit = largest(samples);
         matrix_rank(samples.mapv(|value| loss::scaled(value, unit)).view(), self.options.energy)
     }
 

@@ -11,9 +11,9 @@ use super::state::{self, State};
 use crate::extract::{Arrays, Extractor, Fit, build};
 use crate::random::Stream;
 use crate::solve::minimax::Minimax;
-use crate::solve::quadratic::{Route, largest};
+use crate::solve::quadratic::Route;
 use crate::tensor::batch::Batch;
-use crate::tensor::dense::{rows, squared_distances};
+use crate::tensor::dense::{largest, rows, squared_distances};
 
 const KINDS: [&str; 4] = ["l2", "l1", "linf", "manhattan"];
 

@@ -3,7 +3,8 @@
 use console::style;
 
 use super::{Diff, Pair, is_within};
-use crate::report::export::csv::{self, decimals};
+use crate::csv_text;
+use crate::report::export::csv::decimals;
 use crate::report::export::terminal::aligned;
 use crate::report::stats::{as_printed, mean, signed};
 
@@ -15,7 +16,7 @@ pub fn as_csv(diffs: &[Diff], tolerance: f64) -> String {
             [&names[..], &numbers.map(decimals), &[is_within(cell.gap(), tolerance).to_string()]].concat()
         })
     });
-    csv::text("table,row,column,published,ours,spread,gap,within_tolerance".split(','), rows)
+    csv_text::table("table,row,column,published,ours,spread,gap,within_tolerance".split(','), rows)
 }
 
 /// One line a cell.

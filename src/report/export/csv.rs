@@ -1,5 +1,6 @@
 //! CSV.
 
+use crate::csv_text;
 use crate::report::claims::{Claim, Finding};
 use crate::report::table::{Column, Table};
 
@@ -10,7 +11,7 @@ pub fn table(table: &Table) -> String {
         table.rows.iter().zip(&table.cells).map(|(row, cells)| {
             std::iter::once(row.clone()).chain(cells.iter().map(|cell| decimals(cell.mean))).collect()
         });
-    text(header, rows)
+    csv_text::table(header, rows)
 }
 
 /// `claims.csv`: one row a claim.
@@ -22,7 +23,7 @@ pub fn claims(claims: &[Claim]) -> String {
         let method = [claim.rule.clone(), claim.caveats.join(" "), claim.command.clone()];
         [&about[..], &side(&claim.ours), &claim.published.as_ref().map(side).unwrap_or_default(), &method].concat()
     };
-    text(header.split(','), claims.iter().map(row))
+    csv_text::table(header.split(','), claims.iter().map(row))
 }
 
 /// `differences.csv`: the claims' paired differences and their intervals.
@@ -38,19 +39,10 @@ pub fn differences(claims: &[Claim]) -> String {
             }
         }
     }
-    text("id,source,quantity,estimate,low,high,clusters".split(','), rows)
+    csv_text::table("id,source,quantity,estimate,low,high,clusters".split(','), rows)
 }
 
 /// Four decimals, or nothing.
 pub fn decimals(value: Option<f64>) -> String {
     value.map(|value| format!("{value:.4}")).unwrap_or_default()
-}
-
-pub fn text(header: impl IntoIterator<Item = impl AsRef<[u8]>>, rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(header).expect("memory takes it");
-    for row in rows {
-        writer.write_record(row).expect("a row is as long as the header");
-    }
-    String::from_utf8(writer.into_inner().expect("memory takes it")).expect("text went in")
 }

@@ -6,8 +6,8 @@ use image::{GrayImage, ImageFormat};
 use serde::Deserialize;
 
 use super::{Figure, Panel, text_width};
+use crate::csv_text;
 use crate::error::{Error, Result};
-use crate::report::export::csv;
 use crate::report::results::{RUN_AGAIN, Results};
 use crate::report::table::grouped;
 
@@ -58,7 +58,7 @@ pub fn sheet(spec: &Results) -> Result<Option<Figure>> {
         let fields: [&dyn ToString; 8] = [dataset, noise, view, model, image, height, width, pixels];
         fields.map(ToString::to_string).to_vec()
     });
-    let csv = csv::text("dataset,noise,view,model,image,height,width,pixels".split(','), rows);
+    let csv = csv_text::table("dataset,noise,view,model,image,height,width,pixels".split(','), rows);
     let caption = "Training images: clean, as the models saw them, and as each model reconstructs them.".to_owned();
     Ok((!panels.is_empty()).then_some(Figure { caption, panels, csv }))
 }

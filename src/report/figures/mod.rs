@@ -9,8 +9,8 @@ mod theory;
 
 pub use fitting::{CONVERGENCE_SPEC, TIMED_ITERATIONS};
 
-use super::export::csv;
 use super::results::Results;
+use crate::csv_text;
 use crate::error::Result;
 use chart::{Chart, Point};
 
@@ -104,7 +104,11 @@ impl Figure {
             }
         }
         let panels: Vec<Panel> = charts.iter().map(Chart::draw).collect();
-        (!panels.is_empty()).then(|| Self { caption: caption.into(), panels, csv: csv::text(header.split(','), rows) })
+        (!panels.is_empty()).then(|| Self {
+            caption: caption.into(),
+            panels,
+            csv: csv_text::table(header.split(','), rows),
+        })
     }
 
     /// The panels in a grid, as one file.

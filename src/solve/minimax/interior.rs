@@ -5,7 +5,8 @@ use ndarray::{Array2, ArrayView2};
 
 use super::newton::Newton;
 use super::{EXACT, TOLERANCE};
-use crate::solve::quadratic::{Quadratic, largest};
+use crate::solve::quadratic::Quadratic;
+use crate::tensor::dense::largest;
 use crate::tensor::kernel::{Combine, Strided, product};
 use crate::tensor::lane::{Arithmetic, Lane, WIDTH, add_scaled, dot, flat, flat_mut, vectorised};
 

@@ -9,8 +9,9 @@ mod newton;
 use ndarray::{Array1, Array2, ArrayView2};
 
 use super::cone::{self, Cone, Goal};
-use super::quadratic::{Quadratic, Route, SampleErrors, Update, floored, largest};
+use super::quadratic::{Quadratic, Route, SampleErrors, Update, floored};
 use crate::error::Result;
+use crate::tensor::dense::largest;
 
 /// The relative accuracy of the residuals, of the gap, and of the check on the other samples.
 const TOLERANCE: f64 = 1e-8;

@@ -14,8 +14,8 @@ use super::cache::Cache;
 use super::execute::Failures;
 use super::plan::Plan;
 use super::spec::{Data, Published, Spec};
-use crate::atomic;
 use crate::error::Result;
+use crate::{atomic, csv_text};
 
 /// The folder of one spec's results.
 pub struct Folder {
@@ -65,7 +65,7 @@ impl Folder {
         files.extend([
             (manifest::PUBLISHED_COPY, published),
             (manifest::FILE, Some(manifest::text(plan)?.into_bytes())),
-            (runs::FILE, Some(runs::to_csv(rows))),
+            (runs::FILE, Some(csv_text::table_of(rows).into_bytes())),
         ]);
         let present = files.iter().filter_map(|(name, bytes)| Some((self.path.join(name), bytes.as_ref()?)));
         atomic::write_all(&present.collect::<Vec<_>>())?;

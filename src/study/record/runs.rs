@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::csv_text;
 use crate::data::shape_text;
 use crate::study::cache::Cache;
 use crate::study::entry::{Errors, FitFacts, Score};
@@ -119,8 +120,7 @@ impl Row {
 /// A run's result comes from the cache, or else from the earlier `file` if its inputs are the same.
 /// Only a run that has neither is failed or pending.
 pub fn collect(plan: &Plan, cache: &Cache, failures: &Failures, file: &Path) -> Vec<Row> {
-    let readable =
-        csv::Reader::from_path(file).into_iter().flat_map(|reader| reader.into_deserialize::<Row>().flatten());
+    let readable = csv_text::read::<Row>(file).into_iter().flat_map(|(_, rows)| rows).flatten();
     let earlier: HashMap<String, Row> =
         readable.filter(|row| row.status != Status::Pending).map(|row| (row.inputs.clone(), row)).collect();
     let runs = plan.runs();
@@ -147,12 +147,4 @@ pub fn collect(plan: &Plan, cache: &Cache, failures: &Failures, file: &Path) -> 
 
 fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-pub fn to_csv(rows: &[Row]) -> Vec<u8> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    for row in rows {
-        writer.serialize(row).expect("a row is flat, and memory takes it");
-    }
-    writer.into_inner().expect("memory takes it")
 }

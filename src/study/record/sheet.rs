@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use crate::csv_text;
+
 /// The columns that say which run a row is about. A file has some of them.
 const NAMES: [&str; 5] = ["dataset", "noise", "model", "classifier", "seed"];
 
@@ -20,10 +22,10 @@ impl Sheet {
     pub fn open(folder: &Path, file: &'static str, header: &'static str) -> Self {
         let columns: Vec<_> = header.split(',').collect();
         let mut earlier = HashMap::<_, Vec<_>>::new();
-        if let Ok(mut reader) = csv::Reader::from_path(folder.join(file))
-            && reader.headers().is_ok_and(|found| found == &columns)
+        if let Ok((found, rows)) = csv_text::read::<Vec<String>>(&folder.join(file))
+            && found == columns
         {
-            for row in reader.into_deserialize::<Vec<String>>().flatten() {
+            for row in rows.into_iter().flatten() {
                 let names = row.iter().zip(&columns).filter(|(_, column)| NAMES.contains(column));
                 earlier.entry(names.map(|(name, _)| name.clone()).collect()).or_default().push(row);
             }
@@ -50,11 +52,6 @@ impl Sheet {
     }
 
     pub fn to_csv(&self) -> Vec<u8> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        let header = self.columns.iter().map(|column| column.to_string()).collect();
-        for row in std::iter::once(&header).chain(&self.rows) {
-            writer.write_record(row).expect("rows are as long as the header, and memory takes them");
-        }
-        writer.into_inner().expect("memory takes it")
+        csv_text::table(&self.columns, self.rows.iter().cloned()).into_bytes()
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::node::Node;
 use super::{Place, base, read_seed};
-use crate::data::{Load, Pattern, Schedule, Source, Split};
+use crate::data::{Corruption, Load, Pattern, Schedule, Source, Split};
 use crate::error::Result;
 
 const CLEAN: &str = "original";
@@ -17,6 +17,7 @@ pub struct Data {
     pub load: Load,
     pub split: Split,
     pub schedule: Schedule,
+    pub corruption: Corruption,
     pub noise: Vec<Noise>,
     /// Whether every test image is corrupted too.
     pub noisy_test: bool,
@@ -54,7 +55,7 @@ pub fn read(root: &Node, folder: &Path) -> Result<Vec<Data>> {
     if tables.is_given() && !tables.value.is_object() {
         return Err(tables.error("did you mean `dataset`?"));
     }
-    root.get("corruption").allow(&["schedule", "test"])?;
+
     let clean = CLEAN.into();
     let noise = match Noise::read_list(&root.get("noise"))? {
         Some(noise) => noise,
@@ -84,6 +85,8 @@ fn read_one(root: &Node, folder: &Path, noise: &[Noise], name: &str, mention: &N
     let source = Source::resolve_in(&typed, base(origin, folder), &folder.join("../datasets"), &load)
         .map_err(|error| origin.blame(error))?;
 
+    let corruption: Corruption = root.get("corruption").fields(&["schedule", "test"])?;
+    corruption.check().map_err(|error| root.get("corruption").blame(error))?;
     let shared_schedule = root.get("corruption").get("schedule").parsed()?;
     let seed = root.get("data_seed");
     let split_place = match (own_split != Split::default(), shared_split != Split::default()) {
@@ -100,6 +103,7 @@ fn read_one(root: &Node, folder: &Path, noise: &[Noise], name: &str, mention: &N
         seed: seed.is_given().then(|| read_seed(&seed)).transpose()?,
         source,
         load,
+        corruption,
         split_place,
     })
 }

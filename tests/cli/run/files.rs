@@ -158,3 +158,38 @@ fn each_of_60000_test_images_is_scored_once() {
     let accuracies = Vec::from_iter(study.rows("out/study/runs.csv").iter().map(|run| number(run, "accuracy")));
     assert_eq!(accuracies, [0.99; 2]);
 }
+
+#[test]
+fn the_assumptions_on_noise_are_settings_that_reach_the_images_and_the_cache() {
+    let study = Study::new();
+    let settings = "--set noise=ms-100,sp-100 --set corruption={schedule='all',fill=0.25,salt=1,test=true}";
+    succeeds(study.root(), &format!("export study.toml --seed 1 --out out {settings}"));
+    let is_all = |file: &str, value: f64| {
+        let images: ndarray::Array3<f64> =
+            ndarray_npy::read_npy(study.path(&format!("out/study/shapes/seed-1/{file}.npy"))).unwrap();
+        images.iter().all(|pixel| *pixel == value)
+    };
+    assert!(is_all("train_ms-100", 0.25) && is_all("test_ms-100", 0.25) && is_all("train_sp-100", 1.0));
+    assert!(!is_all("test", 0.25));
+
+    assert_eq!(study.run("out", "--model raw"), (4, 0));
+    assert_eq!(study.run("out", "--model raw --set corruption.salt=0.9"), (2, 0));
+}
+
+#[test]
+fn a_name_that_looks_like_a_formula_is_text_in_the_files_and_reads_back_as_typed() {
+    let study = Study::new();
+    study.write(
+        "study.toml",
+        "dataset = 'shapes'\nmodels = ['=1+1', 'l2']\nmodel.'=1+1'.kind = 'raw'\ntable.rows = 'model'",
+    );
+    study.run("out", "");
+    let first = study.results("out");
+    assert!(first[0].contains("\n'=1+1,") && first[1].contains(",'=1+1,"));
+    assert!(study.read("out/study/table.md").contains("| =1+1 |"));
+    assert!(succeeds(study.root(), "diff out/study out/study").contains("\n=1+1 "));
+
+    std::fs::remove_dir_all(study.path("out/.cache")).unwrap();
+    study.run("out", "--model l2");
+    assert_eq!(study.results("out"), first);
+}
