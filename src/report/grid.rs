@@ -139,8 +139,10 @@ impl Grid {
         let (mut indices, mut remarks) = (Vec::new(), Vec::new());
         for index in first + 1..body.iter().map(|record| record.fields.len()).fold(header.fields.len(), usize::max) {
             let name = header.field(index);
-            let numeric =
-                body.iter().find(|record| record.field(index).starts_with(|c: char| c.is_ascii_digit() || c == '.'));
+            let is_numeric = |field: &str| {
+                field.trim_start_matches(['+', '-', '−', '.', ',']).starts_with(|c: char| c.is_ascii_digit())
+            };
+            let numeric = body.iter().find(|record| is_numeric(record.field(index)));
             match numeric {
                 Some(record) if name.is_empty() => {
                     let cause = format!(

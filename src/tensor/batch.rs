@@ -172,6 +172,11 @@ pub fn contract(
 ) {
     let (before, after) = around(shape, mode);
     let (rows, columns) = (left.len() / (before * after), shape[mode]);
+    if after == 1 && matches!(entries, Entries::All) {
+        // Transposed, so that the larger operand is the one whose strips the kernel keeps in the cache.
+        let (out, right, left) = (Strided(out, [1, columns]), Strided(right, [1, columns]), Strided(left, [rows, 1]));
+        return product(out, combine, right, left, [columns, rows, before]);
+    }
     let mut accumulate = |combine, left, right, depth| {
         let out = Strided(&mut *out, [columns, 1]);
         match entries {

@@ -1,11 +1,15 @@
 //! The matrix product on [`Lane`]s: eight small products at once.
 
+use std::mem::MaybeUninit;
+
 use pulp::Simd;
 
-use super::lane::{Arithmetic, Lane, Operand, WIDTH, vectorised};
+use super::lane::{Lane, Operand, WIDTH, vectorised};
 
 /// Rows of the result that are summed in registers at a time.
 pub const BLOCK: usize = 4;
+/// The longest strip of the right matrix that is copied together.
+const COPIED_ROWS: usize = 64;
 
 /// A matrix whose entry (i, j) is `.0[i * .1[0] + j * .1[1]]`.
 #[derive(Clone, Copy)]
@@ -74,18 +78,21 @@ impl<T: Operand> Task<T> {
         let mut column = 0;
         // SAFETY: no strip passes the last column.
         unsafe {
-            // Only where a lane is one register are there enough of them for wide blocks.
-            if S::F64_LANES == WIDTH {
-                while column + 4 <= columns {
-                    self.strip::<S, 4>(simd, rows, column);
-                    column += 4;
-                }
-                if column + 2 <= columns {
-                    self.strip::<S, 2>(simd, rows, column);
-                    column += 2;
-                }
+            // AVX2's 16 registers hold a block of three columns and its operands, but not a shared number too.
+            while S::F64_LANES != 4 && column + 4 <= columns {
+                self.strip::<S, 4>(simd, rows, column);
+                column += 4;
             }
-            for column in column..columns {
+            // A single column is slow, so four are taken as two and two.
+            while size_of::<T>() == size_of::<Lane>() && column + 3 <= columns && column + 4 != columns {
+                self.strip::<S, 3>(simd, rows, column);
+                column += 3;
+            }
+            while column + 2 <= columns {
+                self.strip::<S, 2>(simd, rows, column);
+                column += 2;
+            }
+            if column < columns {
                 self.strip::<S, 1>(simd, rows, column);
             }
         }
@@ -93,45 +100,70 @@ impl<T: Operand> Task<T> {
 
     #[inline(always)]
     unsafe fn strip<S: Simd, const COLUMNS: usize>(&self, simd: S, rows: usize, column: usize) {
+        let mut right = Strided(self.right.0.wrapping_add(column * self.right.1[1]), self.right.1);
+        // Every block reads the strip again. Rows a multiple of 1 KB apart would evict one another from the cache.
+        let mut copy = [MaybeUninit::<[Lane; COLUMNS]>::uninit(); COPIED_ROWS];
+        if right.1[0].is_multiple_of(16) && self.depth <= COPIED_ROWS && rows > BLOCK {
+            for (k, row) in copy[..self.depth].iter_mut().enumerate() {
+                for j in 0..COLUMNS {
+                    // SAFETY: (k, j) is an entry of the strip, and of the copy.
+                    unsafe {
+                        row.as_mut_ptr().cast::<Lane>().add(j).write(*right.0.add(k * right.1[0] + j * right.1[1]))
+                    }
+                }
+            }
+            right = Strided(copy.as_ptr().cast(), [COLUMNS, 1]);
+        }
         let whole = rows - rows % BLOCK;
         // SAFETY: no block passes the last row.
         unsafe {
             for row in 0..rows / BLOCK {
-                self.block::<S, BLOCK, COLUMNS>(simd, row * BLOCK, column);
+                self.block::<S, BLOCK, COLUMNS>(simd, row * BLOCK, column, right);
             }
             match rows - whole {
-                1 => self.block::<S, 1, COLUMNS>(simd, whole, column),
-                2 => self.block::<S, 2, COLUMNS>(simd, whole, column),
-                3 => self.block::<S, 3, COLUMNS>(simd, whole, column),
+                1 => self.block::<S, 1, COLUMNS>(simd, whole, column, right),
+                2 => self.block::<S, 2, COLUMNS>(simd, whole, column, right),
+                3 => self.block::<S, 3, COLUMNS>(simd, whole, column, right),
                 _ => {}
             }
         }
     }
 
+    /// `right` is the strip that starts at `column`. Where a lane is several registers, the block is summed once for each.
     #[inline(always)]
-    unsafe fn block<S: Simd, const ROWS: usize, const COLUMNS: usize>(&self, simd: S, row: usize, column: usize) {
-        let Self { out, left, right, .. } = self;
-        let mut sums = [[Lane::ZERO; COLUMNS]; ROWS];
-        for k in 0..self.depth {
-            let mut loaded = [Lane::ZERO; COLUMNS];
-            for (j, lane) in loaded.iter_mut().enumerate() {
-                // SAFETY: (k, column + j) is an entry of `right`.
-                *lane = unsafe { *right.0.add(k * right.1[0] + (column + j) * right.1[1]) };
-            }
-            for (i, sums) in sums.iter_mut().enumerate() {
-                // SAFETY: (row + i, k) is an entry of `left`.
-                let scale = unsafe { *left.0.add((row + i) * left.1[0] + k * left.1[1]) }.widen(simd);
-                for j in 0..COLUMNS {
-                    sums[j] = simd.fused(scale, loaded[j], sums[j]);
+    unsafe fn block<S: Simd, const ROWS: usize, const COLUMNS: usize>(
+        &self,
+        simd: S,
+        row: usize,
+        column: usize,
+        right: Strided<*const Lane>,
+    ) {
+        let (Self { out, left, .. }, zero) = (self, simd.splat_f64s(0.0));
+        let sign = simd.splat_f64s(if self.combine == Combine::Subtract { -1.0 } else { 1.0 });
+        for part in 0..WIDTH / S::F64_LANES {
+            let mut sums = [[zero; COLUMNS]; ROWS];
+            for k in 0..self.depth {
+                let mut loaded = [zero; COLUMNS];
+                for (j, value) in loaded.iter_mut().enumerate() {
+                    // SAFETY: (k, j) is an entry of the strip.
+                    *value = unsafe { &*right.0.add(k * right.1[0] + j * right.1[1]) }.register(simd, part);
+                }
+                for (i, sums) in sums.iter_mut().enumerate() {
+                    // SAFETY: (row + i, k) is an entry of `left`.
+                    let scale = unsafe { &*left.0.add((row + i) * left.1[0] + k * left.1[1]) }.register(simd, part);
+                    for j in 0..COLUMNS {
+                        sums[j] = simd.mul_add_e_f64s(scale, loaded[j], sums[j]);
+                    }
                 }
             }
-        }
-        let sign = simd.all(if self.combine == Combine::Subtract { -1.0 } else { 1.0 });
-        for (i, sums) in sums.iter().enumerate() {
-            for (j, &sum) in sums.iter().enumerate() {
-                // SAFETY: (row + i, column + j) is an entry of `out`, which is borrowed uniquely.
-                let entry = unsafe { &mut *out.0.add((row + i) * out.1[0] + (column + j) * out.1[1]) };
-                *entry = if self.combine == Combine::Replace { sum } else { simd.fused(sign, sum, *entry) };
+            for (i, sums) in sums.iter().enumerate() {
+                for (j, &sum) in sums.iter().enumerate() {
+                    // SAFETY: (row + i, column + j) is an entry of `out`, which is borrowed uniquely.
+                    let lane = unsafe { &mut *out.0.add((row + i) * out.1[0] + (column + j) * out.1[1]) };
+                    let entry = &mut S::as_mut_simd_f64s(&mut lane.0).0[part];
+                    *entry =
+                        if self.combine == Combine::Replace { sum } else { simd.mul_add_e_f64s(sign, sum, *entry) };
+                }
             }
         }
     }

@@ -42,20 +42,26 @@ macro_rules! vectorised {
             #[cfg(target_arch = "x86_64")]
             pulp::Arch::V4($simd) => pulp::Simd::vectorize(
                 $simd,
-                #[inline(always)]
-                || $body,
+                $crate::tensor::lane::once(
+                    #[inline(always)]
+                    || $body,
+                ),
             ),
             #[cfg(target_arch = "x86_64")]
             pulp::Arch::V3($simd) => pulp::Simd::vectorize(
                 $simd,
-                #[inline(always)]
-                || $body,
+                $crate::tensor::lane::once(
+                    #[inline(always)]
+                    || $body,
+                ),
             ),
             #[cfg(target_arch = "aarch64")]
             pulp::Arch::Neon($simd) => pulp::Simd::vectorize(
                 $simd,
-                #[inline(always)]
-                || $body,
+                $crate::tensor::lane::once(
+                    #[inline(always)]
+                    || $body,
+                ),
             ),
             _ => {
                 let $simd = pulp::Scalar;
@@ -65,6 +71,13 @@ macro_rules! vectorised {
     };
 }
 pub(crate) use vectorised;
+
+/// Makes a closure `FnOnce` alone. Any other is called through a shim, which the compiler may leave
+/// out of line, and so without the vector instructions.
+#[inline(always)]
+pub fn once<T, F: FnOnce() -> T>(closure: F) -> F {
+    closure
+}
 
 macro_rules! lanewise {
     ($(#[$doc:meta])* $name:ident($($operand:ident),*) = $instruction:ident) => {
@@ -135,6 +148,9 @@ impl<S: Simd> Arithmetic for S {}
 /// A number that the eight problems share, or a [`Lane`] with one for each.
 pub trait Operand: Copy {
     fn widen<S: Simd>(self, simd: S) -> Lane;
+
+    /// One of the registers that make up [`Self::widen`].
+    fn register<S: Simd>(&self, simd: S, index: usize) -> S::f64s;
 }
 
 impl Operand for f64 {
@@ -142,12 +158,22 @@ impl Operand for f64 {
     fn widen<S: Simd>(self, simd: S) -> Lane {
         simd.all(self)
     }
+
+    #[inline(always)]
+    fn register<S: Simd>(&self, simd: S, _: usize) -> S::f64s {
+        simd.splat_f64s(*self)
+    }
 }
 
 impl Operand for Lane {
     #[inline(always)]
     fn widen<S: Simd>(self, _: S) -> Lane {
         self
+    }
+
+    #[inline(always)]
+    fn register<S: Simd>(&self, _: S, index: usize) -> S::f64s {
+        S::as_simd_f64s(&self.0).0[index]
     }
 }
 

@@ -56,7 +56,8 @@ fn picked_runs_are_printed_cached_or_not_and_without_escapes() {
 #[test]
 fn a_failed_run_is_recorded_with_its_cause_while_the_rest_go_on() {
     let study = Study::new();
-    let broken = "[model]\nbroken = { kind = 'command', command = ['sh', '-c', 'echo out of luck >&2; exit 3'] }";
+    let broken = "[model]\nbroken = { kind = 'command', command = ['sh', '-c', 'echo out of luck >&2; exit 3', \
+                  '{train}', '{test}', '{train_features}', '{test_features}'] }";
     study.write("study.toml", SPEC.replace("\"raw\"", "\"broken\"").replace("[model]", broken));
     // No failure is cached, so the second run fails anew.
     for _ in 0..2 {

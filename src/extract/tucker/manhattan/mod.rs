@@ -44,6 +44,8 @@ struct Manhattan {
     /// Left out, [`common_ranks`] picks it.
     rank: Option<Ranks>,
     energy: f64,
+    /// No estimated rank is lower, unless its side is: a short side has too little in common to judge it by.
+    min_rank: usize,
     /// All of them are run, since δ reaches its end in the last.
     max_iterations: usize,
     /// Wide at first, where the loss is nearly quadratic and has few poor minima.
@@ -58,6 +60,7 @@ impl Default for Manhattan {
         Self {
             rank: None,
             energy: 0.999,
+            min_rank: 8,
             max_iterations: 100,
             delta_start: 0.5,
             delta_end: 0.03,
@@ -127,7 +130,12 @@ impl Manhattan {
     }
 
     fn estimated(&self, samples: ArrayViewD<f64>) -> Result<Vec<usize>> {
-        common_ranks((&samples / state::unit(samples.view())?).view(), self.energy)
+        let ranks = common_ranks((&samples / state::unit(samples.view())?).view(), self.energy)?;
+        Ok(ranks
+            .into_iter()
+            .zip(&samples.shape()[1..])
+            .map(|(rank, &side)| rank.max(self.min_rank).min(side))
+            .collect())
     }
 }
 
