@@ -6,6 +6,7 @@ Needs: pip install numpy scipy scikit-learn umap-learn trimap pacmap
 """
 
 import argparse
+import logging
 import os
 import subprocess
 import sys
@@ -97,8 +98,11 @@ class Program:
     def fit(self, kind: str, rank: int | None, seed: int = 1) -> tuple[Codes, dict[str, Array]]:
         """The codes of both sets, and the model's arrays."""
         model, features = self.folder / "model.npz", self.folder / "features.npy"
-        ranked = [] if rank is None else ["--rank", rank]
-        self.call("fit", self.folder / "train.npy", "--model", kind, "--seed", seed, "--out", model, *ranked)
+        flags: list[object] = [] if rank is None else ["--rank", rank]
+        if kind == "laplacian":
+            # scikit-learn keeps every coordinate.
+            flags += ["--set", "min_eigenvalue=-1"]
+        self.call("fit", self.folder / "train.npy", "--model", kind, "--seed", seed, "--out", model, *flags)
         codes = []
         for name in ("train.npy", "test.npy"):
             self.call("transform", model, self.folder / name, "--out", features)
@@ -252,7 +256,9 @@ def stochastic(program: Program, split: Split, ranks: list[int], checks: Checks)
             )
             within = np.abs(ours - theirs) <= [TRUSTWORTHINESS, LOSS * theirs[1], ACCURACY]
             holds = bool(within[0] and within[1] and (within[2] or peers[0].test is None))
-            cells = (f"{mine:#.4g} / {peer:#.4g}".replace("/ nan", "/ none") for mine, peer in zip(ours, theirs, strict=True))
+            cells = (
+                f"{mine:#.4g} / {peer:#.4g}".replace("/ nan", "/ none") for mine, peer in zip(ours, theirs, strict=True)
+            )
             checks.row(holds, f"`{kind}`", rank, *cells)
 
 
@@ -277,7 +283,10 @@ def autoencoder(program: Program, split: Split, ranks: list[int], checks: Checks
             [peer.mean_, peer.mean_],
         ]
         errors = np.array(
-            [[np.sum((part - guess) ** 2) / np.sum(part**2) for part, guess in zip(parts, pair, strict=True)] for pair in rebuilt]
+            [
+                [np.sum((part - guess) ** 2) / np.sum(part**2) for part, guess in zip(parts, pair, strict=True)]
+                for pair in rebuilt
+            ]
         )
         checks.row(bool(np.all(errors[0] < errors[2])), rank, *(f"{train:.3f} / {test:.3f}" for train, test in errors))
 
@@ -293,6 +302,7 @@ def main() -> int:
     if options.dataset == "coil" and not (options.data and (options.data / "COIL20.mat").is_file()):
         parser.error("COIL20.mat is missing; run `ntd data fetch coil` and give its folder as --data")
     warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
     numba.set_num_threads(1)
     split, checks = coil(options.data) if options.dataset == "coil" else digits(), Checks()
     print(f"{options.dataset}: {len(split.train)} training and {len(split.test)} test images")

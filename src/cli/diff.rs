@@ -9,7 +9,8 @@ use crate::report::diff;
 /// Compare a table with the published one, or with another, cell by cell
 #[derive(clap::Args)]
 #[command(after_help = "\
-Cells are matched by row and column name. The exit status is 1 if any gap is over the tolerance.
+Cells are matched by row and column name. The exit status is 1 if any gap is over the tolerance,
+or if one of a folder's tables cannot be compared.
 
 Examples:
   ntd diff results/latest/table3-yale/table.csv

@@ -151,7 +151,7 @@ seeds = [1, 2, 3]
 # Your own method, in any language, as one more model (see docs/own-method.md): add "mine" to `models`.
 # [model.mine]
 # kind = "command"
-# command = ["python3", "mine.py"]
+# command = ["python3", "mine.py", "{{train}}", "{{test}}", "{{train_features}}", "{{test_features}}"]
 "#
     ))
 }

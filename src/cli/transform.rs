@@ -1,5 +1,6 @@
 //! `ntd transform`: the features of new samples under a saved model.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use linfa::traits::Transformer;
@@ -11,9 +12,10 @@ use crate::atomic;
 use crate::data::{npy, shape_text};
 use crate::error::Result;
 use crate::model::Model;
+use crate::tensor::dense::largest;
 
-/// Images are divided by their largest value, so an array past this is on another scale.
-const BRIGHTEST: f64 = 2.0;
+/// Images are divided by their largest value, so samples whose own is outside this range are on another scale.
+const USUAL_WHITE: RangeInclusive<f64> = 0.02..=2.0;
 
 /// Turn samples into features with a model from `ntd fit`
 #[derive(clap::Args)]
@@ -41,10 +43,18 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let model = Model::load(&args.model)?;
     let result = input.with_threads(|| {
         let (samples, preparation) = input.read(model.preparation())?;
+        let white = largest(&samples);
         match (model.preparation(), preparation) {
-            (Some(fitted), None) if samples.iter().any(|&value| value > BRIGHTEST) => warn(format_args!(
-                "the model was fitted to images divided by {}, but {} is used as it is; divide it alike",
-                fitted.divisor, input.data
+            (Some(fitted), given) if white > 0.0 && !USUAL_WHITE.contains(&white) => warn(format_args!(
+                "the model was fitted to images divided by {}, with values up to 1, but those of {} reach {}; {}",
+                fitted.divisor,
+                input.data,
+                white as f32,
+                if given.is_some() {
+                    "pass the value of their white as --divisor"
+                } else {
+                    "an array is used as it is, so divide it alike"
+                },
             )),
             (None, Some(given)) => warn(format_args!(
                 "the model was fitted to an array as it was, but these images are divided by {}; check the scales",

@@ -108,7 +108,12 @@ fn read_container(mut file: Container, load: &Load, labelled: bool) -> Result<Un
     let classes = labels.filter(|_| labelled).map(|(name, _)| file.classes(name)).transpose()?;
     let stored = file.read(name)?.permuted_axes(axes);
     let stored = stored.into_shape_clone(((shape[axis], height, width, channels), order)).map_err(damaged)?;
-    prepare(stored, classes, load)
+    let mut read = prepare(stored, classes, load)?;
+    if labels.is_none() && load.sample_axis.is_none() {
+        let (count, other) = (shape[axis], if axis == 0 { "last" } else { "first" });
+        read.notes.push(format!("no labels tell which axis counts the images, so `{name}` was taken for {count} of {height}x{width}; if it is the {other}, pass --sample-axis {other}"));
+    }
+    Ok(read)
 }
 
 /// The name and shape of the variable that `key` asks for, or else of the first with a usual name.
@@ -194,10 +199,17 @@ fn vector_shape(pixels: usize, asked: &[usize]) -> Result<[usize; 3], String> {
         [] => format!("an image has {pixels} pixels, which is no square"),
         _ => format!("an image has {pixels} pixels, which is not {}", shape_text(asked)),
     };
-    let width = (1..=side).rev().find(|&width| pixels.is_multiple_of(width)).unwrap_or(1);
-    let height = pixels / width;
+    let (third, width) =
+        ((pixels / 3).isqrt(), (1..=side).rev().find(|&width| pixels.is_multiple_of(width)).unwrap_or(1));
+    let (guess, planes) = match pixels > 0 && 3 * third * third == pixels {
+        true => {
+            (format!("{third},{third},3"), "; but if all its red values come first, save it as n x 3 x height x width")
+        }
+        false => (format!("{},{width}", pixels / width), ""),
+    };
+    let listed = guess.replace(',', ", ");
     Err(format!(
-        "{fault}; give its height and width, such as shape = [{height}, {width}] under [load] (--shape {height},{width})"
+        "{fault}; give its height and width, such as shape = [{listed}] under [load] (--shape {guess}){planes}"
     ))
 }
 

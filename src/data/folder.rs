@@ -28,6 +28,8 @@ pub struct Folder {
     images: Vec<(File, ImageFormat)>,
     /// Names, by the reason for which they were skipped.
     skipped: BTreeMap<&'static str, Vec<String>>,
+    /// The wildcards of `exclude` that nothing has matched.
+    idle: Vec<glob::Pattern>,
 }
 
 /// Maps in parallel, and reports the first error in order, whichever thread met it.
@@ -37,7 +39,8 @@ fn each<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> Result<U> + Sync + S
 
 impl Folder {
     pub fn scan(root: &Path, load: &Load) -> Result<Self> {
-        let mut folder = Self { root: root.to_owned(), images: Vec::new(), skipped: BTreeMap::new() };
+        let mut folder =
+            Self { root: root.to_owned(), images: Vec::new(), skipped: BTreeMap::new(), idle: load.wildcards()? };
         let mut files = folder.walk(&load.wildcards()?)?;
         files.sort_by(|left, right| classes::natural(&left.name, &right.name));
         let formats = each(&files, |file| picture::format(&file.path))?;
@@ -81,12 +84,19 @@ impl Folder {
                 }
                 let (path, own) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
                 let name = format!("{prefix}{own}");
+                let matches = |w: &glob::Pattern| w.matches_with(&own, any_case) || w.matches_with(&name, any_case);
+                self.idle.retain(|wildcard| !matches(wildcard));
                 if own.starts_with('.') {
                     self.skip("hidden", name);
                 } else if own.ends_with(sheet::SUFFIX) {
                     self.skip("a contact sheet", name);
-                } else if exclude.iter().any(|w| w.matches_with(&own, any_case) || w.matches_with(&name, any_case)) {
+                } else if exclude.iter().any(matches) {
                     self.skip("excluded", name);
+                } else if path.is_symlink() && !path.exists() {
+                    if ImageFormat::from_path(&path).is_ok() {
+                        return Err(refusal(&path, "this link leads nowhere; restore its image, or `exclude` it"));
+                    }
+                    self.skip("a broken link", name);
                 } else {
                     match path.metadata().map_err(Error::io(&path))? {
                         kind if kind.is_dir() => pending.push((path, name + "/")),
@@ -124,7 +134,9 @@ impl Folder {
                 count => format!("skipped {count} files ({reason}), such as {first}"),
             }
         };
-        self.skipped.iter().map(note).collect()
+        let idle =
+            self.idle.iter().map(|wildcard| format!("`{wildcard}` excludes nothing; give each wildcard on its own"));
+        self.skipped.iter().map(note).chain(idle).collect()
     }
 
     /// The SHA-256 of what `sha256sum` prints for the images, in natural order.

@@ -21,7 +21,10 @@ pub fn format(path: &Path) -> Result<Option<ImageFormat>> {
     // Two letters are all the signature that these have, and a text can start with them too.
     let found = image::guess_format(&start).ok().filter(|format| match format {
         ImageFormat::Bmp => start.contains(&0),
-        ImageFormat::Pnm => start.get(2).is_some_and(u8::is_ascii_whitespace),
+        ImageFormat::Pnm => {
+            start.get(2).is_some_and(u8::is_ascii_whitespace)
+                && !start[2..].trim_ascii_start().first().is_some_and(u8::is_ascii_lowercase)
+        }
         _ => true,
     });
     match (found, ImageFormat::from_path(path)) {

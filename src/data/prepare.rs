@@ -29,15 +29,15 @@ pub struct Preparation {
 }
 
 impl Preparation {
-    /// `load`, changed so that it yields images like the earlier ones.
+    /// `load`, with this preparation wherever it says nothing else.
     pub(super) fn over(&self, load: &Load) -> Load {
         Load {
-            size: self.size.to_vec(),
-            color: self.color,
-            resize: self.resize,
-            grey_weights: self.grey_weights.clone(),
-            divisor: Some(self.divisor),
-            shape: if load.shape.is_empty() { self.shape.clone() } else { load.shape.clone() },
+            size: if load.size.is_empty() { self.size.to_vec() } else { load.size.clone() },
+            color: load.color || self.color,
+            resize: load.resize.or(self.resize),
+            grey_weights: if load.grey_weights.is_empty() { &self.grey_weights } else { &load.grey_weights }.clone(),
+            divisor: load.divisor.or(Some(self.divisor)),
+            shape: if load.shape.is_empty() { &self.shape } else { &load.shape }.clone(),
             pixel_order: load.pixel_order.or(self.pixel_order),
             ..load.clone()
         }

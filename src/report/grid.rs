@@ -137,7 +137,9 @@ impl Grid {
 
         let mut columns = Names::default();
         let (mut indices, mut remarks) = (Vec::new(), Vec::new());
-        for index in first + 1..body.iter().map(|record| record.fields.len()).fold(header.fields.len(), usize::max) {
+        let width = body.iter().map(|record| record.fields.len()).fold(header.fields.len(), usize::max);
+        // Left of the rows' names, a column with no name of its own only numbers them.
+        for index in (0..width).filter(|&index| index > first || (index < first && !header.field(index).is_empty())) {
             let name = header.field(index);
             let is_numeric = |field: &str| {
                 field.trim_start_matches(['+', '-', '−', '.', ',']).starts_with(|c: char| c.is_ascii_digit())

@@ -85,6 +85,7 @@ pub enum End {
 
 /// How a minimisation went.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(test), allow(dead_code, reason = "tests and benchmarks compare it with SciPy's"))]
 pub struct Outcome {
     /// Why it ended.
     pub end: End,

@@ -70,10 +70,6 @@ impl SampleErrors {
         })
     }
 
-    pub fn count(&self) -> usize {
-        self.count
-    }
-
     /// The mean of the c_i: the scale of the problem.
     pub fn mean_constant(&self) -> f64 {
         flat(&self.constants).iter().sum::<f64>() / self.count as f64

@@ -165,9 +165,8 @@ impl Command {
             Ok((train, test))
         });
         features.map_err(|cause| {
-            let said = ["stderr", "stdout"].iter().find_map(|name| last_words(&exchange.path().join(name)));
-            let message =
-                format!("`{}` {cause}{}", self.words[0], said.map_or(String::new(), |said| format!("\n{said}")));
+            let said = ["stdout", "stderr"].iter().filter_map(|name| last_words(&exchange.path().join(name)));
+            let message = said.fold(format!("`{}` {cause}", self.words[0]), |message, said| message + "\n" + &said);
             // The folder is gone by now, and its name would make equal failures differ.
             Error::Failed(message.replace(&*exchange.path().join("").to_string_lossy(), ""))
         })

@@ -8,34 +8,39 @@ use serde_json::Value;
 pub fn departures(ours: &Value, papers: &Value) -> Vec<String> {
     let mut sentences = Vec::new();
     for key in ["task", "error"] {
-        sentences.extend(difference(key, &ours[key], &papers[key]));
+        sentences.extend(differences(key, &ours[key], &papers[key]));
     }
     for list in ["dataset", "noise", "models", "classifiers", "seeds"] {
         sentences.extend(list_departures(list, &ours[list], &papers[list]));
     }
     for group in ["data", "model", "classifier"] {
         for (name, our) in ours[group].as_object().into_iter().flatten() {
-            let Some(paper) = papers[group].get(name) else { continue };
-            let keys: BTreeSet<&String> =
-                [our, paper].iter().filter_map(|table| table.as_object()).flat_map(|table| table.keys()).collect();
-            for key in keys {
-                let place = format!("{group}.{name}.{key}");
-                if key == "noise" {
-                    // Said above, unless this dataset has a list of its own.
-                    if our[key] != ours[key] {
-                        sentences.extend(list_departures(&place, &our[key], &paper[key]));
-                    }
-                } else {
-                    sentences.extend(difference(&place, &our[key], &paper[key]));
-                }
+            // A variant of a dataset is compared with its source.
+            let Some(paper) =
+                [name, our["source"].as_str().unwrap_or(name)].iter().find_map(|name| papers[group].get(name))
+            else {
+                continue;
+            };
+            let place = format!("{group}.{name}");
+            // Said above, unless this dataset has a list of its own.
+            if group == "data" && our["noise"] != ours["noise"] {
+                sentences.extend(list_departures(&format!("{place}.noise"), &our["noise"], &paper["noise"]));
             }
+            sentences.extend(differences(&place, our, paper));
         }
     }
     sentences
 }
 
-fn difference(name: &str, ours: &Value, papers: &Value) -> Option<String> {
-    (ours != papers).then(|| format!("{name} is {}; the paper's spec has {}.", text(ours), text(papers)))
+/// Tables are compared key by key, but for their `noise`.
+fn differences(name: &str, ours: &Value, papers: &Value) -> Vec<String> {
+    let keys: BTreeSet<&String> =
+        [ours, papers].iter().filter_map(|table| table.as_object()).flat_map(|table| table.keys()).collect();
+    if keys.is_empty() && ours != papers {
+        return vec![format!("{name} is {}; the paper's spec has {}.", text(ours), text(papers))];
+    }
+    let keys = keys.into_iter().filter(|key| *key != "noise");
+    keys.flat_map(|key| differences(&format!("{name}.{key}"), &ours[key], &papers[key])).collect()
 }
 
 fn list_departures(name: &str, ours: &Value, papers: &Value) -> Vec<String> {
@@ -53,7 +58,7 @@ fn list_departures(name: &str, ours: &Value, papers: &Value) -> Vec<String> {
 
 fn text(value: &Value) -> String {
     match value {
-        Value::Null => "unset".to_owned(),
+        Value::Null => "the default".to_owned(),
         Value::String(text) => text.clone(),
         other => other.to_string(),
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayD, ArrayViewD, CowArray, IxDyn, s};
+use ndarray::{Array2, ArrayD, ArrayViewD, Axis, CowArray, IxDyn, s};
 
 use super::command::Command;
 use super::entry::StoredModel;
@@ -16,6 +16,8 @@ use crate::extract::{self, Arrays, Extractor, Fitted, Summary, take_matrix};
 
 /// A command's features are cached if they are at most so many numbers. More would fill the disk.
 const MAX_STORED_FEATURES: usize = 1 << 21;
+/// The distances between features for which the default grid has a useful γ.
+const USUAL_DISTANCES: Range<f64> = 0.01..50.0;
 
 pub struct Learned<'a> {
     model: &'a Model,
@@ -91,7 +93,11 @@ impl<'a> Learned<'a> {
         if Key::model(model)? != unit.model_key {
             return Err(Error::Failed("a file that the command names changed during the run; run again".into()));
         }
-        let summary = Summary { rank: vec![codes.ncols()], ..Summary::default() };
+        let mut summary = Summary { rank: vec![codes.ncols()], ..Summary::default() };
+        let distance = (2.0 * codes.var_axis(Axis(0), 0.0).sum()).sqrt();
+        if distance > 0.0 && !USUAL_DISTANCES.contains(&distance) {
+            summary.warnings.push(format!("its features lie about {distance:.0e} apart, which suits neither the grid of `svm` nor `mlp`; for those, scale them to about 1"));
+        }
         // There is no model to keep, so the features stand in for it.
         let bytes = (codes.len() + test.len() <= MAX_STORED_FEATURES).then(|| {
             let arrays = [("train", &codes), ("test", &test)].map(|(name, set)| (name.into(), set.clone().into_dyn()));

@@ -81,6 +81,17 @@ impl Picks {
                 None => Ok(()),
             }
         };
+        if !self.classifier.is_empty() && specs.iter().all(|spec| spec.classifiers.is_empty()) {
+            return Err(Error::Input("--classifier: a reconstruction has no classifiers; leave the flag out".into()));
+        }
+        for (name, label) in specs.iter().flat_map(|spec| &spec.layout.labels) {
+            let is_a_name = |spec: &Spec| {
+                spec.models.iter().any(|model| same(label, &model.name)) || spec.noise_names().contains(&label.as_str())
+            };
+            if self.noise.iter().chain(&self.model).any(|typed| same(typed, label)) && !specs.iter().any(is_a_name) {
+                return Err(Error::Input(format!("`{label}` is how the table prints `{name}`; pick `{name}`")));
+            }
+        }
         let seeds: Vec<String> = self.seed.iter().map(u64::to_string).collect();
         axis("dataset", "dataset", &self.dataset, same, |spec| {
             spec.data.iter().map(|data| data.name.clone()).collect()

@@ -179,3 +179,17 @@ fn an_export_partitions_the_dataset_and_is_never_mixed_with_another_split() {
     succeeds(folder.path(), export);
     refuses(folder.path(), &format!("{export} --set split.train_per_class=5"), &["another split"]);
 }
+
+#[test]
+fn both_streams_of_a_failure_are_shown_and_features_on_another_scale_get_a_warning() {
+    let folder = study("echo the cause; echo a warning >&2; exit 3", "", "");
+    ntd(folder.path(), RUN).assert().code(1);
+    assert!(column(&folder.path().join("out/spec"), "message")[0].ends_with("the cause a warning"));
+
+    let folder = study("cp train.npy \"$3\"; cp test.npy \"$4\"", "", "");
+    for (name, count) in [("own/train.npy", 40), ("own/test.npy", 1757)] {
+        write_npy(folder.path().join(name), &Array1::range(0.0, 255.0 * f64::from(count), 255.0)).unwrap();
+    }
+    succeeds(folder.path(), RUN);
+    assert!(column(&folder.path().join("out/spec"), "message")[0].contains("scale them"));
+}

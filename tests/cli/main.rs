@@ -7,3 +7,4 @@ mod data;
 mod model;
 mod report;
 mod run;
+mod stored;

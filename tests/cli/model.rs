@@ -168,6 +168,13 @@ fn new_images_are_resized_and_scaled_as_the_training_images_were() {
     let output = ntd(folder.path(), "transform m.npz bright.npy --out f.npy").output().unwrap();
     assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("divide it alike"));
 
+    let said = |flags: &str| {
+        let outcome = ntd(folder.path(), &format!("transform m.npz {flags} --out f.npy")).assert().success();
+        String::from_utf8_lossy(&outcome.get_output().stderr).into_owned()
+    };
+    assert!(said("new --divisor 1").contains("as --divisor") && said("new --divisor 50").is_empty());
+    assert!(said("bright.npy --size 4,3").contains("taken for 2 of 4x3"));
+
     succeeds(folder.path(), "fit digits --model nmf --rank 4 --max-iterations 5 --out d.npz");
     assert!(succeeds(folder.path(), "transform d.npz digits --out f.npy").contains("1797 samples of 4 features"));
 }

@@ -180,3 +180,16 @@ fn a_contact_sheet_has_a_row_a_class() {
     assert_eq!(sheet.dimensions(), (134, 134));
     assert_eq!([(30, 30), (100, 30), (30, 100)].map(|place| sheet[place].0), [[10; 3], [20; 3], [255; 3]]);
 }
+
+#[test]
+fn what_only_looks_like_an_image_is_skipped_and_an_idle_wildcard_is_named() {
+    let folder = folder_of([("a/1.png", png(1)), ("a/notes.txt", b"P1 is the first person".to_vec())]);
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("nowhere", folder.path().join("a/README")).unwrap();
+    let dataset = read(folder.path(), "exclude = '*.bad,*.tmp'").unwrap();
+    let notes = dataset.notes.join("\n");
+    assert!(
+        dataset.labels.len() == 1 && notes.contains("a/notes.txt") && notes.contains("excludes nothing"),
+        "{notes}"
+    );
+}

@@ -1,28 +1,30 @@
 //! Laplacian eigenmaps (Belkin and Niyogi), with a heat kernel on the neighbour graph.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, array};
+use ndarray::{Array1, Array2, ArrayView2, Axis, array, s};
 use serde::{Deserialize, Serialize};
 
 use super::eigen::smoothest;
 use super::graph::{blend, bridge, neighbours, place};
 use super::method::{Matrices, Method, Run, require_count, require_positive};
 use crate::error::Result;
+use crate::settings::require;
 
 /// An eigenvalue that is zero but for rounding. Its vector has no extension, and unseen samples get 0 there.
 const NULL: f64 = 1e-9;
-/// Below this eigenvalue, the extension magnifies a coordinate more than tenfold.
-const FRAGILE: f64 = 0.1;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Laplacian {
     neighbours: usize,
     /// The heat kernel's deviation, in units of the longest edge.
     sigma: f64,
+    /// Nyström's formula divides by the eigenvalue, so near zero it throws unseen samples far from the training
+    /// ones. Coordinates after the first are zero if theirs is below this; −1 keeps them all.
+    min_eigenvalue: f64,
 }
 
 impl Default for Laplacian {
     fn default() -> Self {
-        Self { neighbours: 20, sigma: 1.0 }
+        Self { neighbours: 20, sigma: 1.0, min_eigenvalue: 0.1 }
     }
 }
 
@@ -34,6 +36,7 @@ impl Method for Laplacian {
 
     fn validate(&self) -> Result<()> {
         require_count("neighbours", self.neighbours, 1)?;
+        require((-1.0..=1.0).contains(&self.min_eigenvalue), "min_eigenvalue", "from -1 to 1")?;
         require_positive("sigma", self.sigma)
     }
 
@@ -51,12 +54,14 @@ impl Method for Laplacian {
                 (weights[[own, near.index]], weights[[near.index, own]]) = (weight, weight);
             }
         }
-        let (values, embedding) = smoothest(weights.view(), rank)?;
-        let sound = values.iter().take_while(|&&value| value >= FRAGILE).count();
-        if sound < rank {
+        let (values, mut embedding) = smoothest(weights.view(), rank)?;
+        let kept = values.iter().take_while(|&&value| value >= self.min_eigenvalue).count().max(1);
+        if kept < rank {
+            embedding.slice_mut(s![.., kept..]).fill(0.0);
             run.warnings.push(format!(
-                "only {sound} of the {rank} eigenvalues reach {FRAGILE}, and Nyström's formula divides by each, so \
-                 unseen samples may land far from the training ones; lower `rank` or `neighbours`"
+                "the last {} of the {rank} features are zero, as their eigenvalues are too small for Nyström's \
+                 formula; lower `rank` to drop them, or `min_eigenvalue` to keep them",
+                rank - kept
             ));
         }
         let model = [

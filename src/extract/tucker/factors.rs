@@ -30,6 +30,14 @@ impl Factors {
 
     /// Takes `factor_0`, `factor_1`, … out of `arrays`, and checks them against the samples.
     pub fn take(arrays: &mut Arrays, sample_shape: &[usize]) -> Result<Self> {
+        let count = (0..).take_while(|mode| arrays.contains_key(&name(*mode))).count();
+        if count != sample_shape.len() {
+            let modes = sample_shape.len();
+            return Err(Error::Input(format!(
+                "samples of shape {sample_shape:?} need {modes} factors, `factor_0` to `{}`, but there are {count}",
+                name(modes - 1)
+            )));
+        }
         let take = |(mode, &side): (usize, &usize)| {
             let factor = take_matrix(arrays, &name(mode))?;
             if factor.nrows() != side || !(1..=side).contains(&factor.ncols()) {
@@ -42,11 +50,6 @@ impl Factors {
             super::state::check_values(&name(mode), &factor).map(|()| factor)
         };
         let factors = sample_shape.iter().enumerate().map(take).collect::<Result<Vec<_>>>()?;
-        if arrays.contains_key(&name(sample_shape.len())) {
-            return Err(Error::Input(format!(
-                "there are more factors than samples of shape {sample_shape:?} have modes"
-            )));
-        }
         Ok(Self::new(factors))
     }
 

@@ -33,16 +33,27 @@ pub struct Sides {
     pub ours: Scores,
     published: Scores,
     departures: Vec<String>,
+    /// Which spec was judged, where several mirror one table.
+    choices: Vec<String>,
     command: String,
 }
 
 impl Sides {
     pub fn new(specs: &[Results], sources: &[Source]) -> Self {
-        let (mut ours, mut published, mut departures) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut ours, mut published, mut departures, mut choices) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (name, fixed) in sources {
             let theirs = Scores::published(name, fixed);
-            let copy = || specs.iter().find(|spec| spec.manifest.spec.published.as_deref() == Some(name));
-            if let Some(spec) = named(specs, name).or_else(copy) {
+            let copies: Vec<_> =
+                specs.iter().filter(|spec| spec.manifest.spec.published.as_deref() == Some(name)).collect();
+            let closest = || copies.iter().copied().min_by_key(|spec| spec.manifest.departures.len());
+            if let Some(spec) = named(specs, name).or_else(closest) {
+                if copies.len() > 1 {
+                    choices.push(format!(
+                        "Of the {} specs that mirror {name}, this judges {}.",
+                        copies.len(),
+                        spec.name
+                    ));
+                }
                 let labelled =
                     spec.table.planned().map(|cell| Cell { noise: spec.label(&cell.noise).to_owned(), ..cell.clone() });
                 // What a spec adds to the paper's is no part of the paper's claims.
@@ -54,7 +65,7 @@ impl Sides {
             published.extend_from_slice(theirs.cells());
         }
         let command = format!("ntd run {}", Vec::from_iter(sources.iter().map(|(name, _)| *name)).join(" "));
-        Self { ours: Scores::new(&ours), published: Scores::new(&published), departures, command }
+        Self { ours: Scores::new(&ours), published: Scores::new(&published), departures, choices, command }
     }
 
     /// The claim's `[id, statement, rule]`, judged on the cells `about` which it is.
@@ -68,7 +79,11 @@ impl Sides {
         let (ours, published) = (self.ours.only(&about), self.published.only(&about));
         let partial = published.cells().iter().any(|cell| ours.get(cell).is_none());
         let claim = Claim::new(group, id, statement, rule, &self.command, Finding { partial, ..judge(&ours) });
-        let mut claim = Claim { published: Some(judge(&published)), caveats: self.departures.clone(), ..claim };
+        let mut claim = Claim {
+            published: Some(judge(&published)),
+            caveats: [&self.choices[..], &self.departures].concat(),
+            ..claim
+        };
         if claim.was_run() && !self.departures.is_empty() {
             claim.ours.summary += "; the spec departs from the paper's";
         }

@@ -9,7 +9,7 @@ pub use text::{as_csv, cell_lines, overview, summary};
 use super::grid::{Grid, Names, plain};
 use super::results::Task;
 use super::stats::mean;
-use super::table::{Column, NO_NOISE, Table, grouped};
+use super::table::{Cell, Column, NO_NOISE, Table, grouped};
 use crate::error::{Error, Result};
 
 pub const DEFAULT_TOLERANCE: f64 = 0.05;
@@ -33,15 +33,14 @@ struct Pair {
     published: f64,
     ours: f64,
     spread: Option<f64>,
+    /// What the cell's rivals in its row share: a classifier, `train` or `test`.
+    measure: String,
+    noisy: bool,
 }
 
 impl Pair {
     fn gap(&self) -> f64 {
         self.ours - self.published
-    }
-
-    fn is_noisy(&self) -> bool {
-        plain(&self.row).rsplit('/').next() != Some(NO_NOISE)
     }
 }
 
@@ -50,9 +49,14 @@ pub fn is_within(gap: f64, tolerance: f64) -> bool {
     gap.abs() <= tolerance + 1e-12
 }
 
+/// The first part of a column's name.
+fn measure(column: &str) -> String {
+    plain(column).split('_').next().unwrap_or_default().to_owned()
+}
+
 /// What a column holds, by its name.
 fn task(column: &str) -> Task {
-    if matches!(plain(column).split('_').next(), Some("train" | "test")) { Task::Reconstruct } else { Task::Classify }
+    if matches!(measure(column).as_str(), "train" | "test") { Task::Reconstruct } else { Task::Classify }
 }
 
 impl Diff {
@@ -62,16 +66,31 @@ impl Diff {
             let columns = table.columns.iter().map(Column::name);
             (table, Names::from_iter(table.rows.iter().cloned()), Names::from_iter(columns))
         });
-        let spread = |row: &str, column: &str, value: f64| {
-            let (table, rows, columns) = recorded.as_ref()?;
-            let cell = &table.cells[rows.position(row)?][columns.position(column)?];
-            // An edited value is no longer the mean of these runs.
-            cell.spread().filter(|_| cell.mean == Some(value))
-        };
+        for (grid, other) in [(ours, other), (other, ours)] {
+            if let Some(column) = grid.remarks.iter().find(|column| other.has_column(column)) {
+                let source = &grid.source;
+                return Err(Error::Input(format!(
+                    "{source}: column `{column}` holds text and no number; write plain numbers, or remove it"
+                )));
+            }
+        }
         let matched = ours.filled().filter_map(|(row, column, value)| {
-            let published = other.value(row, column)?;
-            let spread = spread(row, column, value);
-            Some(Pair { row: row.to_owned(), column: column.to_owned(), published, ours: value, spread })
+            let runs = recorded
+                .as_ref()
+                .and_then(|(table, rows, columns)| Some(&table.cells[rows.position(row)?][columns.position(column)?]));
+            // Without the runs, only the names can tell.
+            let (measure, noise) =
+                runs.map_or_else(|| (measure(column), plain(row)), |cell| (cell.measure.clone(), cell.noise.clone()));
+            Some(Pair {
+                row: row.to_owned(),
+                column: column.to_owned(),
+                published: other.value(row, column)?,
+                ours: value,
+                // An edited value is no longer the mean of these runs.
+                spread: runs.filter(|cell| cell.mean == Some(value)).and_then(Cell::spread),
+                measure,
+                noisy: noise.rsplit('/').next() != Some(NO_NOISE),
+            })
         });
         let cells: Vec<Pair> = matched.collect();
         if cells.is_empty() {
@@ -151,10 +170,8 @@ fn notes(grid: &Grid, other: &Grid, matched: usize) -> Vec<String> {
 
 /// A contest is a column, or else a row's columns of one measure. Tied winners agree if they share a model.
 fn same_winner(cells: &[Pair], models_are_rows: bool) -> (usize, usize) {
-    let contests = grouped(cells, |cell| match plain(&cell.column) {
-        column if models_are_rows => (String::new(), column),
-        column => (cell.row.clone(), column.split('_').next().unwrap_or_default().to_owned()),
-    });
+    let contests =
+        grouped(cells, |cell| if models_are_rows { ("", &cell.column) } else { (cell.row.as_str(), &cell.measure) });
     let agrees = |rivals: &Vec<&Pair>| {
         let merit = |value: f64| task(&rivals[0].column).merit(value);
         let beats = |cell: &Pair, rival: &Pair| {

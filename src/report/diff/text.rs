@@ -36,9 +36,10 @@ pub fn cell_lines(diff: &Diff, tolerance: f64) -> String {
 
 pub fn summary(diff: &Diff, tolerance: f64) -> String {
     let mut facts = vec![("Mean absolute gap".to_owned(), decimals(diff.mean_gap(|_| true)))];
-    if !diff.cells.iter().all(Pair::is_noisy) {
-        facts
-            .extend(diff.mean_gap(Pair::is_noisy).map(|gap| ("  over the noisy rows".to_owned(), decimals(Some(gap)))));
+    if !diff.cells.iter().all(|cell| cell.noisy) {
+        facts.extend(
+            diff.mean_gap(|cell| cell.noisy).map(|gap| ("  over the noisy rows".to_owned(), decimals(Some(gap)))),
+        );
     }
     facts.extend(mean(diff.cells.iter().map(Pair::gap)).map(|gap| ("Mean gap, with its sign".to_owned(), signed(gap))));
     let largest = diff.cells.iter().max_by(|left, right| left.gap().abs().total_cmp(&right.gap().abs()));
@@ -74,7 +75,7 @@ pub fn summary(diff: &Diff, tolerance: f64) -> String {
 pub fn overview(diffs: &[Diff], tolerance: f64) -> String {
     let header = ["table", "mean gap", "noisy rows", &format!("within {tolerance}"), "same winner"].map(str::to_owned);
     let line = |diff: &Diff| {
-        let [all, noisy] = [diff.mean_gap(|_| true), diff.mean_gap(Pair::is_noisy)].map(decimals);
+        let [all, noisy] = [diff.mean_gap(|_| true), diff.mean_gap(|cell| cell.noisy)].map(decimals);
         vec![diff.name.clone(), all, noisy, share((diff.within(tolerance), diff.cells.len())), share(diff.same_winner)]
     };
     aligned(&Vec::from_iter(std::iter::once(header.to_vec()).chain(diffs.iter().map(line))), 1)

@@ -145,12 +145,12 @@ fn number(value: f64) -> String {
     format!("{rounded:?}").trim_end_matches(".0").to_owned()
 }
 
-/// The width of `text` in pixels at `size`, generously.
+/// The width of `text` in pixels at `size`, generously. It is never zero.
 fn text_width(text: &str, size: f64) -> f64 {
     let share = |letter: char| match letter {
         'i' | 'l' | 'j' | 't' | 'f' | 'r' | ' ' | ',' | '.' | '-' => 0.36,
         'a'..='l' | 'n'..='v' | 'x'..='z' | '0'..='9' => 0.58,
         _ => 0.9,
     };
-    size * text.chars().map(share).sum::<f64>()
+    size * text.chars().map(share).sum::<f64>().max(0.1)
 }

@@ -84,7 +84,12 @@ impl<'a> Node<'a> {
         for item in self.items() {
             let value = read(&item)?;
             if !seen.insert(name(&value).to_lowercase()) {
-                return Err(item.error(format!("`{key}` has `{}` twice; remove one", name(&value))));
+                let rename = if key == "dataset" {
+                    ", or give it another name: `[data.NAME]` with `source = \"PATH\"`"
+                } else {
+                    ""
+                };
+                return Err(item.error(format!("`{key}` has `{}` twice; remove one{rename}", name(&value))));
             }
             list.push(value);
         }

@@ -59,7 +59,9 @@ impl Layout {
             let label = entry.text()?;
             match names.iter().find(|name| name.to_lowercase() == *key || Some(**name) == pattern.as_ref()) {
                 Some(name) => {
-                    let taken = |other: &&String| other != name && *labels.get(*other).unwrap_or(*other) == label;
+                    let taken = |other: &&String| {
+                        other != name && labels.get(*other).unwrap_or(*other).to_lowercase() == label.to_lowercase()
+                    };
                     if names.iter().any(taken) {
                         return Err(entry.error(format!("two rows would be called `{label}`; choose another label")));
                     }

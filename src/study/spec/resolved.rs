@@ -32,8 +32,8 @@ impl Data {
         let mut table = without_unset(settings::resolved(&self.split));
         table["source"] = self.source.name().into();
         table["schedule"] = json!(self.schedule);
-        settings::resolved(&self.corruption).into_iter().for_each(|(key, value)| table[key] = value);
-        table["noisy_test"] = self.noisy_test.into();
+        table["corruption"] = json!(self.corruption);
+        table["corruption"]["test"] = self.noisy_test.into();
         if let Some(seed) = self.seed {
             table["data_seed"] = seed.into();
         }

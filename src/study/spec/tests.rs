@@ -114,6 +114,13 @@ fn departures_name_each_change_and_ignore_order() {
             "classifier.knn.max_k is 5; the paper's spec has 10.",
         ]
     );
+    assert_eq!(
+        departed(&["dataset=y", "data.y.source=yale", "load.size=8", "corruption.test=true"])[2..],
+        [
+            "data.y.corruption.test is true; the paper's spec has false.",
+            "data.y.load.size is [8]; the paper's spec has the default."
+        ]
+    );
 }
 
 proptest! {

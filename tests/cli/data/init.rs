@@ -63,3 +63,13 @@ fn a_spec_is_replaced_only_by_force_and_unusable_data_gets_none() {
     refuses(folder.path(), "init lone", &["every class has one image"]);
     assert!(!folder.path().join("lone.toml").exists());
 }
+
+#[test]
+fn the_commented_method_of_the_users_own_is_valid() {
+    let folder = tempfile::tempdir().unwrap();
+    succeeds(folder.path(), "init digits --out mine.toml");
+    let spec = std::fs::read_to_string(folder.path().join("mine.toml")).unwrap();
+    let (before, block) = spec.split_at(spec.find("# [model.mine]").unwrap());
+    std::fs::write(folder.path().join("mine.toml"), format!("{before}{}", block.replace("# ", ""))).unwrap();
+    assert!(succeeds(folder.path(), "run mine.toml --set models=mine --dry-run").contains("to run"));
+}

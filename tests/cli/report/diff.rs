@@ -56,7 +56,8 @@ fn what_cannot_be_read_one_way_is_refused_with_its_cause() {
     let folder = tempdir().unwrap();
     let folder = folder.path();
     write(folder, "clean.csv", CLEAN);
-    let cases: [(&str, &[&str]); 9] = [
+    let cases: [(&str, &[&str]); 10] = [
+        ("noise,knn_l2,knn_linf\noriginal,#DIV/0!,0.5\n", &["bad.csv", "`knn_l2` holds text"]),
         ("noise,knn_l2\noriginal,90\n", &["bad.csv", "percentage", "divide"]),
         ("noise,knn_l2\r\n\r\noriginal,0.9\r\nsp-10,0.5 ± 0.1\r\n", &["line 4", "`0.5 ± 0.1`", "knn_l2"]),
         ("noise,knn_l2\noriginal,-0.9\n", &["line 2", "from 0 up"]),
@@ -92,4 +93,13 @@ fn a_recorded_table_gets_its_published_table_its_spread_and_its_departures() {
         assert_eq!(succeeds(folder, &format!("diff {path} --csv")), expected);
     }
     assert_has(&succeeds(folder, "diff out --summary"), &["departed", "The rank is 3."]);
+}
+
+#[test]
+fn columns_left_of_the_rows_names_are_compared_too() {
+    let folder = tempdir().unwrap();
+    write(folder.path(), "ours.csv", ",knn_l2,noise,knn_l1\n0,0.1,original,0.6\n");
+    write(folder.path(), "other.csv", "noise,knn_l1,knn_l2\noriginal,0.6,0.3\n");
+    let printed = succeeds(folder.path(), "diff ours.csv other.csv --csv --tolerance 1");
+    assert_has(&printed, &["original,knn_l2,0.3000,0.1000,,-0.2000", "original,knn_l1,0.6000,0.6000"]);
 }

@@ -27,6 +27,7 @@ fn a_name_stays_text_in_every_file_of_a_real_run() {
         &file("mine/table.tex"),
         &[r"a\_b\textless{}c\textgreater{}\&50\%", r"\multicolumn{2}{c}{knn}", r"\textbf{0.", r"\pm"],
     );
+    assert!(!file("report.html").contains("inf\""));
     let figures = ["noise", "time", "objective", "images"].map(|figure| format!("figures/mine-{figure}.svg"));
     for name in figures.iter().map(String::as_str).chain(["report.html", "claims.md", "mine/table.md"]) {
         assert_has(&file(name), &["a_b&lt;c&gt;&amp;50%"]);

@@ -26,6 +26,9 @@ fn a_spec_that_does_not_suit_its_data_is_refused_at_its_line() {
 #[test]
 fn bad_flags_are_refused_with_their_remedy() {
     let study = Study::new();
+    refuses(study.root(), "run mahnmf-pie --noise occlusion", &["pick `block-9`"]);
+    refuses(study.root(), "run mahnmf-pie --classifier knn", &["no classifiers"]);
+    refuses(study.root(), "run study.toml --set table.labels.l2=Raw", &["another label"]);
     study.write("elsewhere/study.toml", SPEC.replace("shapes", "../shapes"));
     let mistakes: [(&str, &[&str]); 11] = [
         ("--noise sp-5", &["--set noise=sp-5"]),

@@ -1,0 +1,60 @@
+//! What each released format stored still opens whole. `tests/fixtures/` is never regenerated.
+
+use std::path::{Path, PathBuf};
+
+use ndarray::{Array2, Array3};
+use robust_ntd::{Model, Transformer};
+use tempfile::tempdir;
+
+use crate::common::succeeds;
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1").join(name)
+}
+
+/// Made by `ntd fit digits --model linf --rank 3,2`.
+#[test]
+fn a_model_of_format_1_gives_the_features_that_it_gave() {
+    let model = Model::load(fixture("model.npz")).unwrap();
+    assert_eq!((model.kind(), model.core().shape()), ("linf", &[1797, 3, 2][..]));
+    let samples = Array3::from_shape_fn((4, 8, 8), |(i, row, column)| ((i + row * column) % 7) as f64 / 6.0);
+    let expected: Array2<f64> = ndarray_npy::read_npy(fixture("features.npy")).unwrap();
+    let gap = (model.transform(&samples).unwrap() - &expected).pow2().sum() / expected.pow2().sum();
+    assert!(gap < 1e-16, "{gap}");
+
+    let folder = tempdir().unwrap();
+    std::fs::copy(fixture("model.npz"), folder.path().join("model.npz")).unwrap();
+    assert!(succeeds(folder.path(), "transform model.npz digits --out out.npy").contains("1797 samples of 6 features"));
+}
+
+/// Made by `ntd run study.toml`, with the spec that lies beside them.
+#[test]
+fn results_of_format_1_give_their_table_their_spread_and_their_figures() {
+    let folder = tempdir().unwrap();
+    let copy = folder.path().join("study");
+    std::fs::create_dir(&copy).unwrap();
+    for file in std::fs::read_dir(fixture("study")).unwrap().map(Result::unwrap) {
+        std::fs::copy(file.path(), copy.join(file.file_name())).unwrap();
+    }
+    succeeds(folder.path(), "report .");
+    let report = std::fs::read_to_string(folder.path().join("report.html")).unwrap();
+    let table = std::fs::read_to_string(copy.join("table.csv")).unwrap();
+    let cells: Vec<&str> = table.lines().skip(1).flat_map(|line| line.split(',').skip(1)).collect();
+    assert!(cells.len() == 4 && cells.iter().all(|cell| cell.len() == 6 && report.contains(cell)));
+    for figure in ["noise", "objective", "time", "embedding", "images"] {
+        assert!(folder.path().join(format!("figures/study-{figure}.svg")).exists(), "{figure}");
+    }
+    // A spread is shown only where the recorded runs average to the table's cell.
+    assert_eq!(succeeds(folder.path(), "diff study study").matches('±').count(), 4);
+}
+
+#[test]
+fn a_spec_of_the_first_release_still_runs() {
+    let folder = tempdir().unwrap();
+    std::fs::copy(fixture("study.toml"), folder.path().join("study.toml")).unwrap();
+    succeeds(folder.path(), "run study.toml --out .");
+    let header = |path: PathBuf| std::fs::read_to_string(path).unwrap().lines().next().unwrap().to_owned();
+    for file in ["study/table.csv", "study/runs.csv", "study/timings.csv"] {
+        assert!(header(folder.path().join(file)).starts_with(&header(fixture(file))), "{file}");
+    }
+}
