@@ -101,7 +101,7 @@ class Program:
         flags: list[object] = [] if rank is None else ["--rank", rank]
         if kind == "laplacian":
             # scikit-learn keeps every coordinate.
-            flags += ["--set", "min_eigenvalue=-1"]
+            flags += ["--set", "min_eigenvalue=0"]
         self.call("fit", self.folder / "train.npy", "--model", kind, "--seed", seed, "--out", model, *flags)
         codes = []
         for name in ("train.npy", "test.npy"):

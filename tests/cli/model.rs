@@ -180,6 +180,18 @@ fn new_images_are_resized_and_scaled_as_the_training_images_were() {
 }
 
 #[test]
+fn a_fit_that_was_cut_short_still_encodes_in_full() {
+    let folder = folder();
+    succeeds(folder.path(), "fit x.npy --model l2 --rank 3,2 --out long.npz");
+    succeeds(folder.path(), "fit x.npy --model l2 --init long.npz --max-iterations 1 --out short.npz");
+    let [long, short] = ["long", "short"].map(|name| -> Array2<f64> {
+        succeeds(folder.path(), &format!("transform {name}.npz x.npy --out f.npy"));
+        read_npy(folder.path().join("f.npy")).unwrap()
+    });
+    assert!((&long - &short).pow2().sum() < 1e-3 * long.pow2().sum());
+}
+
+#[test]
 fn damaged_and_newer_model_files_are_refused_with_their_cause() {
     let folder = folder();
     let (good, bad) = (folder.path().join("m.npz"), folder.path().join("bad.npz"));

@@ -18,7 +18,7 @@ pub struct Laplacian {
     /// The heat kernel's deviation, in units of the longest edge.
     sigma: f64,
     /// Nyström's formula divides by the eigenvalue, so near zero it throws unseen samples far from the training
-    /// ones. Coordinates after the first are zero if theirs is below this; −1 keeps them all.
+    /// ones. Coordinates after the first are zero if theirs is below this; 0 keeps them all.
     min_eigenvalue: f64,
 }
 
@@ -36,7 +36,7 @@ impl Method for Laplacian {
 
     fn validate(&self) -> Result<()> {
         require_count("neighbours", self.neighbours, 1)?;
-        require((-1.0..=1.0).contains(&self.min_eigenvalue), "min_eigenvalue", "from -1 to 1")?;
+        require((0.0..=1.0).contains(&self.min_eigenvalue), "min_eigenvalue", "from 0 to 1")?;
         require_positive("sigma", self.sigma)
     }
 
@@ -55,7 +55,7 @@ impl Method for Laplacian {
             }
         }
         let (values, mut embedding) = smoothest(weights.view(), rank)?;
-        let kept = values.iter().take_while(|&&value| value >= self.min_eigenvalue).count().max(1);
+        let kept = values.iter().take_while(|&&value| value.max(0.0) >= self.min_eigenvalue).count().max(1);
         if kept < rank {
             embedding.slice_mut(s![.., kept..]).fill(0.0);
             run.warnings.push(format!(

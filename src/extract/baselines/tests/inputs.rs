@@ -155,8 +155,8 @@ fn a_damaged_model_is_refused() {
 fn laplacian_eigenmaps_keep_unseen_samples_among_the_training_ones_at_a_high_rank() {
     let data = super::digits();
     let reach = |least: f64| {
-        let fitted = fit("laplacian", json!({"rank": 100, "min_eigenvalue": least}), data.train.view(), 1).unwrap();
+        let fitted = fit("laplacian", json!({"rank": 60, "min_eigenvalue": least}), data.train.view(), 1).unwrap();
         encode(&fitted, data.test.view()).pow2().sum() / fitted.codes.pow2().sum()
     };
-    assert!(reach(0.1) < 2.0 && reach(-1.0) > 20.0, "{} {}", reach(0.1), reach(-1.0));
+    assert!(reach(0.1) < 2.0 && reach(0.0) > 20.0, "{} {}", reach(0.1), reach(0.0));
 }

@@ -91,14 +91,20 @@ pub fn build(norm: Norm, given: &Settings) -> Result<Box<dyn Extractor>> {
 }
 
 impl Model {
-    fn encoder(&self) -> Multiplicative {
+    fn stop_rule(&self) -> StopRule {
         let Options { min_iterations, max_iterations, tolerance, .. } = self.options;
-        Multiplicative { norm: self.norm, stop: StopRule { min_iterations, max_iterations, tolerance } }
+        StopRule { min_iterations, max_iterations, tolerance }
+    }
+
+    /// Encoding starts from random cores, so it keeps its usual length even where the fit was cut short.
+    fn encoder(&self) -> Multiplicative {
+        let max_iterations = self.options.max_iterations.max(Options::default().max_iterations);
+        Multiplicative { norm: self.norm, stop: StopRule { max_iterations, ..self.stop_rule() } }
     }
 
     /// Algorithm 1: one update of the cores, then each factor in turn.
     fn alternate(&self, mut state: State, unit: f64) -> Result<Fit> {
-        let (encoder, started) = (self.encoder(), Instant::now());
+        let (stop, started) = (self.stop_rule(), Instant::now());
         let mut summary = Summary { rank: state.factors.ranks(), ..Summary::default() };
         self.solver.check(state.samples.count(), state.samples.shape(), &summary.rank)?;
         if self.norm == Norm::L2 {
@@ -107,7 +113,7 @@ impl Model {
         let mut updaters = vec![Updater::new(self.norm, self.solver); summary.rank.len()];
         // The rule reads objectives in the solvers' unit, where they neither overflow nor vanish.
         let mut scaled = Vec::new();
-        while !encoder.stop.reached(&scaled) {
+        while !stop.reached(&scaled) {
             let mut errors = Vec::new();
             for (mode, updater) in updaters.iter_mut().enumerate() {
                 state.pose(mode, (mode == 0).then_some(&cores::step));
@@ -121,7 +127,11 @@ impl Model {
             summary.objective.push(self.norm.objective(&errors, unit));
             summary.elapsed.push(started.elapsed().as_secs_f64());
         }
-        Ok(Fit { codes: state.codes(unit), model: fitted(state.factors, self.options.features, encoder)?, summary })
+        Ok(Fit {
+            codes: state.codes(unit),
+            model: fitted(state.factors, self.options.features, self.encoder())?,
+            summary,
+        })
     }
 
     fn estimated(&self, samples: ArrayViewD<f64>) -> Result<Vec<usize>> {
