@@ -4,6 +4,8 @@ use ndarray::{Array2, arr1};
 use robust_ntd::internals::classify::svm::{Choice, Svm};
 use robust_ntd::internals::classify::{Classifier, Queries, Training};
 
+use robust_ntd::internals::tensor::dense::squared_distances;
+
 use crate::python::{call, doubles};
 use crate::scenario::{NOISE, SEED, Scenario};
 use crate::{Case, Result, Row, clock};
@@ -46,17 +48,33 @@ fn grid(dataset: &str, model: &str, full: bool) -> Result<Row> {
     )?;
 
     let mistakes = answer.whole_numbers("mistakes")?;
-    let alone = timed.iter().map(|&[c, gamma]| svm.search(&training, &[c], &[gamma]).cost);
-    let gap: usize = alone.zip(&mistakes).map(|(ours, &theirs)| ours.abs_diff(theirs)).sum();
+    // Where even the nearest two samples have a kernel value under the solvers' rounding, every decision is a tie.
+    let distances = squared_distances(train.view(), train.view());
+    let apart = distances.indexed_iter().filter(|((i, j), _)| i != j).map(|(_, distance)| *distance);
+    let nearest = apart.fold(f64::INFINITY, f64::min);
+    let (tied, sound): (Vec<_>, Vec<_>) = timed
+        .iter()
+        .zip(&mistakes)
+        .partition(|([_, gamma], _)| (-gamma.exp2() * nearest).exp() < f64::from(f32::EPSILON));
+    let [gap, tied_gap] = [&sound, &tied].map(|candidates| -> usize {
+        candidates
+            .iter()
+            .map(|&(&[c, gamma], &theirs)| svm.search(&training, &[c], &[gamma]).cost.abs_diff(theirs))
+            .sum()
+    });
     let predicted = svm.train(&training)?.predictor.predict(&Queries::new(&training, test.view()))?;
     let differing = predicted.iter().zip(answer.whole_numbers("predicted")?).filter(|(ours, theirs)| *ours != theirs);
-    let (differing, held_out) = (differing.count(), timed.len() * train.nrows());
+    let (differing, held_out) = (differing.count(), sound.len() * train.nrows());
     let mut agrees = gap as f64 <= SLACK * held_out as f64 && differing as f64 <= SLACK * test.nrows() as f64;
     let mut check = format!(
         "the counts of mistakes differ by {gap} over {held_out} held-out predictions; \
          {differing} of {} test predictions differ",
         test.nrows()
     );
+    if !tied.is_empty() {
+        check +=
+            &format!("; {tied_gap} more on {} candidates whose kernel vanishes, so that rounding decides", tied.len());
+    }
     let mut work = format!("both grids on {dataset}, {model} features, {}×{}", train.nrows(), train.ncols());
     if full {
         let wins = |choice: Choice, grid: &[[f64; 2]], mistakes: &[usize]| {
