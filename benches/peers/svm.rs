@@ -1,6 +1,6 @@
 //! The SVM's two grids against scikit-learn's `GridSearchCV(SVC())`, on the same folds.
 
-use ndarray::{Array2, arr1};
+use ndarray::{Array2, Axis, arr1};
 use robust_ntd::internals::classify::svm::{Choice, Svm};
 use robust_ntd::internals::classify::{Classifier, Queries, Training};
 
@@ -48,10 +48,12 @@ fn grid(dataset: &str, model: &str, full: bool) -> Result<Row> {
     )?;
 
     let mistakes = answer.whole_numbers("mistakes")?;
-    // Where even the nearest two samples have a kernel value under the solvers' rounding, every decision is a tie.
-    let distances = squared_distances(train.view(), train.view());
-    let apart = distances.indexed_iter().filter(|((i, j), _)| i != j).map(|(_, distance)| *distance);
-    let nearest = apart.fold(f64::INFINITY, f64::min);
+    // Where most samples' kernel values, even with their nearest neighbour, are under the solvers' rounding, their
+    // duels are ties, and accuracy is near chance.
+    let mut distances = squared_distances(train.view(), train.view());
+    distances.diag_mut().fill(f64::INFINITY);
+    let mut nearest = distances.fold_axis(Axis(1), f64::INFINITY, |least, distance| least.min(*distance)).to_vec();
+    let nearest = *nearest.select_nth_unstable_by(train.nrows() / 2, f64::total_cmp).1;
     let (tied, sound): (Vec<_>, Vec<_>) = timed
         .iter()
         .zip(&mistakes)
