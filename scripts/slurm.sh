@@ -19,8 +19,9 @@ ntd=$(command -v "${NTD:-ntd}") || { echo "${NTD:-ntd} was not found; install it
 shards=$1
 shift
 
-# A mistake in the spec is shown now, and not in a log after the wait in the queue.
-"$ntd" run "$@" --offline --dry-run >/dev/null
+# A mistake in the spec or a missing dataset is shown now, and not in a log after the wait in the queue.
+runs=$("$ntd" run "$@" --offline --dry-run)
+case $runs in *"no data"*) echo "fetch the missing datasets first, with \`ntd data fetch\`" >&2; exit 2 ;; esac
 
 submit() { sbatch --parsable --job-name=ntd --cpus-per-task="${CPUS:-1}" "$@"; }
 array=$(submit --array="1-$shards" --output=ntd-%A_%a.log "$0" --job "$ntd" "$shards" "$@")
