@@ -10,7 +10,7 @@ use robust_ntd::internals::solve::minimax::Minimax;
 use robust_ntd::internals::solve::quadratic::{Route, Update};
 use robust_ntd::internals::tensor::rank::{ENERGY, mode_ranks};
 
-use crate::python::call;
+use crate::python::{Answer, call};
 use crate::scenario::{NOISE, SEED, Scenario};
 use crate::{Case, Result, Row, clock};
 
@@ -107,8 +107,19 @@ fn shaped(codes: Array2<f64>, ranks: &[usize]) -> Result<ArrayD<f64>> {
     Ok(codes.into_shape_with_order(IxDyn(&shape))?)
 }
 
-fn relative_gap(ours: &ArrayD<f64>, theirs: &ArrayD<f64>) -> f64 {
-    ((ours - theirs).pow2().sum() / theirs.pow2().sum()).sqrt()
+/// Compares the `cores` that took us `ours` seconds with NumPy's, which came from the same start.
+fn against_numpy(work: String, ours: f64, cores: &ArrayD<f64>, answer: &Answer) -> Result<Row> {
+    let theirs = answer.array("core")?;
+    let gap = ((cores - theirs).pow2().sum() / theirs.pow2().sum()).sqrt();
+    Ok(Row {
+        work,
+        peer: "NumPy".into(),
+        ours,
+        theirs: answer.number("seconds")?,
+        at_least: Some(2.0),
+        check: format!("from one start, the cores differ by {gap:.1e}, relative"),
+        agrees: gap <= 1e-6,
+    })
 }
 
 fn fit() -> Result<Vec<Row>> {
@@ -122,16 +133,8 @@ fn fit() -> Result<Vec<Row>> {
 
     let ((ours, fit), answer) = (run(l2(&[])?), call("tucker", "fit", &inputs)?);
     let fit = fit?;
-    let gap = relative_gap(&shaped(fit.codes, &ranks)?, answer.array("core")?);
-    let whole = Row {
-        work: format!("an L2 fit on coil, ranks {ranks:?}, {} iterations", fit.summary.objective.len()),
-        peer: "NumPy".into(),
-        ours,
-        theirs: answer.number("seconds")?,
-        at_least: Some(2.0),
-        check: format!("from one start, the cores differ by {gap:.1e}, relative"),
-        agrees: gap <= 1e-6,
-    };
+    let work = format!("an L2 fit on coil, ranks {ranks:?}, {} iterations", fit.summary.objective.len());
+    let whole = against_numpy(work, ours, &shaped(fit.codes, &ranks)?, &answer)?;
 
     let iterations = arr0(TENSORLY_ITERATIONS as f64);
     inputs.push(("iterations", iterations.view().into_dyn()));
@@ -162,14 +165,6 @@ fn encode() -> Result<Vec<Row>> {
     let mut inputs: Vec<_> = arrays.iter().map(|(name, array)| (name.as_str(), array.view())).collect();
     inputs.push(("samples", scenario.test.view()));
     let answer = call("tucker", "encode", &inputs)?;
-    let gap = relative_gap(&shaped(codes?, ranks)?, answer.array("core")?);
-    Ok(vec![Row {
-        work: format!("encoding the coil100 test set, ranks {ranks:?}, {} iterations", answer.number("iterations")?),
-        peer: "NumPy".into(),
-        ours,
-        theirs: answer.number("seconds")?,
-        at_least: Some(2.0),
-        check: format!("from one start, the cores differ by {gap:.1e}, relative"),
-        agrees: gap <= 1e-6,
-    }])
+    let work = format!("encoding the coil100 test set, ranks {ranks:?}, {} iterations", answer.number("iterations")?);
+    Ok(vec![against_numpy(work, ours, &shaped(codes?, ranks)?, &answer)?])
 }
