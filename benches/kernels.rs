@@ -52,7 +52,7 @@ fn main() {
     for ranks in [[28, 28], [11, 8]] {
         let (shape, [rows, columns]) = ([32, 32], ranks);
         let factors = Factors::random(&shape, &ranks, &mut stream);
-        let samples = Batch::from_fn(WIDTH, &shape, |_, _| stream.uniform());
+        let samples = <Batch>::from_fn(WIDTH, &shape, |_, _| stream.uniform());
         let (tile, mut chain) = (samples.tiles().next().expect("there is one"), Chain::default());
         let operations = 2 * WIDTH * rows * 32 * (32 + columns);
         measure(criterion, &format!("mode products to {rows}x{columns}"), operations, || {

@@ -49,7 +49,7 @@ pub fn destination(path: &Path) -> Result<PathBuf> {
     Err(refusal(path, "its symbolic links lead in a circle; remove it, or name another file"))
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

@@ -2,6 +2,7 @@
 //! `scripts/bench/run.sh` installs the Python peers and starts it.
 
 mod clock;
+mod converged;
 mod kmeans;
 mod mlp;
 mod nmf;
@@ -69,8 +70,17 @@ struct Args {
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    let all =
-        [tucker::CASES, nmf::CASES, rivals::CASES, subspace::CASES, svm::CASES, mlp::CASES, kmeans::CASES].concat();
+    let all = [
+        tucker::CASES,
+        converged::CASES,
+        nmf::CASES,
+        rivals::CASES,
+        subspace::CASES,
+        svm::CASES,
+        mlp::CASES,
+        kmeans::CASES,
+    ]
+    .concat();
     let picks = |wanted: &String, name: &str| format!("{name}-").starts_with(&format!("{wanted}-"));
     if let Some(unknown) = args.cases.iter().find(|wanted| !all.iter().any(|(name, _)| picks(wanted, name))) {
         eprintln!("there is no case `{unknown}`; --list prints their names");

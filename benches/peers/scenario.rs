@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ndarray::{Array2, ArrayD, Axis};
-use robust_ntd::internals::data::{Load, Pattern, Source, Store};
+use robust_ntd::internals::data::{Dataset, Load, Pattern, Source, Store};
 use robust_ntd::internals::model::kind::Encoding;
 use robust_ntd::internals::model::kinds;
 use robust_ntd::internals::settings::Settings;
@@ -22,16 +22,21 @@ pub struct Scenario {
     pub test_labels: Vec<usize>,
 }
 
+/// Fetches the dataset `name` if it is missing.
+pub fn dataset(name: &str) -> Result<(Source, Dataset)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let (source, store) =
+        (Source::resolve_in(name, root, &root.join("datasets"), &Load::default())?, Store::from_env(false));
+    if source.missing(&store).is_some() {
+        source.fetch(&store, &|_| {})?;
+    }
+    let dataset = source.load(&store)?;
+    Ok((source, dataset))
+}
+
 impl Scenario {
-    /// Fetches the dataset `name` if it is missing.
     pub fn load(name: &str, noise: &str) -> Result<Self> {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-        let (source, store) =
-            (Source::resolve_in(name, root, &root.join("datasets"), &Load::default())?, Store::from_env(false));
-        if source.missing(&store).is_some() {
-            source.fetch(&store, &|_| {})?;
-        }
-        let dataset = source.load(&store)?;
+        let (source, dataset) = dataset(name)?;
         let partition = source.split().draw(&dataset.labels, SEED, name)?;
         let [(mut train, train_labels), (test, test_labels)] = [partition.train, partition.test].map(|chosen| {
             let images = dataset.images.select(Axis(0), &chosen).as_standard_layout().into_owned();

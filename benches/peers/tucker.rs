@@ -9,6 +9,7 @@ use robust_ntd::internals::model::tucker::state::{State, pack};
 use robust_ntd::internals::settings::Settings;
 use robust_ntd::internals::solve::minimax::Minimax;
 use robust_ntd::internals::solve::quadratic::{Route, Update};
+use robust_ntd::internals::tensor::lane::{Lane, Single};
 use robust_ntd::internals::tensor::rank::{ENERGY, mode_ranks};
 
 use crate::python::{Answer, call};
@@ -27,13 +28,16 @@ const WARM_UP: usize = 10;
 /// TensorLy is slow enough to be timed on this many iterations.
 const TENSORLY_ITERATIONS: usize = 100;
 
-fn start(scenario: &Scenario) -> Result<State> {
+fn start(scenario: &Scenario) -> Result<State<Single>> {
     Ok(State::random(pack(scenario.train.view(), 1.0), &mode_ranks(scenario.train.view(), ENERGY)?, SEED))
 }
 
 /// A fit on `coil`, stopped just before an update of its first factor.
-fn under_way(norm: Norm) -> Result<State> {
+fn under_way(norm: Norm) -> Result<State<Single>> {
     let mut state = start(&Scenario::load("coil", NOISE)?)?;
+    if norm == Norm::Linf {
+        state.form_in_double();
+    }
     for mode in [0, 1].repeat(WARM_UP) {
         state.form_subproblem(mode, (mode == 0).then_some(&cores::step));
         let update = Updater::new(norm, Solver::Structured).solve(&state, mode)?;
@@ -44,7 +48,10 @@ fn under_way(norm: Norm) -> Result<State> {
 }
 
 /// Times forming P and Q, then `solve`.
-fn timed(state: &mut State, solve: impl Fn(&State) -> robust_ntd::Result<Update>) -> Result<(f64, Update)> {
+fn timed(
+    state: &mut State<Single>,
+    solve: impl Fn(&State<Single>) -> robust_ntd::Result<Update>,
+) -> Result<(f64, Update)> {
     let (seconds, update) = clock::time(|| {
         state.form_subproblem(0, None);
         solve(state)
@@ -54,7 +61,7 @@ fn timed(state: &mut State, solve: impl Fn(&State) -> robust_ntd::Result<Update>
 
 fn compared(
     norm: Norm,
-    state: &State,
+    state: &State<Single>,
     peer: &str,
     ours: &(f64, Update),
     theirs: (f64, Update),
@@ -86,7 +93,7 @@ fn linf_update() -> Result<Vec<Row>> {
     let working_set =
         timed(&mut state, |state| Minimax::default().minimise_within(&state.errors, state.factors.plain[0].view(), 0))?;
     Ok(vec![
-        compared(Norm::Linf, &state, "Clarabel on Eq. 10", &ours, printed, Some(3000.0)),
+        compared(Norm::Linf, &state, "Clarabel on Eq. 10", &ours, printed, Some(8000.0)),
         compared(Norm::Linf, &state, "Clarabel on the compressed working set", &ours, working_set, None),
     ])
 }
@@ -114,12 +121,12 @@ fn against_numpy(work: String, ours: f64, cores: &ArrayD<f64>, answer: &Answer) 
     let gap = ((cores - theirs).pow2().sum() / theirs.pow2().sum()).sqrt();
     Ok(Row {
         work,
-        peer: "NumPy".into(),
+        peer: "NumPy, in its default precision".into(),
         ours,
         theirs: answer.number("seconds")?,
-        at_least: Some(2.0),
+        at_least: Some(4.0),
         check: format!("from one start, the cores differ by {gap:.1e}, relative"),
-        agrees: gap <= 1e-6,
+        agrees: gap <= 1e-3,
     })
 }
 
@@ -163,7 +170,10 @@ fn encode() -> Result<Vec<Row>> {
     let (ours, codes) =
         clock::time(|| fit.model.encode(scenario.test.view(), SEED, Encoding::Together).map(|encoded| encoded.codes));
     let (ranks, mut arrays) = (&fit.summary.rank, fit.model.arrays());
-    arrays.insert("core".into(), shaped(cores::start(scenario.test_labels.len(), ranks, SEED).unpack(1.0), ranks)?);
+    arrays.insert(
+        "core".into(),
+        shaped(cores::start::<Lane>(scenario.test_labels.len(), ranks, SEED).unpack(1.0), ranks)?,
+    );
     let mut inputs: Vec<_> = arrays.iter().map(|(name, array)| (name.as_str(), array.view())).collect();
     inputs.push(("samples", scenario.test.view()));
     let answer = call("tucker", "encode", &inputs)?;

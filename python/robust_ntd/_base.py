@@ -137,7 +137,9 @@ class Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         """`X` as a stack of samples of `shape`, and whether it came as rows."""
         if isinstance(X, np.ma.MaskedArray):
             X = np.ma.filled(X.astype(np.float64), np.nan)
-        array: Array = check_array(X, dtype=np.float64, allow_nd=True, ensure_all_finite=False, estimator=self)
+        # A fit takes single precision as it is.
+        dtype = [np.float64, np.float32] if reset else np.float64
+        array: Array = check_array(X, dtype=dtype, allow_nd=True, ensure_all_finite=False, estimator=self)
         if (axes := max(array.ndim, 1 + len(shape or ()))) > MOST_AXES:
             raise ValueError(f"the samples have {axes} axes, but at most {MOST_AXES} are allowed; merge some")
         is_flat = array.ndim == 2

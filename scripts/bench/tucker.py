@@ -5,7 +5,8 @@ Samples are held as height × count × width, so that a product in either mode i
 
 import numpy as np
 from tensorly import tucker_to_tensor
-from tensorly.decomposition import non_negative_tucker
+from tensorly.decomposition import non_negative_tucker, non_negative_tucker_hals
+from tensorly.decomposition._tucker import initialize_tucker
 from tensorly.tucker_tensor import TuckerTensor
 
 from peer import Answer, Array, timed
@@ -91,6 +92,19 @@ def tensorly_fit(samples: Array, factor_0: Array, factor_1: Array, core: Array, 
     def run() -> TuckerTensor:
         start = TuckerTensor((core.copy(), [np.eye(len(core)), factor_0.copy(), factor_1.copy()]))
         return non_negative_tucker(samples, core.shape, n_iter_max=int(iterations), init=start, tol=0)
+
+    seconds, result = timed(run)
+    return {"seconds": seconds, "objective": np.sum((tucker_to_tensor(result) - samples) ** 2)}
+
+
+def tensorly_hals(samples: Array, ranks: Array) -> Answer:
+    """TensorLy's defaults, from its own start. The samples' factor is fixed at the identity, which makes our model."""
+    sides = [int(rank) for rank in ranks]
+
+    def run() -> TuckerTensor:
+        core, factors = initialize_tucker(samples, sides, range(1, samples.ndim), random_state=1, non_negative=True)
+        start = TuckerTensor((core, [np.eye(len(core)), *factors]))
+        return non_negative_tucker_hals(samples, core.shape, init=start, fixed_modes=[0])
 
     seconds, result = timed(run)
     return {"seconds": seconds, "objective": np.sum((tucker_to_tensor(result) - samples) ** 2)}

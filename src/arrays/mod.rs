@@ -4,3 +4,5 @@ pub mod limits;
 pub mod npy;
 pub mod npz;
 pub mod numbers;
+#[cfg(feature = "cli")]
+pub mod on_disk;

@@ -2,7 +2,7 @@
 //! checked before anything is allocated.
 
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
 use itertools::Itertools;
@@ -34,10 +34,17 @@ macro_rules! elements {
     };
 }
 
-elements!(f64: "f8", f32: "f4", i64: "i8", u8: "u1");
+elements!(f64: "f8", f32: "f4", i64: "i8", u16: "u2", u8: "u1");
 
 /// The bytes of a `.npy` file in C order. ndarray-npy writes the same, but would add twelve crates to the library.
 pub fn to_bytes<T: Element>(array: ArrayViewD<T>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    write(&mut bytes, array).expect("writing to memory cannot fail");
+    bytes
+}
+
+/// Writes what [`to_bytes`] gives.
+pub fn write<T: Element>(out: &mut dyn Write, array: ArrayViewD<T>) -> io::Result<()> {
     let order = match size_of::<T>() {
         1 => '|',
         _ if cfg!(target_endian = "big") => '>',
@@ -49,7 +56,9 @@ pub fn to_bytes<T: Element>(array: ArrayViewD<T>) -> Vec<u8> {
     let width = (header.len() + 12).next_multiple_of(64) - 11;
     let (header, values) = (format!("{header:width$}\n"), array.as_standard_layout());
     let values = bytemuck::cast_slice(values.as_slice().expect("the layout is standard"));
-    [MAGIC, &[1, 0], &(header.len() as u16).to_le_bytes(), header.as_bytes(), values].concat()
+    [MAGIC, &[1, 0], &(header.len() as u16).to_le_bytes(), header.as_bytes(), values]
+        .iter()
+        .try_for_each(|part| out.write_all(part))
 }
 
 pub fn from_reader(input: &mut dyn Read) -> Result<ArrayD<f64>, String> {
@@ -71,10 +80,10 @@ pub fn strings(input: &mut dyn Read) -> Result<Option<Vec<String>>, String> {
 
 pub struct Header {
     /// Of a number, or of one character.
-    encoding: Encoding,
+    pub(super) encoding: Encoding,
     /// The length of each string, in an array of text.
-    characters: Option<usize>,
-    column_major: bool,
+    pub(super) characters: Option<usize>,
+    pub(super) column_major: bool,
     pub shape: Vec<usize>,
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufReader, Cursor, Read, Seek, Write};
+use std::io::{BufReader, Cursor, Read, Seek};
 use std::path::Path;
 
-use ndarray::{ArrayD, ArrayView1, ArrayViewD};
+use ndarray::{ArrayD, ArrayViewD};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
@@ -73,37 +73,29 @@ impl<R: Read + Seek> Reader<R> {
     }
 }
 
-/// Collects arrays into the bytes of a `.npz` file. The same arrays give the same bytes.
-#[derive(Default)]
-pub struct Writer(BTreeMap<String, Vec<u8>>);
+/// Writes arrays into the bytes of a `.npz` file. The same arrays, in the same order, give the same bytes.
+pub struct Writer(ZipWriter<Cursor<Vec<u8>>>);
+
+const IN_MEMORY: &str = "writing to memory cannot fail";
+
+impl Default for Writer {
+    fn default() -> Self {
+        Self(ZipWriter::new(Cursor::default()))
+    }
+}
 
 impl Writer {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
+    /// `name` must be new.
     pub fn array<T: npy::Element>(&mut self, name: &str, array: ArrayViewD<T>) {
-        self.0.insert(name.to_owned(), npy::to_bytes(array));
-    }
-
-    /// Adds a vector of `uint8`.
-    pub fn bytes(&mut self, name: &str, bytes: &[u8]) {
-        self.0.insert(name.to_owned(), npy::to_bytes(ArrayView1::from(bytes).into_dyn()));
+        let options = SimpleFileOptions::default()
+            .compression_method(CompressionMethod::Stored)
+            .last_modified_time(zip::DateTime::default())
+            .large_file(array.len() * size_of::<T>() >= i32::MAX as usize);
+        self.0.start_file(format!("{name}.npy"), options).expect(IN_MEMORY);
+        npy::write(&mut self.0, array).expect(IN_MEMORY);
     }
 
     pub fn finish(self) -> Vec<u8> {
-        let write = || -> zip::result::ZipResult<_> {
-            let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-            for (name, bytes) in self.0 {
-                let options = SimpleFileOptions::default()
-                    .compression_method(CompressionMethod::Stored)
-                    .last_modified_time(zip::DateTime::default())
-                    .large_file(bytes.len() >= u32::MAX as usize);
-                archive.start_file(format!("{name}.npy"), options)?;
-                archive.write_all(&bytes)?;
-            }
-            archive.finish()
-        };
-        write().expect("writing to memory cannot fail").into_inner()
+        self.0.finish().expect(IN_MEMORY).into_inner()
     }
 }

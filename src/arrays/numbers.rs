@@ -49,6 +49,19 @@ impl Encoding {
         }
     }
 
+    /// Appends the numbers in `bytes`. The usual types have loops of their own, which vectorise.
+    fn decode(self, bytes: &[u8], values: &mut Vec<f64>) {
+        match (self.kind, self.width, self.big_endian) {
+            (Kind::Float, 8, false) => {
+                values.extend(bytes.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)))
+            }
+            (Kind::Float, 4, false) => {
+                values.extend(bytes.as_chunks().0.iter().map(|&bytes| f64::from(f32::from_le_bytes(bytes))))
+            }
+            _ => values.extend(bytes.chunks_exact(self.width).map(|bytes| self.value(bytes))),
+        }
+    }
+
     /// Reads an array and leaves it in the file's memory order. Memory grows with the bytes that
     /// arrive, not with what a header promises.
     pub fn read(self, input: &mut dyn Read, shape: &[usize], column_major: bool) -> Result<ArrayD<f64>, String> {
@@ -59,7 +72,7 @@ impl Encoding {
         while values.len() < count {
             let block = &mut buffer[..(count - values.len()).min(BLOCK) * self.width];
             input.read_exact(block).map_err(damaged)?;
-            values.extend(block.chunks_exact(self.width).map(|bytes| self.value(bytes)));
+            self.decode(block, &mut values);
         }
         // A compressed stream verifies its checksum only on reaching its end.
         std::io::copy(&mut input.take(BLOCK as u64), &mut std::io::sink()).map_err(damaged)?;

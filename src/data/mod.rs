@@ -21,7 +21,7 @@ pub use load::{LOAD_VERSION, Load};
 pub use read::file_digest;
 pub use scenario::filter::{Filter, Normalize, lengths};
 pub use scenario::noise::Corruption;
-pub use scenario::pattern::Pattern;
+pub use scenario::pattern::{NO_NOISE, Pattern};
 pub use scenario::schedule::Schedule;
 pub use scenario::split::{Order, Partition, Split};
 

@@ -6,7 +6,8 @@ use super::file::{FORMAT, Metadata};
 use super::fitted::Model;
 use super::kind::{Ability, Arrays, Cost, Encoding, Fit, Kind, Summary};
 use super::kinds::{self, Common};
-use super::samples::{check_holes, check_samples};
+use super::samples::{check_holes, check_samples, is_complete};
+use super::source::Source;
 use crate::error::Result;
 use crate::settings::{self, Settings};
 
@@ -65,14 +66,16 @@ impl Estimator {
     }
 
     /// Fits the model to `samples`, from `start` if it is given.
-    pub fn fit(&self, samples: ArrayViewD<f64>, seed: u64, start: Option<Arrays>) -> Result<(Model, Summary)> {
-        check_samples(&samples)?;
-        check_holes(&samples, &self.name, self.kind.abilities(), samples.ndim())?;
+    pub fn fit(&self, samples: impl Source, seed: u64, start: Option<Arrays>) -> Result<(Model, Summary)> {
+        if !is_complete(&samples)? {
+            let whole = samples.whole()?;
+            check_samples(&whole.view())?;
+            check_holes(&whole.view(), &self.name, self.kind.abilities(), whole.ndim())?;
+        }
         self.check(samples.shape())?;
-        let samples = samples.as_standard_layout();
         let Fit { model, codes, summary } = match start {
-            Some(start) => self.kind.fit_from(samples.view(), seed, start)?,
-            None => self.kind.fit(samples.view(), seed)?,
+            Some(start) => self.kind.fit_from(samples.whole()?.view(), seed, start)?,
+            None => self.kind.fit_source(&samples, seed)?,
         };
         let metadata = Metadata {
             format: FORMAT,

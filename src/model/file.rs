@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ndarray::{Axis, Zip};
+use ndarray::{ArrayD, ArrayViewD, Axis, Zip, aview1};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -11,6 +11,7 @@ use crate::arrays::npz;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::solve::stop::Ending;
+use crate::tensor::precision::Precision;
 use crate::text::shape_text;
 
 /// Rises when a program that knows only the earlier format would misread a file.
@@ -20,10 +21,13 @@ pub const FORMAT: u64 = 2;
 pub const CORE: &str = "core";
 pub const OBJECTIVE: &str = "objective";
 const METADATA: &str = "metadata";
-/// Where `core` has single precision, what each of a code's values is to be multiplied by.
+/// Where `core` is rounded, what each of a code's values is to be multiplied by.
 const CORE_SCALE: &str = "core.scale";
 /// The names that no model may give to what it learns.
 pub const RESERVED: [&str; 4] = [CORE, OBJECTIVE, METADATA, CORE_SCALE];
+
+/// The most that 16 bits may move a code, as a share of its length.
+const SHORT_ERROR: f64 = 1e-4;
 
 #[derive(Serialize, Deserialize)]
 pub struct Metadata {
@@ -43,29 +47,55 @@ pub struct Metadata {
     pub warnings: Vec<String>,
 }
 
-/// How a file holds the training samples' codes. They take most of a study's cache, which therefore halves them.
+/// How a file holds a model's arrays.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Precision {
-    Double,
-    Single,
+pub enum Keeping {
+    Exact,
+    /// For a study's cache. The training samples' codes, which take most of it, are rounded.
+    Compact,
 }
 
-pub fn to_bytes(metadata: &Metadata, arrays: &Arrays, precision: Precision) -> Vec<u8> {
-    let mut writer = npz::Writer::new();
+pub fn to_bytes(metadata: &Metadata, arrays: &Arrays, keeping: Keeping) -> Vec<u8> {
+    let mut writer = npz::Writer::default();
     for (name, array) in arrays {
-        if name == CORE && precision == Precision::Single {
-            // Cores can lie outside the range of `f32`. A power of two brings them in, and itself rounds nothing.
-            let largest = array.fold_axis(Axis(0), f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
-            let scale = largest.mapv(|most| f64::from_bits(most.to_bits() & f64::INFINITY.to_bits()));
-            let single = Zip::from(array).and_broadcast(&scale).map_collect(|value, scale| (value / scale) as f32);
-            writer.array(CORE, single.view());
-            writer.array(CORE_SCALE, scale.view());
+        if keeping == Keeping::Compact && name == CORE {
+            let is_single = metadata.settings.get("precision") == Some(&serde_json::json!(Precision::Single));
+            write_rounded(&mut writer, array, is_single);
+        } else if keeping == Keeping::Compact && array.iter().all(|&value| f64::from(value as f32) == value) {
+            writer.array(name, array.mapv(|value| value as f32).view());
         } else {
             writer.array(name, array.view());
         }
     }
-    writer.bytes(METADATA, &serde_json::to_vec(metadata).expect("metadata holds plain values"));
+    let metadata = serde_json::to_vec(metadata).expect("metadata holds plain values");
+    writer.array(METADATA, aview1(&metadata).into_dyn());
     writer.finish()
+}
+
+/// Writes `codes` in single precision or, if they `may_be_short` and none moves by over [`SHORT_ERROR`], in 16 bits.
+fn write_rounded(writer: &mut npz::Writer, codes: &ArrayD<f64>, may_be_short: bool) {
+    let largest = codes.fold_axis(Axis(0), f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
+    if may_be_short {
+        let step = &largest / f64::from(u16::MAX);
+        let short = Zip::from(codes).and_broadcast(&step).map_collect(|value, step| (value / step + 0.5) as u16);
+        let is_close = |(code, short): (ArrayViewD<f64>, ArrayViewD<u16>)| {
+            let (error, size) =
+                Zip::from(code).and(short).and(&step).fold((0.0, 0.0), |(error, size), value, &short, step| {
+                    (error + (value - f64::from(short) * step).powi(2), size + value * value)
+                });
+            // Squares that vanish or overflow prove nothing.
+            f64::is_normal(size) && error <= SHORT_ERROR.powi(2) * size
+        };
+        if codes.outer_iter().zip(short.outer_iter()).all(is_close) {
+            writer.array(CORE, short.view());
+            return writer.array(CORE_SCALE, step.view());
+        }
+    }
+    // Cores can lie outside the range of `f32`. A power of two brings them in, and itself rounds nothing.
+    let scale = largest.mapv(|most| f64::from_bits(most.to_bits() & f64::INFINITY.to_bits()));
+    writer
+        .array(CORE, Zip::from(codes).and_broadcast(&scale).map_collect(|value, scale| (value / scale) as f32).view());
+    writer.array(CORE_SCALE, scale.view());
 }
 
 /// Checks a file's arrays, and leaves those of the model.
@@ -139,9 +169,26 @@ mod tests {
     #[test]
     fn codes_of_any_magnitude_keep_seven_digits_in_single_precision() {
         let samples = array![[1.234_567_89e-200, 0.0, 9.876_543_21e90, 0.1], [3.3e-201, 0.0, 1.1e89, 0.7]];
-        let bytes = Model::fit(&Params::new("raw"), &samples).unwrap().to_bytes(Precision::Single);
+        let bytes = Model::fit(&Params::new("raw"), &samples).unwrap().to_bytes(Keeping::Compact);
         let kept = Model::restore(npz::from_bytes(&bytes).unwrap()).unwrap().training_features();
         assert_ne!(kept, samples);
         assert!(kept.iter().zip(&samples).all(|(kept, exact)| (kept - exact).abs() <= 6e-8 * exact), "{kept}");
+    }
+
+    #[test]
+    fn the_cache_gives_cores_16_bits_only_where_that_keeps_four_digits_and_double_precision_was_not_asked_for() {
+        let mut stream = crate::random::Stream::new(1, &[]);
+        let even = ndarray::Array3::from_shape_simple_fn((200, 6, 6), || stream.uniform());
+        let mut uneven = even.clone();
+        uneven.index_axis_mut(Axis(0), 7).mapv_inplace(|value| 1e-3 * value);
+        for (samples, precision, bytes_each) in [(&even, "single", 2), (&uneven, "single", 4), (&even, "double", 4)] {
+            let model = Model::fit(&Params::new("l2").set("rank", 5).set("precision", precision), samples).unwrap();
+            let [exact, compact] = [Keeping::Exact, Keeping::Compact].map(|keeping| model.to_bytes(keeping));
+            assert_eq!(((exact.len() - compact.len()) as f64 / 5000.0).round(), f64::from(8 - bytes_each));
+            let kept = Model::restore(npz::from_bytes(&compact).unwrap()).unwrap().training_features();
+            for (kept, exact) in kept.outer_iter().zip(model.training_features().outer_iter()) {
+                assert!((&kept - &exact).pow2().sum() <= 1e-8 * exact.pow2().sum());
+            }
+        }
     }
 }

@@ -5,13 +5,14 @@ use std::path::Path;
 use ndarray::{Array, Array2, ArrayBase, ArrayD, ArrayView2, ArrayViewD, Data, Dimension};
 use serde_json::Value;
 
-use super::file::{self, CORE, Metadata, OBJECTIVE, Precision, RESERVED, damaged};
+use super::file::{self, CORE, Keeping, Metadata, OBJECTIVE, RESERVED, damaged};
 use super::holes::encode_apart;
 use super::kind::{Ability, Arrays, Encoded, Encoding, Fitted, Kind, Summary};
 use super::kinds;
 use super::samples::{check_holes, check_samples, require_finite};
 use crate::arrays::npz;
 use crate::error::{Error, Result, refusal};
+use crate::settings::Settings;
 use crate::solve::stop::Ending;
 use crate::tensor::dense::rows;
 use crate::text::shape_text;
@@ -19,7 +20,7 @@ use crate::text::shape_text;
 /// A fitted model.
 ///
 /// Samples lie along the first axis of every array, and hold finite values that are not negative.
-/// For the Tucker and NMF models and `mixture`, NaN marks a missing entry.
+/// For the nonnegative Tucker models, `mixture` and every NMF but `gnmf`, NaN marks a missing entry.
 /// [`transform`](crate::Transformer::transform) gives the features of new samples.
 pub struct Model {
     metadata: Metadata,
@@ -64,7 +65,7 @@ impl Model {
     /// # Errors
     /// If the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        crate::atomic::write(path.as_ref(), &self.to_bytes(Precision::Double))
+        crate::atomic::write(path.as_ref(), &self.to_bytes(Keeping::Exact))
     }
 
     /// Reads a model that [`Model::save`] or `ntd fit` wrote.
@@ -75,17 +76,22 @@ impl Model {
         Self::restore(npz::read(path.as_ref())?).map_err(|cause| refusal(path.as_ref(), cause))
     }
 
-    /// The model's file, with the training samples' codes in this precision.
-    pub(crate) fn to_bytes(&self, precision: Precision) -> Vec<u8> {
-        file::to_bytes(&self.metadata, &self.arrays, precision)
+    /// The model's file.
+    pub(crate) fn to_bytes(&self, keeping: Keeping) -> Vec<u8> {
+        file::to_bytes(&self.metadata, &self.arrays, keeping)
     }
 
     /// The model whose file holds `arrays`, or the cause why there is none.
     pub(crate) fn restore(mut arrays: Arrays) -> Result<Self, String> {
         let metadata = file::unpack(&mut arrays)?;
-        let (kind, common) = kinds::build_with_common(&metadata.kind, &metadata.settings).map_err(|error| {
-            format!("{error}\nit was written by {}: use that version, or fit it again", metadata.program)
-        })?;
+        let build = |settings: &Settings| {
+            kinds::build_with_common(&metadata.kind, settings).map_err(|error| {
+                format!("{error}\nit was written by {}: use that version, or fit it again", metadata.program)
+            })
+        };
+        let mut settings = build(&metadata.settings)?.0.unstated();
+        settings.extend(metadata.settings.clone());
+        let (kind, common) = build(&settings)?;
         let learned = arrays.iter().filter(|(name, _)| !RESERVED.contains(&name.as_str()));
         let learned = learned.map(|(name, array)| (name.clone(), array.clone())).collect();
         let fitted = kind.restore(learned, &metadata.sample_shape).map_err(damaged)?;

@@ -1,5 +1,7 @@
 //! Missing entries, which samples hold as NaN.
 
+use std::borrow::Borrow;
+
 use ndarray::{Array2, ArrayD, ArrayViewD, Axis, CowArray, IxDyn, Zip};
 
 use super::kind::Encoded;
@@ -11,8 +13,8 @@ pub fn has_holes(samples: &ArrayViewD<f64>) -> bool {
 }
 
 /// The mean of the `values` that are not missing, if there are any.
-pub fn observed_mean<'a>(values: impl IntoIterator<Item = &'a f64>) -> Option<f64> {
-    let observed = values.into_iter().filter(|value| !value.is_nan());
+pub fn observed_mean(values: impl IntoIterator<Item = impl Borrow<f64>>) -> Option<f64> {
+    let observed = values.into_iter().map(|value| *value.borrow()).filter(|value| !value.is_nan());
     let (count, sum) = observed.fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
     (count > 0.0).then(|| sum / count)
 }

@@ -1,4 +1,4 @@
-//! The settings that bound a model's iterations.
+//! The settings that count a model's iterations, or other units of its work.
 
 use crate::error::Result;
 use crate::settings::require;
@@ -7,8 +7,8 @@ use crate::solve::stop::StopRule;
 /// More would in effect never end, and a model's file could ask for them.
 const MOST: usize = 1_000_000;
 
-pub fn require_iterations(key: &str, count: usize) -> Result<()> {
-    require((1..=MOST).contains(&count), key, &format!("a whole number from 1 to {MOST}"))
+pub fn require_count(key: &str, count: usize, least: usize) -> Result<()> {
+    require((least..=MOST).contains(&count), key, &format!("a whole number from {least} to {MOST}"))
 }
 
 /// The settings `encoding_tolerance` and `encoding_iterations`, where they are given.
@@ -21,7 +21,7 @@ pub struct EncodingStop {
 impl EncodingStop {
     pub fn new(tolerance: Option<f64>, iterations: Option<usize>) -> Result<Self> {
         require(tolerance.is_none_or(|share| share >= 0.0), "encoding_tolerance", "0 or more, such as 1e-6")?;
-        iterations.map_or(Ok(()), |count| require_iterations("encoding_iterations", count))?;
+        iterations.map_or(Ok(()), |count| require_count("encoding_iterations", count, 1))?;
         Ok(Self { tolerance, iterations })
     }
 

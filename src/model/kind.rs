@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array2, ArrayD, ArrayView2, ArrayViewD};
 
+use super::source::Source;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::solve::stop::Ending;
@@ -31,6 +32,11 @@ pub trait Kind: Send + Sync {
         Settings::new()
     }
 
+    /// What a model file means by leaving a setting out, where that is not the default.
+    fn unstated(&self) -> Settings {
+        Settings::new()
+    }
+
     /// Refuses, before any work, settings that do not suit training samples of this shape.
     fn check(&self, _shape: &[usize]) -> Result<()> {
         Ok(())
@@ -53,6 +59,11 @@ pub trait Kind: Send + Sync {
 
     /// Learns from `samples`. The result depends on nothing but them, the settings and `seed`.
     fn fit(&self, samples: ArrayViewD<f64>, seed: u64) -> Result<Fit>;
+
+    /// As [`Self::fit`]. A kind that can read its samples a block at a time spares their copy.
+    fn fit_source(&self, source: &dyn Source, seed: u64) -> Result<Fit> {
+        self.fit(source.whole()?.view(), seed)
+    }
 
     /// As [`Self::fit`], but from the arrays `start` in place of a random start.
     fn fit_from(&self, _samples: ArrayViewD<f64>, _seed: u64, _start: Arrays) -> Result<Fit> {

@@ -15,6 +15,7 @@ pub mod nmf;
 mod params;
 mod raw;
 mod samples;
+pub mod source;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "cli")]
@@ -24,7 +25,9 @@ pub mod tucker;
 
 pub use custom::{Extractor, register};
 pub use estimator::Estimator;
-pub use file::{Precision, read_start};
+#[cfg(feature = "cli")]
+pub use file::Keeping;
+pub use file::read_start;
 pub use fitted::Model;
 pub use params::Params;
 pub use samples::{check_samples, require_finite};

@@ -6,6 +6,7 @@ use ndarray::{ArrayViewD, Dimension};
 use super::holes::{check_observed, has_holes};
 use super::kind::{Ability, LARGEST};
 use super::kinds;
+use super::source::{Source, map_blocks};
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::text::shape_text;
@@ -18,14 +19,22 @@ pub fn check_samples(samples: &ArrayViewD<f64>) -> Result<()> {
             shape_text(samples.shape())
         )));
     }
-    let is_usable = |value: &f64| value.is_nan() || (0.0..=LARGEST).contains(value);
-    let Some(position) = samples.iter().position(|value| !is_usable(value)) else { return Ok(()) };
-    let (index, value) = samples.indexed_iter().nth(position).expect("the position was just found");
+    let is_wrong = |value: f64| (value < 0.0) | (value.abs() > LARGEST);
+    if !samples.fold(false, |found, &value| found | is_wrong(value)) {
+        return Ok(());
+    }
+    let (index, value) = samples.indexed_iter().find(|(_, value)| is_wrong(**value)).expect("one was just found");
     let remedy = if value.is_finite() { "shift or rescale the data" } else { "write NaN for a missing value" };
     Err(Error::Input(format!(
         "the value at {:?} is {value:?}, but values must be finite, not negative and at most {LARGEST:e}; {remedy}",
         index.slice()
     )))
+}
+
+/// Whether `source` passes [`check_samples`] and has no missing entry.
+pub fn is_complete(source: &dyn Source) -> Result<bool> {
+    let is_good = |block: ArrayViewD<f64>| check_samples(&block).is_ok() && !has_holes(&block);
+    Ok(source.shape().len() >= 2 && !source.shape().contains(&0) && !map_blocks(source, is_good)?.contains(&false))
 }
 
 /// Refuses missing entries unless the model `name` has the `abilities` for them, and something is observed at

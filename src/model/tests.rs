@@ -3,8 +3,9 @@
 use ndarray::{Array2, Array3, ArrayD, Axis, IxDyn, s};
 use serde_json::{Value, json};
 
+use super::file::Keeping;
 use super::kind::{Ability, Encoding};
-use super::{Estimator, Model, Params, Precision, kinds};
+use super::{Estimator, Model, Params, kinds};
 use crate::arrays::npz;
 use crate::random::Stream;
 use crate::settings::{self, Settings};
@@ -107,7 +108,7 @@ fn a_fit_says_how_it_ended_and_its_file_remembers() {
     let samples = noisy(&[12, 6, 5]);
     for kind in ["l2", "l1", "linf"].into_iter().chain(NMF) {
         let converged = |params: Params, samples| {
-            let bytes = Model::fit(&params, samples).unwrap().to_bytes(Precision::Double);
+            let bytes = Model::fit(&params, samples).unwrap().to_bytes(Keeping::Exact);
             Model::restore(npz::from_bytes(&bytes).unwrap()).unwrap().converged()
         };
         assert_eq!(
@@ -125,7 +126,7 @@ fn a_file_whose_core_has_another_shape_is_refused() {
     let samples = noisy(&[30, 6, 5]);
     for kind in ["raw", "linf", "manhattan", "nmf", "ppca", "lle"] {
         let mut arrays =
-            npz::from_bytes(&Model::fit(&quick(kind), &samples).unwrap().to_bytes(Precision::Double)).unwrap();
+            npz::from_bytes(&Model::fit(&quick(kind), &samples).unwrap().to_bytes(Keeping::Exact)).unwrap();
         arrays.insert("core".into(), Array3::ones((30, 9, 1)).into_dyn());
         let refusal = Model::restore(arrays).unwrap_err();
         assert!(refusal.contains("`core` holds codes of shape 9x1"), "{kind}: {refusal}");

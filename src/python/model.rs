@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use super::call::{exception, interruptibly};
 use crate::arrays::npz;
 use crate::model::kind::Encoded;
-use crate::model::{Model, Params, Precision};
+use crate::model::{Keeping, Model, Params};
 use crate::settings::Settings;
 use crate::solve::stop::Ending;
 
@@ -18,17 +18,32 @@ use crate::solve::stop::Ending;
 pub struct Fitted(Arc<Model>);
 
 /// A copy, which Python cannot change or free while the GIL is released.
-fn owned(array: &PyReadonlyArrayDyn<f64>) -> ndarray::ArrayD<f64> {
+fn owned<T: numpy::Element + Copy>(array: &PyReadonlyArrayDyn<T>) -> ndarray::ArrayD<T> {
     array.as_array().as_standard_layout().into_owned()
 }
 
+#[derive(FromPyObject)]
+pub enum Samples<'py> {
+    Single(PyReadonlyArrayDyn<'py, f32>),
+    Double(PyReadonlyArrayDyn<'py, f64>),
+}
+
 #[pyfunction]
-pub fn fit(py: Python, kind: &str, settings: &str, seed: u64, samples: PyReadonlyArrayDyn<f64>) -> PyResult<Fitted> {
+pub fn fit(py: Python, kind: &str, settings: &str, seed: u64, samples: Samples) -> PyResult<Fitted> {
     let settings: Settings = serde_json::from_str(settings)
         .map_err(|_| PyValueError::new_err("a setting is not finite, or is nested too deeply; give plain numbers"))?;
-    let params = settings.into_iter().fold(Params::new(kind).seed(seed), |all, (key, value)| all.set(&key, value));
-    let samples = owned(&samples);
-    interruptibly(py, move |_| Ok(Fitted(Model::fit(&params, &samples)?.into())))
+    let params = settings.into_iter().fold(Params::new(kind), |all, (key, value)| all.set(&key, value));
+    let (model, _) = match samples {
+        Samples::Single(samples) => {
+            let samples = owned(&samples);
+            interruptibly(py, move |_| params.estimator()?.fit(samples.view(), seed, None))
+        }
+        Samples::Double(samples) => {
+            let samples = owned(&samples);
+            interruptibly(py, move |_| params.estimator()?.fit(samples.view(), seed, None))
+        }
+    }?;
+    Ok(Fitted(model.into()))
 }
 
 #[pyfunction]
@@ -45,7 +60,7 @@ impl Fitted {
     }
 
     fn __getnewargs__(&self) -> (Vec<u8>,) {
-        (self.0.to_bytes(Precision::Double),)
+        (self.0.to_bytes(Keeping::Exact),)
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {

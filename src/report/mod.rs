@@ -30,7 +30,7 @@ pub fn write_tables(folder: &Path) -> Result<()> {
     let table = &spec.table;
     atomic::write_all(&[
         (folder.join(RANKING), export::csv::ranking(&spec.rankings())),
-        (folder.join("table.csv"), export::csv::table(table)),
+        (folder.join(crate::results::TABLE), export::csv::table(table)),
         (folder.join("table.md"), export::markdown::table(table)),
         (folder.join("table.tex"), export::latex::table(table, &spec.name, spec.title())),
     ])

@@ -7,13 +7,11 @@ use itertools::Itertools;
 
 use super::grid::Grid;
 use super::stats::{TIE, as_printed, decimals_for, deviation, mean};
+pub use crate::data::NO_NOISE;
 use crate::results::Run;
 use crate::score::Metric;
 use crate::spec::{Outline, Rows};
 use crate::text::listed;
-
-/// The noise pattern that corrupts nothing.
-pub const NO_NOISE: &str = "original";
 
 pub const OPTIMISTIC: &str = "optimistic: the best of a sweep, picked by its test score";
 

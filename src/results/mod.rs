@@ -1,5 +1,4 @@
-//! The stored format of a spec's results, as types. `study` writes them, `report` reads them, and
-//! nothing else spells a file's or a column's name.
+//! The stored format of a spec's results, as types. `study` writes them, and `report` reads them.
 
 pub mod details;
 mod folder;
@@ -11,3 +10,6 @@ pub use folder::{holds_results, spec_folders};
 pub use manifest::{Manifest, folder_name};
 pub use repeat::Repeat;
 pub use runs::{Run, Status};
+
+/// The main table, which `report` derives from the runs.
+pub const TABLE: &str = "table.csv";

@@ -10,6 +10,7 @@ use std::collections::VecDeque;
 use line_search::Point;
 
 use crate::tensor::lane::vectorised;
+use crate::tensor::precision::Real;
 
 /// Pairs of steps and gradient changes that are remembered.
 const HISTORY: usize = 10;
@@ -17,30 +18,6 @@ const HISTORY: usize = 10;
 const LANES: usize = 32;
 /// Entries that fit in the first-level cache.
 const BLOCK: usize = 2048;
-
-/// A number type in which vectors are kept. Arithmetic on them is in double precision.
-pub trait Stored: Copy + Default {
-    fn narrow(value: f64) -> Self;
-    fn widen(self) -> f64;
-}
-
-impl Stored for f32 {
-    fn narrow(value: f64) -> Self {
-        value as f32
-    }
-    fn widen(self) -> f64 {
-        self.into()
-    }
-}
-
-impl Stored for f64 {
-    fn narrow(value: f64) -> Self {
-        value
-    }
-    fn widen(self) -> f64 {
-        self
-    }
-}
 
 /// A differentiable function to minimise.
 pub trait Objective {
@@ -104,12 +81,12 @@ struct Correction<T> {
 }
 
 /// Moves `point` towards a local minimum of `objective`. It only ever moves to points of finite value.
-/// The history is kept as `T`: reading it is most of the work of a step.
-pub fn minimise<T: Stored>(objective: &mut dyn Objective, point: &mut Vec<f64>, limits: &Limits) -> Outcome {
+/// The history is kept, and the direction found, in `T`: that is most of the work of a step.
+pub fn minimise<T: Real>(objective: &mut dyn Objective, point: &mut Vec<f64>, limits: &Limits) -> Outcome {
     let [mut gradient, mut direction, mut trial, mut trial_gradient] = std::array::from_fn(|_| vec![0.0; point.len()]);
     let mut value = objective.evaluate(point, &mut gradient);
     let mut history: VecDeque<Correction<T>> = VecDeque::new();
-    let (mut iterations, mut stalled) = (0, false);
+    let (mut iterations, mut stalled, mut narrow) = (0, false, vec![T::zero(); point.len()]);
     let end = loop {
         if iterations == limits.iterations {
             break End::Iterations;
@@ -118,7 +95,9 @@ pub fn minimise<T: Stored>(objective: &mut dyn Objective, point: &mut Vec<f64>, 
         } else if stalled {
             break End::Stalled;
         }
-        descend(&history, &gradient, &mut direction);
+        vectorised!(|_simd| narrow.iter_mut().zip(&gradient).for_each(|(entry, slope)| *entry = T::narrow(-slope)));
+        precondition(&history, &mut narrow);
+        vectorised!(|_simd| direction.iter_mut().zip(&narrow).for_each(|(wide, entry)| *wide = entry.widen()));
         let origin = Point { step: 0.0, value, slope: dot(&gradient, &direction) };
         let first = if iterations == 0 { (-origin.slope).sqrt().recip() } else { 1.0 };
         let found = line_search::search(origin, first, |step| {
@@ -150,9 +129,8 @@ pub fn minimise<T: Stored>(objective: &mut dyn Objective, point: &mut Vec<f64>, 
     Outcome { end, value, iterations }
 }
 
-/// direction ← −H · gradient, by Nocedal's two loops, with H₀ = sᵀy / yᵀy of the newest pair.
-fn descend<T: Stored>(history: &VecDeque<Correction<T>>, gradient: &[f64], direction: &mut [f64]) {
-    direction.iter_mut().zip(gradient).for_each(|(entry, slope)| *entry = -slope);
+/// direction ← H · direction, by Nocedal's two loops, with H₀ = sᵀy / yᵀy of the newest pair.
+fn precondition<T: Real>(history: &VecDeque<Correction<T>>, direction: &mut [T]) {
     let Some(newest) = history.back() else { return };
     let (mut weights, last) = ([0.0; HISTORY], history.len() - 1);
     let scale = newest.curvature / dot(&newest.change, &newest.change);
@@ -175,28 +153,28 @@ pub fn within<'a>(entries: impl IntoIterator<Item = &'a f64>, tolerance: f64) ->
 }
 
 /// Σ left_i · right_i.
-pub fn dot<L: Stored, R: Stored>(left: &[L], right: &[R]) -> f64 {
+pub fn dot<T: Real>(left: &[T], right: &[T]) -> f64 {
     let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<LANES>(), right.as_chunks::<LANES>());
     let sums = vectorised!(|_simd| {
-        let mut sums = [0.0; LANES];
+        let mut sums = [T::zero(); LANES];
         for (left, right) in left.iter().zip(right) {
             for lane in 0..LANES {
-                sums[lane] += left[lane].widen() * right[lane].widen();
+                sums[lane] += left[lane] * right[lane];
             }
         }
         sums
     });
-    sums.into_iter().chain(left_rest.iter().zip(right_rest).map(|(left, right)| left.widen() * right.widen())).sum()
+    sums.into_iter().chain(left_rest.iter().zip(right_rest).map(|(&left, &right)| left * right)).map(T::widen).sum()
 }
 
 /// target ← keep · target + scale · other. Returns its inner product with `next`, taken while it is in the cache.
-fn update<T: Stored>(target: &mut [f64], keep: f64, scale: f64, other: &[T], next: &[T]) -> f64 {
+fn update<T: Real>(target: &mut [T], keep: f64, scale: f64, other: &[T], next: &[T]) -> f64 {
     let blocks = target.chunks_mut(BLOCK).zip(other.chunks(BLOCK)).zip(next.chunks(BLOCK));
     let inner = blocks.map(|((target, other), next)| {
         vectorised!(|_simd| {
-            let (keep, scale) = (keep, scale);
-            for (entry, other) in target.iter_mut().zip(other) {
-                *entry = keep * *entry + scale * other.widen();
+            let (keep, scale) = (T::narrow(keep), T::narrow(scale));
+            for (entry, &other) in target.iter_mut().zip(other) {
+                *entry = keep * *entry + scale * other;
             }
         });
         dot(next, target)
@@ -205,7 +183,12 @@ fn update<T: Stored>(target: &mut [f64], keep: f64, scale: f64, other: &[T], nex
 }
 
 /// target ← base + scale · other.
-fn combine<T: Stored>(target: &mut Vec<T>, base: &[f64], scale: f64, other: &[f64]) {
-    target.clear();
-    target.extend(base.iter().zip(other).map(|(base, other)| T::narrow(base + scale * other)));
+fn combine<T: Real>(target: &mut Vec<T>, base: &[f64], scale: f64, other: &[f64]) {
+    target.resize(base.len(), T::zero());
+    vectorised!(|_simd| {
+        let scale = { scale };
+        for ((entry, base), other) in target.iter_mut().zip(base).zip(other) {
+            *entry = T::narrow(base + scale * other);
+        }
+    });
 }

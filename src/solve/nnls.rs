@@ -10,20 +10,25 @@ use crate::error::Result;
 use crate::tensor::dense::largest;
 use crate::tensor::kernel::{Combine, Strided, product};
 use crate::tensor::lane::{Arithmetic, Lane, WIDTH, vectorised};
+use crate::tensor::precision::Precision;
 
 /// The weight of ‖A − start‖², on a unit diagonal: it settles what a singular Gram matrix leaves open.
 const RIDGE: f64 = 1e-13;
+/// The same for a Gram matrix that was summed in single precision, whose rounding can leave it indefinite.
+const SINGLE_RIDGE: f64 = 1e-6;
 /// A downhill slope under this share of the row's linear term is rounding noise.
 const FLAT: f64 = 1e-12;
 
 /// argmin e(A) over A ≥ 0, from the support of `start`. A column that e ignores keeps its start.
-pub fn minimise(problem: &Quadratic, start: ArrayView2<f64>) -> Result<(Array2<f64>, Route)> {
+/// The problem was formed in this `precision`.
+pub fn minimise(problem: &Quadratic, start: ArrayView2<f64>, precision: Precision) -> Result<(Array2<f64>, Route)> {
+    let ridge = if precision == Precision::Single { SINGLE_RIDGE } else { RIDGE };
     let scales = problem.gram.diag().mapv(|value| if value > 0.0 { value.sqrt().recip() } else { 1.0 });
     let mut scaled = problem.rescaled(&scales, 1.0);
     let least = 2.0 * FLOOR * largest(start);
     let mut factor = start.mapv(|value| if value > least { value } else { 0.0 }) / &scales;
-    scaled.gram.diag_mut().mapv_inplace(|value| value + RIDGE);
-    scaled.linear.scaled_add(RIDGE, &factor);
+    scaled.gram.diag_mut().mapv_inplace(|value| value + ridge);
+    scaled.linear.scaled_add(ridge, &factor);
 
     let (rows, rank) = factor.dim();
     let mut system = Bordered::new(rank, 0);

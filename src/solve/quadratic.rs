@@ -6,7 +6,12 @@
 use ndarray::{Array1, Array2, ArrayView2};
 
 use crate::tensor::dense::{largest, product};
-use crate::tensor::lane::{Lane, WIDTH, add_scaled, dot, flat};
+use crate::tensor::lane::{Lane, Lanes, WIDTH, add_scaled, dot, flat, widen};
+use crate::tensor::parallel;
+use crate::tensor::precision::Precision;
+
+/// Tiles whose terms one thread sums. It is fixed, so that no sum depends on the number of threads.
+const RUN: usize = 128;
 
 /// e(A) = `constant` − 2⟨A, `linear`⟩ + ⟨A `gram`, A⟩.
 #[derive(Clone)]
@@ -33,41 +38,50 @@ pub struct SampleErrors {
     shape: (usize, usize),
     constants: Vec<Lane>,
     terms: Vec<Lane>,
+    /// That in which P and Q were formed. They are held, and used, in double precision.
+    pub precision: Precision,
 }
 
-/// Where one tile's P and Q go.
+/// Where the P and Q of one or more tiles go.
 pub struct Terms<'a> {
-    /// P, row-major.
-    pub linear: &'a mut [Lane],
-    triangle: &'a mut [Lane],
+    lanes: &'a mut [Lane],
+    shape: (usize, usize),
 }
 
 impl Terms<'_> {
-    /// Stores Q from the lower triangle of a row-major `rank`×`rank` matrix.
-    pub fn set_gram(&mut self, gram: &[Lane], rank: usize) {
-        for (row, entries) in gram.chunks(rank).enumerate() {
-            self.triangle[row * (row + 1) / 2..][..=row].copy_from_slice(&entries[..=row]);
+    /// Stores the row-major `linear` and the lower triangle of `gram`, from tile `first` on.
+    pub fn store<L: Lanes>(&mut self, first: usize, linear: &[L], gram: &[L]) {
+        let tiles = self.lanes.chunks_mut(size(self.shape)).skip(first).take(L::WIDTH / WIDTH);
+        for (part, tile) in tiles.enumerate() {
+            widen(tile, linear, part);
+            for (row, entries) in gram.chunks(self.shape.1).enumerate() {
+                widen(&mut tile[linear.len() + row * (row + 1) / 2..], &entries[..=row], part);
+            }
         }
     }
+}
+
+/// The number of terms for a factor of this shape.
+fn size((rows, rank): (usize, usize)) -> usize {
+    rows * rank + rank * (rank + 1) / 2
 }
 
 impl SampleErrors {
     /// Room for `count` samples whose c_i are `constants`.
-    pub fn new(count: usize, constants: Vec<Lane>) -> Self {
-        Self { count, shape: (0, 0), constants, terms: Vec::new() }
+    pub fn new(count: usize, constants: Vec<Lane>, precision: Precision) -> Self {
+        Self { count, shape: (0, 0), constants, terms: Vec::new(), precision }
     }
 
-    /// Readies the terms for a factor of `shape`; the caller fills in every tile.
-    pub fn refill(&mut self, shape: (usize, usize)) -> impl Iterator<Item = Terms<'_>> {
+    /// Readies the terms for a factor of `shape`. The caller fills in every tile, `together` at a time.
+    pub fn refill(&mut self, shape: (usize, usize), together: usize) -> impl Iterator<Item = Terms<'_>> {
         self.shape = shape;
-        let (size, tiles) = (self.size(), self.constants.len());
-        if self.terms.len() < size * tiles {
-            self.terms.resize(size * tiles, Lane::ZERO);
+        let wanted = size(shape) * self.constants.len();
+        if self.terms.len() < wanted {
+            // Growing them in place would copy what is about to be replaced.
+            self.terms = Vec::new();
+            self.terms = vec![Lane::ZERO; wanted];
         }
-        self.terms.chunks_exact_mut(size).take(tiles).map(move |tile| {
-            let (linear, triangle) = tile.split_at_mut(shape.0 * shape.1);
-            Terms { linear, triangle }
-        })
+        self.terms[..wanted].chunks_mut(size(shape) * together).map(move |lanes| Terms { lanes, shape })
     }
 
     /// The mean of the c_i: the scale of the problem.
@@ -75,60 +89,59 @@ impl SampleErrors {
         flat(&self.constants).iter().sum::<f64>() / self.count as f64
     }
 
-    fn size(&self) -> usize {
-        let (rows, rank) = self.shape;
-        rows * rank + rank * (rank + 1) / 2
-    }
-
-    fn tiles(&self) -> impl Iterator<Item = (&Lane, &[Lane])> {
-        self.constants.iter().zip(self.terms.chunks_exact(self.size()))
+    /// The constants and the terms of each run of tiles.
+    fn runs(&self) -> impl Iterator<Item = (&[Lane], &[Lane])> {
+        self.constants.chunks(RUN).zip(self.terms.chunks(RUN * size(self.shape)))
     }
 
     /// Every e_i(`factor`).
     pub fn at(&self, factor: ArrayView2<f64>) -> Vec<f64> {
-        self.evaluate(factor, |_, _, _| {})
+        let weights = weights(factor);
+        let runs = parallel::map(self.runs(), |(): &mut (), (constants, terms)| {
+            let tiles = constants.iter().zip(terms.chunks(weights.len()));
+            tiles.map(|(constants, terms)| evaluate(&weights, *constants, terms)).collect::<Vec<_>>()
+        });
+        flat(&runs.concat())[..self.count].to_vec()
     }
 
     /// Every e_i(`factor`), and Σ w_i e_i for w_i = `weight`(e_i(`factor`)), in one pass over memory.
-    pub fn reweighted(&self, factor: ArrayView2<f64>, weight: impl Fn(f64) -> f64) -> (Vec<f64>, Quadratic) {
-        let (mut constant, mut sums) = (Lane::ZERO, vec![Lane::ZERO; self.size()]);
-        let errors = self.evaluate(factor, |errors, constants, terms| {
-            let weights = Lane(errors.0.map(&weight));
-            add_scaled(std::slice::from_mut(&mut constant), weights, &[constants]);
-            add_scaled(&mut sums, weights, terms);
+    pub fn reweighted(&self, factor: ArrayView2<f64>, weight: impl Fn(f64) -> f64 + Sync) -> (Vec<f64>, Quadratic) {
+        let weights = weights(factor);
+        let (errors, sum) = self.summed(|constants, terms| {
+            let errors = evaluate(&weights, constants, terms);
+            (errors, Lane(errors.0.map(&weight)))
         });
-        (errors, self.assemble(constant.sum(), |term| sums[term].sum()))
+        (flat(&errors.concat())[..self.count].to_vec(), sum)
     }
 
     /// Σ e_i.
     pub fn total(&self) -> Quadratic {
-        let mut sums = vec![Lane::ZERO; self.size()];
-        self.tiles().for_each(|(_, terms)| add_scaled(&mut sums, 1.0, terms));
-        self.assemble(flat(&self.constants).iter().sum(), |term| sums[term].sum())
+        Quadratic { constant: flat(&self.constants).iter().sum(), ..self.summed(|_, _| ((), Lane([1.0; WIDTH]))).1 }
+    }
+
+    /// Σ w_i e_i. For a tile's constants and terms, `visit` gives a result, which is listed by runs, and the w_i.
+    fn summed<T: Send>(&self, visit: impl Fn(Lane, &[Lane]) -> (T, Lane) + Sync) -> (Vec<Vec<T>>, Quadratic) {
+        let size = size(self.shape);
+        let runs = parallel::map(self.runs(), |(): &mut (), (constants, terms)| {
+            let mut sums = vec![Lane::ZERO; size + 1];
+            let add = |(&constants, terms): (&Lane, &[Lane])| {
+                let (result, weights) = visit(constants, terms);
+                add_scaled(&mut sums, weights, terms);
+                add_scaled(&mut sums[size..], weights, &[constants]);
+                result
+            };
+            let results: Vec<T> = constants.iter().zip(terms.chunks(size)).map(add).collect();
+            (results, sums.into_iter().map(Lane::sum).collect::<Array1<f64>>())
+        });
+        let (results, sums): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
+        let sums = sums.into_iter().reduce(|all, run| all + run).expect("there is a sample");
+        (results, self.assemble(sums[size], |term| sums[term]))
     }
 
     /// e_i alone.
     pub fn sample(&self, index: usize) -> Quadratic {
-        let terms = &self.terms[index / WIDTH * self.size()..];
+        let terms = &self.terms[index / WIDTH * size(self.shape)..];
         self.assemble(flat(&self.constants)[index], |term| terms[term].0[index % WIDTH])
-    }
-
-    /// The errors are clamped at zero, since the expansion cancels where the fit is almost exact.
-    fn evaluate(&self, factor: ArrayView2<f64>, mut visit: impl FnMut(Lane, Lane, &[Lane])) -> Vec<f64> {
-        let mut weights: Vec<f64> = factor.iter().map(|value| -2.0 * value).collect();
-        for (row, entries) in product(factor.t(), factor).outer_iter().enumerate() {
-            weights.extend(entries.iter().take(row).map(|value| 2.0 * value));
-            weights.push(entries[row]);
-        }
-        let mut errors = Vec::with_capacity(self.constants.len() * WIDTH);
-        for (constants, terms) in self.tiles() {
-            let varying = dot(&weights, terms);
-            let tile = Lane(std::array::from_fn(|index| (constants.0[index] + varying.0[index]).max(0.0)));
-            visit(tile, *constants, terms);
-            errors.extend(tile.0);
-        }
-        errors.truncate(self.count);
-        errors
     }
 
     fn assemble(&self, constant: f64, term: impl Fn(usize) -> f64) -> Quadratic {
@@ -140,6 +153,22 @@ impl SampleErrors {
         });
         Quadratic { constant, linear, gram }
     }
+}
+
+/// What each term is multiplied by in e(`factor`).
+fn weights(factor: ArrayView2<f64>) -> Vec<f64> {
+    let mut weights: Vec<f64> = factor.iter().map(|value| -2.0 * value).collect();
+    for (row, entries) in product(factor.t(), factor).outer_iter().enumerate() {
+        weights.extend(entries.iter().take(row).map(|value| 2.0 * value));
+        weights.push(entries[row]);
+    }
+    weights
+}
+
+/// A tile's errors. They are clamped at zero, since the expansion cancels where the fit is almost exact.
+fn evaluate(weights: &[f64], constants: Lane, terms: &[Lane]) -> Lane {
+    let varying = dot(weights, terms);
+    Lane::from_fn(|index| (constants.0[index] + varying.0[index]).max(0.0))
 }
 
 /// The share of its largest entry below which no entry of a solved factor falls. An exact zero

@@ -23,7 +23,7 @@ pub fn minimise(samples: &SampleErrors, start: ArrayView2<f64>) -> Result<Update
     let (errors, mut bound) = samples.reweighted(start, weight);
     let mut best = Update { factor: start.to_owned(), errors, route: Route::Direct, dropped: None };
     for _ in 0..MAX_PASSES {
-        let (factor, route) = nnls::minimise(&bound, best.factor.view())?;
+        let (factor, route) = nnls::minimise(&bound, best.factor.view(), samples.precision)?;
         let factor = floored(factor);
         let (errors, next) = samples.reweighted(factor.view(), weight);
         let (before, after) = (objective(&best.errors), objective(&errors));

@@ -23,9 +23,19 @@ pub struct StopRule {
 }
 
 impl StopRule {
-    /// The iterations that are run whatever the objective does.
-    pub fn certain(&self) -> usize {
-        self.min_iterations.saturating_add(1).min(self.max_iterations)
+    /// How many more iterations are likely to come after `objective`, on the low side: those up to `min_iterations`, or
+    /// else half of those that it takes if the relative change goes on shrinking by its latest ratio.
+    pub fn likely(&self, objective: &[f64]) -> usize {
+        let certain = self.min_iterations.saturating_add(1).saturating_sub(objective.len());
+        let guess = match objective {
+            [.., first, second, third] => {
+                let (before, now) = ((first - second) / first, (second - third) / second);
+                0.5 * (now / self.tolerance).ln() / (before / now).ln()
+            }
+            _ => 0.0,
+        };
+        let guess = (guess as usize).min(objective.len() / 4);
+        certain.max(guess).min(self.max_iterations.saturating_sub(objective.len())).max(1)
     }
 
     /// Whether to stop, given the objective after each iteration so far.

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::document::Place;
 use super::node::Node;
+use crate::data::NO_NOISE;
 use crate::data::{Corruption, Load, Order, Pattern, Schedule, Source, Split};
 use crate::error::{Error, Result};
 use crate::score::Task;
 
-const CLEAN: &str = "original";
 /// The keys of `[data.X]` beside those of `[split]`.
 pub const OWN_KEYS: &[&str] = &["source", "noise", "schedule", "load"];
 
@@ -47,7 +47,7 @@ impl Noise {
     }
 
     pub fn is_clean(&self) -> bool {
-        self.name == CLEAN
+        self.name == NO_NOISE
     }
 }
 
@@ -63,7 +63,7 @@ pub fn read(root: &Node, folder: &Path, task: Task) -> Result<Vec<Data>> {
         return Err(tables.error("did you mean `dataset`?"));
     }
 
-    let clean = CLEAN.into();
+    let clean = NO_NOISE.into();
     let noise = match Noise::read_list(&root.get("noise"))? {
         Some(noise) => noise,
         None => vec![Noise::read(&Node { value: &clean, ..root.get("noise") })?],

@@ -38,6 +38,7 @@ pub use recipe::{Mask, Method, RankFrom, Recipe};
 
 use crate::error::{Error, Result, suggest};
 pub use crate::score::Task;
+pub use crate::score::reconstruct::Averaging;
 
 /// The most runs that one spec may have.
 const MAX_RUNS: usize = 1_000_000;
@@ -45,16 +46,6 @@ const MAX_BYTES: u64 = 1_000_000;
 
 /// Stands for the folder of a built-in spec. It does not exist, so only built-in cards are found from it.
 const NO_FOLDER: &str = "<built-in>";
-
-/// How the relative errors of a set of images become one number.
-#[derive(Clone, Copy, PartialEq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Averaging {
-    /// Σ‖x − x′‖² / Σ‖x‖².
-    Pooled,
-    /// The mean of ‖x − x′‖² / ‖x‖².
-    Mean,
-}
 
 pub struct Spec {
     /// The file's name without its ending, and the name of the results' folder.
@@ -101,7 +92,7 @@ impl Spec {
         if name.starts_with('.') {
             return Err(Error::Input(format!("{name_or_path}: a spec's name cannot start with a dot; rename it")));
         }
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = crate::atomic::folder_of(path);
         Self::read(&name, Document::parse(name_or_path, &text)?, folder, edits)
     }
 
@@ -129,15 +120,8 @@ impl Spec {
         root.allow(KEYS)?;
         let base = root.get("base");
         let folder = &base.parsed::<String>()?.map_or(folder.to_owned(), |path| base.base(folder).join(path));
-        let task = match root.get("task").choice(&["classify", "cluster", "reconstruct"])? {
-            Some("cluster") => Task::Cluster,
-            Some("reconstruct") => Task::Reconstruct,
-            _ => Task::Classify,
-        };
-        let error = match root.get("error").choice(&["pooled", "mean"])? {
-            Some("mean") => Averaging::Mean,
-            _ => Averaging::Pooled,
-        };
+        let task = root.get("task").parsed()?.unwrap_or(Task::Classify);
+        let error = root.get("error").parsed()?.unwrap_or(Averaging::Pooled);
         let data = data::read(&root, folder, task)?;
         let metrics = read_metrics(&root.get("metrics"), task, data.iter().any(Data::has_test))?;
         let models = model::read_models(&root, folder, task)?;

@@ -48,8 +48,7 @@ impl Published {
 impl Layout {
     pub fn read(node: &Node, data: &[Data], models: &[ModelSpec]) -> Result<Self> {
         node.allow(&["rows", "spread", "labels", "names"])?;
-        let rows =
-            if node.get("rows").choice(&["noise", "model"])? == Some("model") { Rows::Model } else { Rows::Noise };
+        let rows = node.get("rows").parsed()?.unwrap_or(Rows::Noise);
         let spread = node.get("spread").parsed()?.unwrap_or(false);
 
         let patterns = data.iter().flat_map(|data| &data.noise).map(|noise| &noise.name);

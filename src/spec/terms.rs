@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 
 use super::outline::Outline;
+use super::recipe::Treatment;
 use crate::model::Estimator;
-use crate::settings::Settings;
+use crate::settings::{self, Settings};
 use crate::text::listed;
 
 /// By the kind of thing and its name: the proper name, and the meaning.
@@ -15,8 +16,6 @@ type Glossary = BTreeMap<String, BTreeMap<String, [String; 2]>>;
 
 static GLOSSARY: LazyLock<Glossary> =
     LazyLock::new(|| toml::from_str(include_str!("terms.toml")).expect("every report reads it"));
-/// The values of a study's own settings that change nothing.
-const PLAIN: [(&str, &str); 3] = [("filter", "none"), ("normalize", "none"), ("rank_from", "corrupted")];
 
 pub struct Term {
     /// As the spec and the files spell it.
@@ -74,11 +73,12 @@ impl Outline {
     fn model_meaning(&self, name: &str, model: &str) -> Option<String> {
         let kind = self.kind(model);
         let [proper, meaning] = GLOSSARY["model"].get(kind)?;
-        let defaults = Estimator::new(kind, &Settings::new()).map(|estimator| estimator.settings()).unwrap_or_default();
+        let mut defaults =
+            Estimator::new(kind, &Settings::new()).map(|estimator| estimator.settings()).unwrap_or_default();
+        defaults.extend(settings::resolved(&Treatment::default()));
         let swept = self.sweeps.get(name).and_then(|points| points.first()).map(|point| &point.values);
         let changed = self.model.get(model).into_iter().flatten().filter_map(|(key, value)| {
-            let plain = PLAIN.iter().find(|(own, _)| own == key).map(|(_, plain)| serde_json::json!(plain));
-            let default = plain.or_else(|| defaults.get(key).cloned());
+            let default = defaults.get(key).cloned();
             match swept.is_some_and(|values| values.contains_key(key)) {
                 true => Some(format!("{key} swept")),
                 false => {

@@ -1,23 +1,51 @@
-//! Many tensors of one shape, stored in *tiles* of eight: a tile is a row-major tensor of [`Lane`]s.
+//! Many tensors of one shape, stored in *tiles* of eight, or of sixteen in single precision: a tile is a row-major
+//! tensor of [`Lanes`].
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis};
 
 use super::kernel::{Combine, Strided, lower_product, product};
-use super::lane::{Lane, WIDTH, dot, flat_mut};
+use super::lane::{Lane, Lanes, WIDTH, dot, doubles, flat_mut};
 use super::parallel;
+use super::precision::Real;
+
+/// Entries of a tile that are transposed together, and fit in the first-level cache.
+const STRIP: usize = 128;
 
 /// Tensors of one shape. The last tile is filled up with zeros.
 #[derive(Clone)]
-pub struct Batch {
+pub struct Batch<L = Lane> {
     shape: Vec<usize>,
     count: usize,
-    lanes: Vec<Lane>,
+    lanes: Vec<L>,
 }
 
-impl Batch {
+/// `tile` ← the flattened tensors in `rows`, times `scale`, and zeros if there are too few.
+pub fn pack_tile<L: Lanes>(tile: &mut [L], rows: ArrayView2<f64>, scale: f64) {
+    let rows = rows.as_standard_layout();
+    let (values, size) = (rows.as_slice().expect("the layout is standard"), tile.len());
+    for (strip, lanes) in tile.chunks_mut(STRIP).enumerate() {
+        if rows.nrows() < L::WIDTH {
+            lanes.fill(L::ZERO);
+        }
+        for (sample, row) in values.chunks(size).enumerate() {
+            lanes.iter_mut().zip(&row[strip * STRIP..]).for_each(|(lane, value)| lane.set(sample, scale * value));
+        }
+    }
+}
+
+/// The squared norms of a tile's tensors, in double precision and eight at a time.
+pub fn squared_norms<L: Lanes>(tile: &[L], room: &mut Vec<Lane>) -> Vec<Lane> {
+    let norms = |part| {
+        let tile = doubles(tile, part, room);
+        dot(tile, tile)
+    };
+    (0..L::WIDTH / WIDTH).map(norms).collect()
+}
+
+impl<L: Lanes> Batch<L> {
     /// `count` tensors of zeros. No side of `shape` may be zero.
     pub fn zeros(count: usize, shape: &[usize]) -> Self {
-        let lanes = vec![Lane::ZERO; count.div_ceil(WIDTH) * shape.iter().product::<usize>()];
+        let lanes = vec![L::ZERO; count.div_ceil(L::WIDTH) * shape.iter().product::<usize>()];
         Self { shape: shape.to_vec(), count, lanes }
     }
 
@@ -26,8 +54,8 @@ impl Batch {
         let mut batch = Self::zeros(count, shape);
         let size = batch.size();
         for sample in 0..count {
-            for (entry, lane) in batch.lanes[sample / WIDTH * size..][..size].iter_mut().enumerate() {
-                lane.0[sample % WIDTH] = value(sample, entry);
+            for (entry, lane) in batch.lanes[sample / L::WIDTH * size..][..size].iter_mut().enumerate() {
+                lane.set(sample % L::WIDTH, value(sample, entry));
             }
         }
         batch
@@ -35,15 +63,23 @@ impl Batch {
 
     /// The flattened tensors in `rows`, times `scale`.
     pub fn pack(rows: ArrayView2<f64>, shape: &[usize], scale: f64) -> Self {
-        Self::from_fn(rows.nrows(), shape, |sample, entry| scale * rows[[sample, entry]])
+        let mut batch = Self::zeros(rows.nrows(), shape);
+        batch
+            .tiles_mut()
+            .zip(rows.axis_chunks_iter(Axis(0), L::WIDTH))
+            .for_each(|(tile, rows)| pack_tile(tile, rows, scale));
+        batch
     }
 
     /// One flattened tensor a row, times `scale`.
     pub fn unpack(&self, scale: f64) -> Array2<f64> {
-        let size = self.size();
-        Array2::from_shape_fn((self.count, size), |(sample, entry)| {
-            scale * self.lanes[sample / WIDTH * size + entry].0[sample % WIDTH]
-        })
+        let mut values = Vec::with_capacity(self.count * self.size());
+        for (first, tile) in (0..).step_by(L::WIDTH).zip(self.tiles()) {
+            for sample in 0..L::WIDTH.min(self.count - first) {
+                values.extend(tile.iter().map(|lane| scale * lane.get(sample)));
+            }
+        }
+        Array2::from_shape_vec((self.count, self.size()), values).expect("every tensor is whole")
     }
 
     pub fn shape(&self) -> &[usize] {
@@ -58,43 +94,43 @@ impl Batch {
         self.shape.iter().product()
     }
 
-    pub fn tiles(&self) -> std::slice::ChunksExact<'_, Lane> {
+    pub fn tiles(&self) -> std::slice::ChunksExact<'_, L> {
         self.lanes.chunks_exact(self.size())
     }
 
-    pub fn tiles_mut(&mut self) -> std::slice::ChunksExactMut<'_, Lane> {
+    pub fn tiles_mut(&mut self) -> std::slice::ChunksExactMut<'_, L> {
         let size = self.size();
         self.lanes.chunks_exact_mut(size)
     }
 
     /// The tiles, `count` at a time.
-    pub fn runs(&self, count: usize) -> std::slice::Chunks<'_, Lane> {
+    pub fn runs(&self, count: usize) -> std::slice::Chunks<'_, L> {
         self.lanes.chunks(count * self.size())
     }
 
-    pub fn runs_mut(&mut self, count: usize) -> std::slice::ChunksMut<'_, Lane> {
+    pub fn runs_mut(&mut self, count: usize) -> std::slice::ChunksMut<'_, L> {
         let size = self.size();
         self.lanes.chunks_mut(count * size)
     }
 
-    /// The squared Frobenius norms, a lane for each tile.
+    /// The squared Frobenius norms, in double precision.
     pub fn squared_norms(&self) -> Vec<Lane> {
-        self.tiles().map(|tile| dot(tile, tile)).collect()
+        parallel::map(self.tiles(), |room, tile| squared_norms(tile, room)).concat()
     }
 
     /// Multiplies slice k of every tensor along `mode` by `scales[k]`.
     pub fn scale_slices(&mut self, mode: usize, scales: &[f64]) {
         let (_, after) = around(&self.shape, mode);
-        for (slice, scale) in self.lanes.chunks_mut(after).zip(scales.iter().cycle()) {
-            flat_mut(slice).iter_mut().for_each(|value| *value *= scale);
+        for (slice, &scale) in self.lanes.chunks_mut(after).zip(scales.iter().cycle()) {
+            flat_mut(slice).iter_mut().for_each(|value| *value *= L::Number::narrow(scale));
         }
     }
 
     /// Every tensor times `matrices[j]` in each mode j that `modes` accepts.
-    pub fn multiplied(&self, matrices: &[Array2<f64>], modes: impl Fn(usize) -> bool + Sync) -> Self {
+    pub fn multiplied(&self, matrices: &[Array2<L::Number>], modes: impl Fn(usize) -> bool + Sync) -> Self {
         let side = |(mode, &side): (usize, &usize)| if modes(mode) { matrices[mode].nrows() } else { side };
         let mut out = Self::zeros(self.count, &self.shape.iter().enumerate().map(side).collect::<Vec<_>>());
-        parallel::map(self.tiles().zip(out.tiles_mut()), |chain: &mut Chain, (tile, out)| {
+        parallel::map(self.tiles().zip(out.tiles_mut()), |chain: &mut Chain<L>, (tile, out)| {
             out.copy_from_slice(chain.apply(tile, &self.shape, matrices, &modes));
         });
         out
@@ -102,22 +138,27 @@ impl Batch {
 }
 
 /// Scratch memory for a series of mode products.
-#[derive(Default)]
-pub struct Chain {
-    buffers: [Vec<Lane>; 2],
+pub struct Chain<L = Lane> {
+    buffers: [Vec<L>; 2],
     shape: Vec<usize>,
 }
 
-impl Chain {
+impl<L> Default for Chain<L> {
+    fn default() -> Self {
+        Self { buffers: Default::default(), shape: Vec::new() }
+    }
+}
+
+impl<L: Lanes> Chain<L> {
     /// tile ×_j matrices[j], over the modes j that `modes` accepts (the paper's Eq. 1).
     /// `matrices[j]` is row-major, with `shape[j]` columns.
     pub fn apply<'a>(
         &'a mut self,
-        tile: &'a [Lane],
+        tile: &'a [L],
         shape: &[usize],
-        matrices: &[Array2<f64>],
+        matrices: &[Array2<L::Number>],
         modes: impl Fn(usize) -> bool,
-    ) -> &'a [Lane] {
+    ) -> &'a [L] {
         shape.clone_into(&mut self.shape);
         let [done, spare] = &mut self.buffers;
         let mut size = None;
@@ -126,7 +167,7 @@ impl Chain {
             let (rows, depth) = matrix.dim();
             let (source, wanted) = (size.map_or(tile, |size| &done[..size]), before * rows * after);
             if spare.len() < wanted {
-                spare.resize(wanted, Lane::ZERO);
+                spare.resize(wanted, L::ZERO);
             }
             let matrix = Strided(matrix.as_slice().expect("mode matrices are row-major"), [depth, 1]);
             if after == 1 {
@@ -146,7 +187,7 @@ impl Chain {
     }
 
     /// As [`Self::apply`] with a square matrix in every mode. The caller may then change `tile`.
-    pub fn replace(&mut self, tile: &[Lane], shape: &[usize], matrices: &[Array2<f64>]) -> &[Lane] {
+    pub fn replace(&mut self, tile: &[L], shape: &[usize], matrices: &[Array2<L::Number>]) -> &[L] {
         self.apply(tile, shape, matrices, |_| true);
         &self.buffers[0][..tile.len()]
     }
@@ -162,10 +203,10 @@ pub enum Entries {
 
 /// out ← L_(mode) R_(mode)ᵀ, row-major, for each sample of a tile. `shape` is the shape of `right`;
 /// that of `left` differs at most in `mode`.
-pub fn contract(
-    out: &mut [Lane],
+pub fn contract<L: Lanes>(
+    out: &mut [L],
     combine: Combine,
-    [left, right]: [&[Lane]; 2],
+    [left, right]: [&[L]; 2],
     shape: &[usize],
     mode: usize,
     entries: Entries,
@@ -223,7 +264,7 @@ mod tests {
         ) {
             let (mode, index) = (pick % shape.len(), pick % count);
             let mut stream = Stream::new(1, &[]);
-            let batch = Batch::from_fn(count, &shape, |_, _| stream.normal());
+            let batch = <Batch>::from_fn(count, &shape, |_, _| stream.normal());
             let matrices: Vec<_> =
                 shape.iter().map(|&side| Array2::from_shape_simple_fn((rows, side), || stream.normal())).collect();
             let multiplied = batch.multiplied(&matrices, |other| other == mode);

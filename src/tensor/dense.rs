@@ -87,7 +87,7 @@ pub fn orthonormal(matrix: ArrayView2<f64>) -> Array2<f64> {
 
 /// The largest of `values`, or zero.
 pub fn largest<'a>(values: impl IntoIterator<Item = &'a f64>) -> f64 {
-    values.into_iter().fold(0.0, |most, &value| most.max(value))
+    values.into_iter().fold(0.0, |most, &value| if value > most { value } else { most })
 }
 
 /// The (upper) median of the `values` above `least`, if there are any.

@@ -1,10 +1,11 @@
-//! The matrix product on [`Lane`]s: eight small products at once.
+//! The matrix product on [`Lanes`]: a small product for each of their problems at once.
 
 use std::mem::MaybeUninit;
 
 use pulp::Simd;
 
-use super::lane::{Lane, Operand, WIDTH, vectorised};
+use super::lane::{Lanes, Operand, vectorised};
+use super::precision::Real;
 
 /// Rows of the result that are summed in registers at a time.
 pub const BLOCK: usize = 4;
@@ -24,11 +25,11 @@ pub enum Combine {
 }
 
 /// out (m×n) ← left (m×k) · right (k×n), for `[m, n, k]`.
-pub fn product<T: Operand>(
-    out: Strided<&mut [Lane]>,
+pub fn product<L: Lanes, T: Operand<L>>(
+    out: Strided<&mut [L]>,
     combine: Combine,
     left: Strided<&[T]>,
-    right: Strided<&[Lane]>,
+    right: Strided<&[L]>,
     [m, n, k]: [usize; 3],
 ) {
     let holds = |len, rows: usize, columns: usize, [down, across]: [usize; 2]| {
@@ -49,11 +50,11 @@ pub fn product<T: Operand>(
 }
 
 /// As [`product`] for a symmetric m×m result, of which only the lower triangle is sure to be written.
-pub fn lower_product(
-    out: Strided<&mut [Lane]>,
+pub fn lower_product<L: Lanes>(
+    out: Strided<&mut [L]>,
     combine: Combine,
-    left: Strided<&[Lane]>,
-    right: Strided<&[Lane]>,
+    left: Strided<&[L]>,
+    right: Strided<&[L]>,
     [m, k]: [usize; 2],
 ) {
     for row in (0..m).step_by(BLOCK) {
@@ -63,16 +64,16 @@ pub fn lower_product(
     }
 }
 
-struct Task<T> {
-    out: Strided<*mut Lane>,
+struct Task<L, T> {
+    out: Strided<*mut L>,
     left: Strided<*const T>,
-    right: Strided<*const Lane>,
+    right: Strided<*const L>,
     depth: usize,
     combine: Combine,
 }
 
 /// The methods need the rows and columns that they are given to lie inside the matrices.
-impl<T: Operand> Task<T> {
+impl<L: Lanes, T: Operand<L>> Task<L, T> {
     #[inline(always)]
     unsafe fn run<S: Simd>(&self, simd: S, rows: usize, columns: usize) {
         let mut column = 0;
@@ -84,7 +85,7 @@ impl<T: Operand> Task<T> {
                 column += 4;
             }
             // A single column is slow, so four are taken as two and two.
-            while size_of::<T>() == size_of::<Lane>() && column + 3 <= columns && column + 4 != columns {
+            while size_of::<T>() == size_of::<L>() && column + 3 <= columns && column + 4 != columns {
                 self.strip::<S, 3>(simd, rows, column);
                 column += 3;
             }
@@ -102,14 +103,12 @@ impl<T: Operand> Task<T> {
     unsafe fn strip<S: Simd, const COLUMNS: usize>(&self, simd: S, rows: usize, column: usize) {
         let mut right = Strided(self.right.0.wrapping_add(column * self.right.1[1]), self.right.1);
         // Every block reads the strip again. Rows a multiple of 1 KB apart would evict one another from the cache.
-        let mut copy = [MaybeUninit::<[Lane; COLUMNS]>::uninit(); COPIED_ROWS];
+        let mut copy = [MaybeUninit::<[L; COLUMNS]>::uninit(); COPIED_ROWS];
         if right.1[0].is_multiple_of(16) && self.depth <= COPIED_ROWS && rows > BLOCK {
             for (k, row) in copy[..self.depth].iter_mut().enumerate() {
                 for j in 0..COLUMNS {
                     // SAFETY: (k, j) is an entry of the strip, and of the copy.
-                    unsafe {
-                        row.as_mut_ptr().cast::<Lane>().add(j).write(*right.0.add(k * right.1[0] + j * right.1[1]))
-                    }
+                    unsafe { row.as_mut_ptr().cast::<L>().add(j).write(*right.0.add(k * right.1[0] + j * right.1[1])) }
                 }
             }
             right = Strided(copy.as_ptr().cast(), [COLUMNS, 1]);
@@ -136,11 +135,11 @@ impl<T: Operand> Task<T> {
         simd: S,
         row: usize,
         column: usize,
-        right: Strided<*const Lane>,
+        right: Strided<*const L>,
     ) {
-        let (Self { out, left, .. }, zero) = (self, simd.splat_f64s(0.0));
-        let sign = simd.splat_f64s(if self.combine == Combine::Subtract { -1.0 } else { 1.0 });
-        for part in 0..WIDTH / S::F64_LANES {
+        let (Self { out, left, .. }, zero) = (self, L::splat(simd, Real::narrow(0.0)));
+        let sign = L::splat(simd, Real::narrow(if self.combine == Combine::Subtract { -1.0 } else { 1.0 }));
+        for part in 0..L::parts::<S>() {
             let mut sums = [[zero; COLUMNS]; ROWS];
             for k in 0..self.depth {
                 let mut loaded = [zero; COLUMNS];
@@ -152,7 +151,7 @@ impl<T: Operand> Task<T> {
                     // SAFETY: (row + i, k) is an entry of `left`.
                     let scale = unsafe { &*left.0.add((row + i) * left.1[0] + k * left.1[1]) }.register(simd, part);
                     for j in 0..COLUMNS {
-                        sums[j] = simd.mul_add_e_f64s(scale, loaded[j], sums[j]);
+                        sums[j] = L::mul_add(simd, [scale, loaded[j], sums[j]]);
                     }
                 }
             }
@@ -160,9 +159,8 @@ impl<T: Operand> Task<T> {
                 for (j, &sum) in sums.iter().enumerate() {
                     // SAFETY: (row + i, column + j) is an entry of `out`, which is borrowed uniquely.
                     let lane = unsafe { &mut *out.0.add((row + i) * out.1[0] + (column + j) * out.1[1]) };
-                    let entry = &mut S::as_mut_simd_f64s(&mut lane.0).0[part];
-                    *entry =
-                        if self.combine == Combine::Replace { sum } else { simd.mul_add_e_f64s(sign, sum, *entry) };
+                    let entry = &mut lane.registers::<S>()[part];
+                    *entry = if self.combine == Combine::Replace { sum } else { L::mul_add(simd, [sign, sum, *entry]) };
                 }
             }
         }

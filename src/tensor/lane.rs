@@ -1,10 +1,12 @@
 //! Numbers that go through the same arithmetic, on the widest instructions at hand.
 //!
-//! The solvers repeat small problems many times: one for each sample, or for each row of a factor.
-//! Putting eight problems side by side vectorises them fully, whatever their sizes.
+//! The solvers repeat small problems many times: one for each sample, or for each row of a factor. Putting eight
+//! problems side by side, or sixteen in single precision, vectorises them fully, whatever their sizes.
 
 use bytemuck::{Pod, Zeroable};
 use pulp::Simd;
+
+use super::precision::Real;
 
 /// The numbers in a [`Lane`] of double precision.
 pub const WIDTH: usize = 8;
@@ -14,9 +16,13 @@ pub const WIDTH: usize = 8;
 #[repr(C, align(64))]
 pub struct Lane<T = f64, const N: usize = WIDTH>(pub [T; N]);
 
+/// A lane of single precision.
+pub type Single = Lane<f32, 16>;
+
 // SAFETY: these lanes hold nothing but numbers, which fill whole multiples of their alignment.
 unsafe impl<T: Pod, const N: usize> Zeroable for Lane<T, N> {}
 unsafe impl Pod for Lane {}
+unsafe impl Pod for Single {}
 unsafe impl Pod for Lane<f32, 64> {}
 
 impl Lane {
@@ -28,13 +34,144 @@ impl Lane {
     }
 }
 
+/// A lane of either precision, and the instructions on the registers that make it up.
+pub trait Lanes: Pod + Send + Sync {
+    type Number: Real + Operand<Self>;
+    type Register<S: Simd>: Pod;
+    const WIDTH: usize = size_of::<Self>() / size_of::<Self::Number>();
+    const ZERO: Self;
+
+    fn splat<S: Simd>(simd: S, value: Self::Number) -> Self::Register<S>;
+    fn add<S: Simd>(simd: S, operands: [Self::Register<S>; 2]) -> Self::Register<S>;
+    fn sub<S: Simd>(simd: S, operands: [Self::Register<S>; 2]) -> Self::Register<S>;
+    fn mul<S: Simd>(simd: S, operands: [Self::Register<S>; 2]) -> Self::Register<S>;
+    fn div<S: Simd>(simd: S, operands: [Self::Register<S>; 2]) -> Self::Register<S>;
+    fn max<S: Simd>(simd: S, operands: [Self::Register<S>; 2]) -> Self::Register<S>;
+    fn min<S: Simd>(simd: S, operands: [Self::Register<S>; 2]) -> Self::Register<S>;
+    fn sqrt<S: Simd>(simd: S, operands: [Self::Register<S>; 1]) -> Self::Register<S>;
+    fn mul_add<S: Simd>(simd: S, operands: [Self::Register<S>; 3]) -> Self::Register<S>;
+    fn select_equal<S: Simd>(simd: S, operands: [Self::Register<S>; 4]) -> Self::Register<S>;
+
+    /// How many registers a lane takes.
+    #[inline(always)]
+    fn parts<S: Simd>() -> usize {
+        size_of::<Self>() / size_of::<Self::Register<S>>()
+    }
+
+    #[inline(always)]
+    fn registers<S: Simd>(&mut self) -> &mut [Self::Register<S>] {
+        bytemuck::cast_slice_mut(std::slice::from_mut(self))
+    }
+
+    /// The number of problem `index`.
+    #[inline(always)]
+    fn get(&self, index: usize) -> f64 {
+        flat(std::slice::from_ref(self))[index].widen()
+    }
+
+    #[inline(always)]
+    fn set(&mut self, index: usize, value: f64) {
+        flat_mut(std::slice::from_mut(self))[index] = Real::narrow(value);
+    }
+
+    #[inline(always)]
+    fn from_fn(mut value: impl FnMut(usize) -> f64) -> Self {
+        let mut lane = Self::ZERO;
+        for index in 0..Self::WIDTH {
+            lane.set(index, value(index));
+        }
+        lane
+    }
+
+    /// The sum over all problems, in double precision.
+    fn total(self) -> f64 {
+        let part = |first: usize| Lane(std::array::from_fn(|index| self.get(first + index))).sum();
+        (0..Self::WIDTH).step_by(WIDTH).map(part).sum()
+    }
+
+    /// The numbers of all problems.
+    fn values(self) -> impl Iterator<Item = f64> {
+        (0..Self::WIDTH).map(move |index| self.get(index))
+    }
+}
+
+macro_rules! lanes {
+    ($lane:ty, $number:ty, $register:ident, $splat:ident, $equal:ident, $select:ident,
+     $($name:ident($($operand:ident),*; $count:literal) = $instruction:ident),*) => {
+        impl Lanes for $lane {
+            type Number = $number;
+            type Register<S: Simd> = S::$register;
+            const ZERO: Self = Self([0.0; <Self as Lanes>::WIDTH]);
+
+            #[inline(always)]
+            fn splat<S: Simd>(simd: S, value: $number) -> S::$register {
+                simd.$splat(value)
+            }
+
+            $(
+                #[inline(always)]
+                fn $name<S: Simd>(simd: S, [$($operand),*]: [S::$register; $count]) -> S::$register {
+                    simd.$instruction($($operand),*)
+                }
+            )*
+
+            #[inline(always)]
+            fn select_equal<S: Simd>(simd: S, [a, b, then, otherwise]: [S::$register; 4]) -> S::$register {
+                simd.$select(simd.$equal(a, b), then, otherwise)
+            }
+        }
+
+        impl Operand<$lane> for $number {
+            #[inline(always)]
+            fn register<S: Simd>(&self, simd: S, _: usize) -> S::$register {
+                simd.$splat(*self)
+            }
+        }
+    };
+}
+
+lanes! {
+    Lane, f64, f64s, splat_f64s, equal_f64s, select_f64s,
+    add(a, b; 2) = add_f64s, sub(a, b; 2) = sub_f64s, mul(a, b; 2) = mul_f64s, div(a, b; 2) = div_f64s,
+    max(a, b; 2) = max_f64s, min(a, b; 2) = min_f64s, sqrt(a; 1) = sqrt_f64s, mul_add(a, b, c; 3) = mul_add_e_f64s
+}
+lanes! {
+    Single, f32, f32s, splat_f32s, equal_f32s, select_f32s,
+    add(a, b; 2) = add_f32s, sub(a, b; 2) = sub_f32s, mul(a, b; 2) = mul_f32s, div(a, b; 2) = div_f32s,
+    max(a, b; 2) = max_f32s, min(a, b; 2) = min_f32s, sqrt(a; 1) = sqrt_f32s, mul_add(a, b, c; 3) = mul_add_e_f32s
+}
+
+/// A number that all problems of a lane `L` share, or such a lane with one for each.
+pub trait Operand<L: Lanes>: Copy {
+    /// One of the registers that make up [`Self::spread`].
+    fn register<S: Simd>(&self, simd: S, index: usize) -> L::Register<S>;
+
+    #[inline(always)]
+    fn spread<S: Simd>(&self, simd: S) -> L {
+        let mut out = L::ZERO;
+        for index in 0..L::parts::<S>() {
+            out.registers::<S>()[index] = self.register(simd, index);
+        }
+        out
+    }
+}
+
+impl<L: Lanes> Operand<L> for L {
+    #[inline(always)]
+    fn register<S: Simd>(&self, _: S, index: usize) -> L::Register<S> {
+        bytemuck::cast_slice(std::slice::from_ref(self))[index]
+    }
+}
+
 /// The numbers of `lanes`, in memory order.
-pub fn flat(lanes: &[Lane]) -> &[f64] {
+#[inline(always)]
+pub fn flat<L: Lanes>(lanes: &[L]) -> &[L::Number] {
     bytemuck::cast_slice(lanes)
 }
 
 /// The numbers of `lanes`, in memory order.
-pub fn flat_mut(lanes: &mut [Lane]) -> &mut [f64] {
+#[inline(always)]
+pub fn flat_mut<L: Lanes>(lanes: &mut [L]) -> &mut [L::Number] {
     bytemuck::cast_slice_mut(lanes)
 }
 
@@ -72,79 +209,65 @@ macro_rules! lanewise {
     ($(#[$doc:meta])* $name:ident($($operand:ident),*) = $instruction:ident) => {
         $(#[$doc])*
         #[inline(always)]
-        fn $name(self, $($operand: Lane),*) -> Lane {
-            let mut out = Lane::ZERO;
-            let parts = Self::as_mut_simd_f64s(&mut out.0).0;
-            for index in 0..WIDTH / Self::F64_LANES {
-                parts[index] = self.$instruction($(Self::as_simd_f64s(&$operand.0).0[index]),*);
+        fn $name<L: Lanes>(self, $($operand: L),*) -> L {
+            let mut out = L::ZERO;
+            for index in 0..L::parts::<Self>() {
+                out.registers::<Self>()[index] = L::$instruction(self, [$($operand.register(self, index)),*]);
             }
             out
         }
     };
 }
 
-/// Arithmetic on [`Lane`]s, for use inside [`vectorised`].
+/// Arithmetic on lanes, for use inside [`vectorised`].
 pub trait Arithmetic: Simd {
-    lanewise!(plus(a, b) = add_f64s);
-    lanewise!(minus(a, b) = sub_f64s);
-    lanewise!(times(a, b) = mul_f64s);
-    lanewise!(over(a, b) = div_f64s);
-    lanewise!(larger(a, b) = max_f64s);
-    lanewise!(smaller(a, b) = min_f64s);
-    lanewise!(root(a) = sqrt_f64s);
+    lanewise!(plus(a, b) = add);
+    lanewise!(minus(a, b) = sub);
+    lanewise!(times(a, b) = mul);
+    lanewise!(over(a, b) = div);
+    lanewise!(larger(a, b) = max);
+    lanewise!(smaller(a, b) = min);
+    lanewise!(root(a) = sqrt);
     lanewise!(
         /// a·b + c
-        fused(a, b, c) = mul_add_e_f64s
+        fused(a, b, c) = mul_add
     );
-
-    /// `then` where `a` equals `b`, and else `otherwise`. NaN equals nothing.
-    #[inline(always)]
-    fn if_equal(self, [a, b]: [Lane; 2], then: Lane, mut otherwise: Lane) -> Lane {
-        for (index, out) in Self::as_mut_simd_f64s(&mut otherwise.0).0.iter_mut().enumerate() {
-            let is_equal = self.equal_f64s(a.register(self, index), b.register(self, index));
-            *out = self.select_f64s(is_equal, then.register(self, index), *out);
-        }
-        otherwise
-    }
+    lanewise!(
+        /// `then` where `a` equals `b`, and else `otherwise`. NaN equals nothing.
+        if_equal(a, b, then, otherwise) = select_equal
+    );
 
     /// `value` in every place.
     #[inline(always)]
-    fn all(self, value: f64) -> Lane {
-        let mut out = Lane::ZERO;
-        for part in Self::as_mut_simd_f64s(&mut out.0).0 {
-            *part = self.splat_f64s(value);
-        }
-        out
+    fn all<L: Lanes>(self, value: f64) -> L {
+        L::Number::narrow(value).spread(self)
     }
 
     /// `value`, but zero where `sample` is missing (NaN).
     #[inline(always)]
-    fn masked(self, sample: Lane, mut value: Lane) -> Lane {
-        for (part, &sample) in Self::as_mut_simd_f64s(&mut value.0).0.iter_mut().zip(Self::as_simd_f64s(&sample.0).0) {
-            *part = self.select_f64s(self.equal_f64s(sample, sample), *part, self.splat_f64s(0.0));
-        }
-        value
+    fn masked<L: Lanes>(self, sample: L, value: L) -> L {
+        self.if_equal(sample, sample, value, L::ZERO)
     }
 
     /// Σ left_k · right_k, in four running sums that do not wait for one another.
     #[inline(always)]
-    fn dot<T: Operand>(self, left: &[T], right: &[Lane]) -> Lane {
+    fn dot<L: Lanes>(self, left: &[impl Operand<L>], right: &[L]) -> L {
         let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<4>(), right.as_chunks::<4>());
-        let mut sums = [Lane::ZERO; 4];
+        let mut sums = [L::ZERO; 4];
         for (a, b) in left.iter().zip(right) {
             for index in 0..4 {
-                sums[index] = self.fused(a[index].widen(self), b[index], sums[index]);
+                sums[index] = self.fused(a[index].spread(self), b[index], sums[index]);
             }
         }
         for (a, b) in left_rest.iter().zip(right_rest) {
-            sums[0] = self.fused(a.widen(self), *b, sums[0]);
+            sums[0] = self.fused(a.spread(self), *b, sums[0]);
         }
         self.plus(self.plus(sums[0], sums[1]), self.plus(sums[2], sums[3]))
     }
 
     /// out += scale · values
     #[inline(always)]
-    fn add_scaled(self, out: &mut [Lane], scale: Lane, values: &[Lane]) {
+    fn add_scaled<L: Lanes>(self, out: &mut [L], scale: L, values: &[L]) {
         for (out, value) in out.iter_mut().zip(values) {
             *out = self.fused(scale, *value, *out);
         }
@@ -153,70 +276,30 @@ pub trait Arithmetic: Simd {
 
 impl<S: Simd> Arithmetic for S {}
 
-/// A number that the eight problems share, or a [`Lane`] with one for each.
-pub trait Operand: Copy {
-    fn widen<S: Simd>(self, simd: S) -> Lane;
-
-    /// One of the registers that make up [`Self::widen`].
-    fn register<S: Simd>(&self, simd: S, index: usize) -> S::f64s;
-}
-
-impl Operand for f64 {
-    #[inline(always)]
-    fn widen<S: Simd>(self, simd: S) -> Lane {
-        simd.all(self)
-    }
-
-    #[inline(always)]
-    fn register<S: Simd>(&self, simd: S, _: usize) -> S::f64s {
-        simd.splat_f64s(*self)
-    }
-}
-
-impl Operand for Lane {
-    #[inline(always)]
-    fn widen<S: Simd>(self, _: S) -> Lane {
-        self
-    }
-
-    #[inline(always)]
-    fn register<S: Simd>(&self, _: S, index: usize) -> S::f64s {
-        S::as_simd_f64s(&self.0).0[index]
-    }
-}
-
-/// Σ left_k · right_k for each of the eight problems.
-pub fn dot<T: Operand>(left: &[T], right: &[Lane]) -> Lane {
+/// Σ left_k · right_k for each problem.
+pub fn dot<L: Lanes>(left: &[impl Operand<L>], right: &[L]) -> L {
     vectorised!(|simd| simd.dot(left, right))
 }
 
 /// out += scale · values
-pub fn add_scaled(out: &mut [Lane], scale: impl Operand, values: &[Lane]) {
-    vectorised!(|simd| simd.add_scaled(out, scale.widen(simd), values))
+pub fn add_scaled<L: Lanes>(out: &mut [L], scale: impl Operand<L>, values: &[L]) {
+    vectorised!(|simd| simd.add_scaled(out, scale.spread(simd), values))
 }
 
-/// The natural logarithm, free of branches so that it vectorises, and finite at zero.
-/// With value = 2ᵉ·f and f in [√½, √2), it is e·ln 2 + 2·artanh((f − 1)/(f + 1)).
-#[inline(always)]
-pub fn ln(value: f32) -> f32 {
-    let bits = value.to_bits() as i32;
-    let exponent = bits.wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
-    let fraction = f32::from_bits(bits.wrapping_sub(exponent << 23) as u32);
-    let ratio = (fraction - 1.0) / (fraction + 1.0);
-    let square = ratio * ratio;
-    let series = 2.0 + square * (2.0 / 3.0 + square * (2.0 / 5.0 + square * (2.0 / 7.0)));
-    exponent as f32 * std::f32::consts::LN_2 + ratio * series
+/// Eight of the problems of `lanes`, those numbered `part`, in double precision. Any copy goes into `room`.
+pub fn doubles<'a, L: Lanes>(lanes: &'a [L], part: usize, room: &'a mut Vec<Lane>) -> &'a [Lane] {
+    if L::WIDTH == WIDTH {
+        return bytemuck::cast_slice(lanes);
+    }
+    room.resize(room.len().max(lanes.len()), Lane::ZERO);
+    widen(room, lanes, part);
+    &room[..lanes.len()]
 }
 
-/// eˣ for x ≤ 0, free of branches so that it vectorises. It stays above 1e-13, clear of the denormals.
-/// With x = n·ln 2 + f and |f| ≤ ½·ln 2, it is 2ⁿ times a series in f.
-#[inline(always)]
-pub fn exp(value: f32) -> f32 {
-    // A sum with this has no fraction left, and holds the rounded number in its last bits.
-    const ROUND: f32 = 12_582_912.0;
-    let value = value.max(-29.0);
-    let shifted = value * std::f32::consts::LOG2_E + ROUND;
-    let f = value - (shifted - ROUND) * std::f32::consts::LN_2;
-    let series = 1.0 + f * (1.0 + f * (1.0 / 2.0 + f * (1.0 / 6.0 + f * (1.0 / 24.0 + f * (1.0 / 120.0 + f / 720.0)))));
-    f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
+/// `out` ← what [`doubles`] gives.
+pub fn widen<L: Lanes>(out: &mut [Lane], lanes: &[L], part: usize) {
+    vectorised!(|_simd| for (out, lane) in out.iter_mut().zip(lanes) {
+        let [a, b, c, d, e, f, g, h] = flat(std::slice::from_ref(lane)).as_chunks::<WIDTH>().0[part];
+        *out = Lane([a.widen(), b.widen(), c.widen(), d.widen(), e.widen(), f.widen(), g.widen(), h.widen()]);
+    })
 }

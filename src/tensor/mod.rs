@@ -2,7 +2,9 @@
 
 pub mod batch;
 pub mod dense;
+pub mod elementary;
 pub mod kernel;
 pub mod lane;
 pub mod parallel;
+pub mod precision;
 pub mod rank;

@@ -1,8 +1,8 @@
 //! Rank estimation, by Algorithm 2 of Chen, Guan, Li and Zhou, and by a form of it that discounts noise.
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, s};
 
-use super::dense::{product, rows, symmetric_eigen};
+use super::dense::{lower_gram, symmetric_eigen};
 use crate::error::Result;
 
 /// The paper's share of the eigenvalues that a rank must cover.
@@ -12,20 +12,32 @@ const MOST_ROWS: usize = 1024;
 
 /// The mode-`axis` unfolding: one row for each index along `axis`.
 pub fn unfold(tensor: ArrayViewD<f64>, axis: usize) -> Array2<f64> {
-    let slices: Vec<_> = tensor.axis_iter(Axis(axis)).collect();
-    let stacked = ndarray::stack(Axis(0), &slices).expect("slices of one tensor are alike");
-    rows(stacked.view()).into_owned()
+    let (before, side) = (tensor.shape()[..axis].iter().product::<usize>(), tensor.shape()[axis]);
+    let (after, tensor) = (tensor.len() / (before * side), tensor.as_standard_layout());
+    let values = tensor.as_slice().expect("the layout is standard");
+    let mut unfolded = vec![0.0; values.len()];
+    for (fibre, slab) in values.chunks(side * after).enumerate() {
+        for (row, run) in unfolded.chunks_mut(before * after).zip(slab.chunks(after)) {
+            row[fibre * after..].iter_mut().zip(run).for_each(|(entry, value)| *entry = *value);
+        }
+    }
+    Array2::from_shape_vec((side, before * after), unfolded).expect("unfolding keeps the number of values")
 }
 
 /// The eigenvalues of X Xᵀ or of XᵀX, whichever is smaller, ascending. The other only has more zeros.
 pub fn spectrum(matrix: ArrayView2<f64>) -> Result<Array1<f64>> {
     let wide = if matrix.nrows() <= matrix.ncols() { matrix } else { matrix.reversed_axes() };
-    Ok(symmetric_eigen(product(wide, wide.t()).view())?.0)
+    Ok(symmetric_eigen(lower_gram(wide).view())?.0)
 }
 
 /// The least r for which the r largest eigenvalues of X Xᵀ hold `energy` of their sum; at least 1.
 pub fn matrix_rank(matrix: ArrayView2<f64>, energy: f64) -> Result<usize> {
     Ok(covering(spectrum(matrix)?, energy))
+}
+
+/// The same from X Xᵀ, of which the lower triangle will do.
+pub fn gram_rank(gram: ArrayView2<f64>, energy: f64) -> Result<usize> {
+    Ok(covering(symmetric_eigen(gram)?.0, energy))
 }
 
 /// [`matrix_rank`] of each unfolding of `samples`, but for the first axis, which counts the samples.
@@ -46,12 +58,12 @@ pub fn common_rank(matrix: ArrayView2<f64>, energy: f64) -> Result<usize> {
     if matrix.nrows() > matrix.ncols() {
         return matrix_rank(matrix, energy);
     }
-    let mut gram = product(matrix, matrix.t());
+    let mut gram = lower_gram(matrix);
     let (values, vectors) = symmetric_eigen(gram.view())?;
     let least = (1e-12 * values.sum()).max(1e-300);
     let inverse_diagonal = vectors.mapv(|entry| entry * entry).dot(&values.mapv(|value| value.max(least).recip()));
     gram.diag_mut().zip_mut_with(&inverse_diagonal, |entry, inverse| *entry -= inverse.recip());
-    Ok(covering(symmetric_eigen(gram.view())?.0, energy))
+    gram_rank(gram.view(), energy)
 }
 
 /// As [`mode_ranks`], by [`common_rank`].
@@ -76,6 +88,7 @@ mod tests {
 
     use super::*;
     use crate::random::Stream;
+    use crate::tensor::dense::product;
 
     #[test]
     fn the_rank_is_the_first_to_cover_the_energy() {

@@ -132,6 +132,20 @@ fn the_commands_give_what_the_library_gives_for_samples_of_any_order_and_any_job
 }
 
 #[test]
+fn an_array_of_several_blocks_gives_one_model_in_any_type_and_memory_order() {
+    let (folder, samples) = (folder(), tensor(&[300, 30, 20]));
+    write_npy(folder.path().join("double.npy"), &samples).unwrap();
+    write_npy(folder.path().join("single.npy"), &samples.mapv(|value| value as f32)).unwrap();
+    write_npy(folder.path().join("bytes.npy"), &samples.mapv(|value| value as u8)).unwrap();
+    write_npy(folder.path().join("fortran.npy"), &samples.t().as_standard_layout().t()).unwrap();
+    let expected = Model::fit(&Params::new("l2").set("max_iterations", 2), &samples).unwrap();
+    for name in ["double", "single", "bytes", "fortran"] {
+        succeeds(folder.path(), &format!("fit {name}.npy --model l2 --max-iterations 2 --out m.npz"));
+        assert_eq!(Model::load(folder.path().join("m.npz")).unwrap().core(), expected.core(), "{name}");
+    }
+}
+
+#[test]
 fn a_start_is_continued_and_both_solvers_take_the_same_step_from_it() {
     let folder = folder();
     let objective = |flags: &str, out: &str| {

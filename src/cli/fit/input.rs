@@ -1,11 +1,13 @@
 //! What `ntd fit` and `ntd transform` share: reading DATA, guarding `--out`, and threads.
 
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::path::Path;
 
 use ndarray::ArrayD;
 
 use crate::arrays::npy;
+use crate::arrays::on_disk::OnDisk;
 use crate::atomic;
 use crate::cli::terminal::{Outcome, print, tell};
 use crate::cli::{data, download};
@@ -13,6 +15,7 @@ use crate::data::prepare::Preparation;
 use crate::data::{Load, Store};
 use crate::error::{Error, Result};
 use crate::model::check_samples;
+use crate::model::source::{Block, Source};
 use crate::tensor::parallel;
 
 #[derive(clap::Args)]
@@ -36,6 +39,11 @@ impl Input {
     pub fn is_array(&self) -> bool {
         let path = Path::new(&self.data);
         path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy")) && self.load == Load::default()
+    }
+
+    /// DATA, if it is an array that need not be read all at once.
+    pub fn on_disk(&self) -> Option<OnDisk> {
+        self.is_array().then(|| OnDisk::open(Path::new(&self.data)))?
     }
 
     /// The samples, and how they were prepared if they are images. These are prepared `like` earlier ones.
@@ -68,6 +76,16 @@ impl Input {
         let pool =
             pool.map_err(|error| Error::Failed(format!("{jobs} threads did not start: {error}; lower --jobs")))?;
         pool.install(|| if jobs == 1 { work() } else { parallel::allow(work) })
+    }
+}
+
+impl Source for OnDisk {
+    fn shape(&self) -> &[usize] {
+        self.shape()
+    }
+
+    fn block(&self, samples: Range<usize>) -> Result<Block<'_>> {
+        self.read(samples).map(Block::from)
     }
 }
 

@@ -87,6 +87,9 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     check_out(&args.out, &[Path::new(&args.input.data)])?;
     let start = args.init.as_deref().map(read_start).transpose()?;
     let model = args.input.with_threads(|| {
+        if let Some(file) = args.input.on_disk().filter(|_| start.is_none()) {
+            return Ok(estimator.fit(file, args.seed, None).map_err(|error| args.input.blame(error))?.0);
+        }
         let (samples, preparation) = args.input.read(None)?;
         let (mut model, _) =
             estimator.fit(samples.view(), args.seed, start).map_err(|error| match (error, &args.init) {

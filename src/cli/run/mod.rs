@@ -119,7 +119,7 @@ fn show(studied: &Studied, picks: &Picks) -> Result<()> {
     print(format_args!("{}\n{text}\n", style(&studied.spec.name).bold()))?;
     studied.warnings.iter().for_each(warn);
     if let Some(folder) = &studied.folder {
-        tell(format_args!("Wrote {}", folder.join("table.csv").display()));
+        tell(format_args!("Wrote {}", folder.join(crate::results::TABLE).display()));
     }
     Ok(())
 }

@@ -13,7 +13,8 @@ use crate::error::{Error, Result, suggest};
 use crate::random::Stream;
 use crate::text::shape_text;
 
-const ORIGINAL: &str = "original";
+/// The name of the pattern that corrupts nothing.
+pub const NO_NOISE: &str = "original";
 
 /// Kinds of noise with their levels, which are applied in turn, or none. It prints in one canonical spelling.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,12 +34,12 @@ impl FromStr for Term {
     fn from_str(text: &str) -> Result<Self, String> {
         let mut parts = text.split('-').map(str::trim);
         let (kind, levels) = (parts.next().unwrap_or_default(), parts.collect::<Vec<_>>());
-        if kind == ORIGINAL {
+        if kind == NO_NOISE {
             return Err("`original` takes no levels, and stands alone".into());
         }
         let Some(noise) = Noise::ALL.into_iter().find(|noise| noise.name() == kind) else {
             let word = kind.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
-            let remedy = suggest(word, Noise::ALL.map(Noise::name).into_iter().chain([ORIGINAL]));
+            let remedy = suggest(word, Noise::ALL.map(Noise::name).into_iter().chain([NO_NOISE]));
             return Err(format!("a pattern reads KIND-LEVEL-LEVEL, as in sp-10-30-50; {remedy}"));
         };
         if levels.is_empty() {
@@ -64,7 +65,7 @@ impl FromStr for Pattern {
     fn from_str(text: &str) -> Result<Self> {
         let refuse = |cause: String| Error::Input(format!("noise `{text}`: {cause}"));
         let terms: Vec<Term> = match text.to_lowercase().trim() {
-            ORIGINAL => Vec::new(),
+            NO_NOISE => Vec::new(),
             typed => typed.split('+').map(str::parse).try_collect().map_err(refuse)?,
         };
         if !terms.iter().map(|term| term.levels.len()).filter(|&levels| levels > 1).all_equal() {
@@ -77,7 +78,7 @@ impl FromStr for Pattern {
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let spelling = |term: &Term| format!("{}-{}", term.noise.name(), term.levels.iter().format("-"));
-        if self.0.is_empty() { f.write_str(ORIGINAL) } else { f.write_str(&self.0.iter().map(spelling).join("+")) }
+        if self.0.is_empty() { f.write_str(NO_NOISE) } else { f.write_str(&self.0.iter().map(spelling).join("+")) }
     }
 }
 

@@ -174,9 +174,9 @@ fn a_size_past_a_limit_is_refused_from_the_header() {
 #[test]
 fn written_arrays_are_read_back_exactly() {
     let array = images().mapv(|value| 1.0 / f64::from(value)).reversed_axes();
-    let mut writer = crate::arrays::npz::Writer::new();
+    let mut writer = crate::arrays::npz::Writer::default();
     writer.array("core", array.view());
-    writer.bytes("text", b"{}");
+    writer.array("text", ndarray::aview1(b"{}").into_dyn());
 
     let folder = folder_of([("a.npz", writer.finish()), ("a.npy", crate::arrays::npy::to_bytes(array.view()))]);
     assert_eq!(crate::arrays::npy::read(&folder.path().join("a.npy")).unwrap(), array);

@@ -4,9 +4,10 @@ use ndarray::{Array2, ArrayView2, Axis, array};
 use serde::{Deserialize, Serialize};
 
 use super::eigen::mean_row;
-use super::method::{Decode, Matrices, Method, Run, Shape, require_count, require_positive};
+use super::method::{Decode, Matrices, Method, Run, Shape, require_positive};
 use super::network::{Layer, Trainer};
 use crate::error::{Error, Result};
+use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
 use crate::random::Stream;
 use crate::settings::require;
@@ -57,7 +58,7 @@ fn names(depth: usize) -> [&'static str; 2] {
 }
 
 impl Method for Autoencoder {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     #[rustfmt::skip]
     const SHAPES: &[Shape] = &[
         ("weights_0", ['d', 'a']), ("bias_0", ['1', 'a']),

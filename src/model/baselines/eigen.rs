@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use crate::error::Result;
-use crate::tensor::dense::{product, symmetric_eigen};
+use crate::tensor::dense::symmetric_eigen;
 
 /// The largest side of a dense eigenproblem, which then takes minutes and some 3 GB.
 pub const MAX_SIDE: usize = 8000;
@@ -59,36 +59,9 @@ pub fn mean_row(rows: ArrayView2<f64>) -> Array2<f64> {
     rows.sum_axis(Axis(0)).insert_axis(Axis(0)) / rows.nrows() as f64
 }
 
-/// The `count` largest variances of `centred` rows (n×d), divided by n, and their unit axes (d×count).
-/// An axis along which the rows do not vary is zero.
-pub fn principal_axes(centred: ArrayView2<f64>, count: usize) -> Result<Pairs> {
-    principal_axes_by(|wide, count| leading(product(wide, wide.t()).view(), count), centred, count)
-}
-
-/// The same, where `solve` gives the leading pairs of a matrix times its transpose.
-pub fn principal_axes_by(
-    solve: fn(ArrayView2<f64>, usize) -> Result<Pairs>,
-    centred: ArrayView2<f64>,
-    count: usize,
-) -> Result<Pairs> {
-    let (samples, pixels) = centred.dim();
-    let found = count.min(samples).min(pixels);
-    let wide = if samples < pixels { centred } else { centred.reversed_axes() };
-    let (values, mut vectors) = solve(wide, found)?;
-    if samples < pixels {
-        vectors = product(centred.t(), vectors.view()) / values.mapv(f64::sqrt);
-    }
-    let varying = values.iter().take_while(|&&value| value > 1e-12 * values[0].abs()).count();
-    let (mut variances, mut axes) = (Array1::zeros(count), Array2::zeros((pixels, count)));
-    variances.slice_mut(s![..varying]).assign(&(&values.slice(s![..varying]) / samples as f64));
-    axes.slice_mut(s![.., ..varying]).assign(&vectors.slice(s![.., ..varying]));
-    Ok((variances, axes))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use ndarray::array;
     use std::f64::consts::TAU;
 
     #[test]
@@ -99,16 +72,5 @@ mod tests {
             assert!((value - (TAU * harmonic / 10.0).cos()).abs() < 1e-12);
         }
         assert!(vectors.outer_iter().all(|point| (point[0].hypot(point[1]) - 0.1f64.sqrt()).abs() < 1e-12));
-    }
-
-    #[test]
-    fn points_on_a_line_have_one_axis_whether_wide_or_tall() {
-        let wide = array![[3.0, 4.0, 0.0], [-3.0, -4.0, 0.0]];
-        for rows in [wide.clone(), ndarray::concatenate![Axis(0), wide, wide]] {
-            let (variances, axes) = principal_axes(rows.view(), 3).unwrap();
-            assert!((variances - array![25.0, 0.0, 0.0]).iter().all(|gap| gap.abs() < 1e-12));
-            let expected = array![[0.6, 0.0, 0.0], [0.8, 0.0, 0.0], [0.0, 0.0, 0.0]];
-            assert!((axes.abs() - expected).iter().all(|gap| gap.abs() < 1e-12));
-        }
     }
 }

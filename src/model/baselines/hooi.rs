@@ -4,9 +4,10 @@
 use ndarray::{Array2, ArrayView2, ArrayViewD};
 use serde::{Deserialize, Serialize};
 
-use super::eigen::{MAX_SIDE, eigen_numbers, principal_axes, unspanned};
-use super::method::require_count;
+use super::eigen::{MAX_SIDE, eigen_numbers, unspanned};
+use super::pca::principal_axes;
 use crate::error::{Error, Result};
+use crate::model::iterations::require_count;
 use crate::model::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Summary, take_matrix};
 use crate::model::tucker::ranks::{self, Ranks};
 use crate::settings::{self, Settings, require};
@@ -46,7 +47,7 @@ impl Kind for Hooi {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn check(&self, shape: &[usize]) -> Result<()> {
@@ -81,7 +82,7 @@ impl Kind for Hooi {
         let rank = self.rank.as_ref().map_or_else(|| self.estimate_rank(samples.view()), |rank| rank.of(shape))?;
         let matrix = rows(samples.view());
         let unit = largest(&matrix).max(f64::MIN_POSITIVE);
-        let batch = Batch::pack(matrix.view(), shape, 1.0 / unit);
+        let batch = <Batch>::pack(matrix.view(), shape, 1.0 / unit);
 
         let start = rank.iter().enumerate().map(|(mode, &rank)| Ok(leading_rows(&batch, mode, rank)?.0));
         let mut projections = start.collect::<Result<Vec<_>>>()?;
@@ -153,7 +154,7 @@ struct Orthogonal {
 /// Each row of `tensors`, as a tensor, times `matrices[j]` in every mode j.
 fn multiplied(tensors: ArrayView2<f64>, matrices: &[Array2<f64>]) -> Array2<f64> {
     let shape: Vec<usize> = matrices.iter().map(Array2::ncols).collect();
-    Batch::pack(tensors, &shape, 1.0).multiplied(matrices, |_| true).unpack(1.0)
+    <Batch>::pack(tensors, &shape, 1.0).multiplied(matrices, |_| true).unpack(1.0)
 }
 
 impl Fitted for Orthogonal {

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::eigen::{eigen_numbers, leading, mean_row, unspanned};
 use super::graph::{Graph, bridge, nearest, neighbours, undirected};
-use super::method::{Matrices, Method, Run, Shape, require_count};
+use super::method::{Matrices, Method, Run, Shape};
 use crate::error::Result;
+use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
 use crate::tensor::dense::product;
 

@@ -6,15 +6,16 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use super::eigen::{Pairs, leading, signed};
 use crate::error::Result;
 use crate::random::Stream;
+use crate::solve::lbfgs::dot;
 use crate::tensor::dense::{lower_gram, product, product_into, view};
+use crate::tensor::lane::vectorised;
 
 /// A pair has converged once ‖G v − λ v‖ is under this share of λ.
 const TOLERANCE: f64 = 1e-10;
 
 /// [`leading`] of M Mᵀ, for M = `matrix`. It is faster where `count` is far below the number of rows.
 pub fn leading_of_gram(matrix: ArrayView2<f64>, count: usize) -> Result<Pairs> {
-    let mut gram = lower_gram(matrix);
-    (0..gram.nrows()).for_each(|row| (0..row).for_each(|column| gram[[column, row]] = gram[[row, column]]));
+    let gram = lower_gram(matrix);
     match iterate(gram.view(), count).filter(|(values, vectors)| are_the_largest(gram.view(), values, vectors)) {
         Some(pairs) => Ok(pairs),
         None => leading(gram.view(), count),
@@ -43,7 +44,7 @@ fn iterate(gram: ArrayView2<f64>, count: usize) -> Option<Pairs> {
         }
         vector /= after.sqrt();
         basis.row_mut(steps - 1).assign(&vector.row(0));
-        vector = product(vector.view(), gram.t());
+        vector = times(gram, vector.as_slice().expect("it is one row"));
         images.row_mut(steps - 1).assign(&vector.row(0));
         if steps == next_check {
             let (basis, images) = (basis.slice(s![..steps, ..]), images.slice(s![..steps, ..]));
@@ -57,6 +58,20 @@ fn iterate(gram: ArrayView2<f64>, count: usize) -> Option<Pairs> {
         }
     }
     None
+}
+
+/// G v as a row, in one pass over the `lower` triangle of G.
+fn times(lower: ArrayView2<f64>, vector: &[f64]) -> Array2<f64> {
+    let mut image = vec![0.0; vector.len()];
+    for (index, row) in lower.outer_iter().enumerate() {
+        let row = &row.to_slice().expect("it is row-major")[..=index];
+        image[index] = dot(row, &vector[..=index]);
+        vectorised!(|_simd| {
+            let scale = vector[index];
+            image[..index].iter_mut().zip(row).for_each(|(sum, entry)| *sum += scale * entry);
+        });
+    }
+    Array1::from(image).insert_axis(Axis(0))
 }
 
 /// One Krylov space holds a repeated eigenvalue only once. None was missed if λ I − (G − V Λ Vᵀ) is definite, for the

@@ -4,9 +4,11 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::eigen::{eigen_numbers, mean_row, principal_axes, unspanned};
-use super::method::{Decode, Mapping, Matrices, Method, Run, Shape, require_count};
+use super::eigen::{eigen_numbers, mean_row, unspanned};
+use super::method::{Decode, Mapping, Matrices, Method, Run, Shape};
+use super::pca::principal_axes;
 use crate::error::Result;
+use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
 use crate::settings::require;
 use crate::solve::cholesky::Cholesky;
@@ -35,7 +37,7 @@ impl<const ISOTROPIC: bool> Default for Latent<ISOTROPIC> {
 }
 
 impl<const ISOTROPIC: bool> Method for Latent<ISOTROPIC> {
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
     const SHAPES: &[Shape] = &[("mean", ['1', 'd']), ("loadings", ['d', 'f']), ("noise", ['1', 'd'])];
 
     fn decoder(&self) -> Option<Decode> {

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::eigen::{eigen_numbers, leading};
 use super::graph::{Neighbour, bridge, neighbours};
-use super::method::{Mapping, Matrices, Method, Run, Shape, require_count, require_positive};
+use super::method::{Mapping, Matrices, Method, Run, Shape, require_positive};
 use super::place::{blend, place};
 use crate::error::Result;
+use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
 use crate::solve::cholesky::Cholesky;
 use crate::tensor::dense::product;

@@ -86,11 +86,6 @@ pub struct Run {
     pub warnings: Vec<String>,
 }
 
-/// Refuses a count outside `least..=1,000,000`.
-pub fn require_count(key: &str, count: usize, least: usize) -> Result<()> {
-    require((least..=1_000_000).contains(&count), key, &format!("a whole number from {least} to 1000000"))
-}
-
 pub fn require_positive(key: &str, value: f64) -> Result<()> {
     require((1e-12..=1e6).contains(&value), key, "a number from 1e-12 to 1e6")
 }

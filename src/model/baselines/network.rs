@@ -1,17 +1,17 @@
 //! A stack of dense layers under squared error.
 
 use faer::Accum;
-use ndarray::{Array2, ArrayView2, Axis, NdFloat};
+use ndarray::{Array2, ArrayView2, Axis};
 
 use super::optimiser::Adam;
 use crate::tensor::dense::{product, product_into};
-
-/// `f32` for training; `f64` for applying a model and for checking the gradient.
-pub trait Real: NdFloat + faer::traits::ComplexField {}
-impl<T: NdFloat + faer::traits::ComplexField> Real for T {}
+use crate::tensor::elementary::decay;
+use crate::tensor::lane::vectorised;
+use crate::tensor::precision::Real;
 
 /// output = input · weights + bias, and then, for a sigmoid layer, the logistic function less ½.
 /// The next layer's bias absorbs the ½; inputs that are centred on zero let it learn faster.
+/// `T` is `f32` for training, and `f64` for applying a model.
 #[derive(Clone)]
 pub struct Layer<T> {
     /// Inputs × outputs, row-major.
@@ -21,15 +21,15 @@ pub struct Layer<T> {
     pub sigmoid: bool,
 }
 
-fn half<T: Real>() -> T {
-    T::one() / (T::one() + T::one())
-}
-
 impl<T: Real> Layer<T> {
     pub fn apply(&self, input: ArrayView2<T>) -> Array2<T> {
         let mut output = product(input, self.weights.view()) + &self.bias;
         if self.sigmoid {
-            output.mapv_inplace(|sum| T::one() / (T::one() + (-sum).exp()) - half::<T>());
+            let sums = output.as_slice_mut().expect("a product is row-major");
+            // The function is odd.
+            vectorised!(|_simd| for sum in sums {
+                *sum = (T::one() / (T::one() + decay(sum.abs())) - T::narrow(0.5)).copysign(*sum);
+            });
         }
         output
     }
@@ -42,10 +42,10 @@ fn backpropagate<T: Real>(layers: &[Layer<T>], input: Array2<T>, target: ArrayVi
         signals.push(layer.apply(signals[depth].view()));
     }
     let mut error = &signals[layers.len()] - &target;
-    let loss = error.mapv(|gap| gap * gap).sum() * half::<T>();
+    let half = T::narrow(0.5);
+    let loss = error.mapv(|gap| gap * gap).sum() * half;
     for (depth, (layer, slope)) in layers.iter().zip(slopes).enumerate().rev() {
         if layer.sigmoid {
-            let half = half::<T>();
             error.zip_mut_with(&signals[depth + 1], |error, &output| *error *= (half + output) * (half - output));
         }
         product_into(slope.weights.view_mut(), Accum::Replace, signals[depth].t(), error.view(), T::one());

@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::graph::distance;
 use super::layout::{Layout, add_difference, squared_distance};
-use super::method::{Matrices, Method, Run, Shape, require_count, require_positive};
+use super::method::{Matrices, Method, Run, Shape, require_positive};
 use super::optimiser::Adam;
 use super::place::place;
 use super::reduced::{self, draw_others, project, scaled_neighbours};
 use crate::error::Result;
+use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
 use crate::random::Stream;
 use crate::settings::require;
@@ -62,7 +63,7 @@ impl Kind {
 type Weights = [f32; 3];
 
 impl Method for PaCMap {
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
     const SHAPES: &[Shape] = reduced::SHAPES;
 
     fn cost(&self, count: usize, length: usize) -> Cost {

@@ -2,11 +2,12 @@
 
 use ndarray::{Array2, ArrayView2, s};
 
-use super::eigen::{eigen_numbers, mean_row, principal_axes};
+use super::eigen::{eigen_numbers, mean_row};
 use super::forest::approximate_neighbours;
 use super::graph::{Graph, Neighbour, neighbours};
 use super::layout::Layout;
 use super::method::{Matrices, Shape};
+use super::pca::principal_axes;
 use crate::error::Result;
 use crate::model::kind::{Cost, Encoding};
 use crate::random::Stream;

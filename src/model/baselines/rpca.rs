@@ -9,8 +9,10 @@ use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, ArrayViewMut2, Axis, array
 use serde::{Deserialize, Serialize};
 
 use super::eigen::{MAX_SIDE, eigen_numbers, unspanned};
-use super::method::{require_count, require_positive};
+use super::lanczos::leading_of_gram;
+use super::method::require_positive;
 use crate::error::{Error, Result};
+use crate::model::iterations::require_count;
 use crate::model::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Summary, take_matrix};
 use crate::settings::{self, Settings, require};
 use crate::solve::stop::Ending;
@@ -61,7 +63,7 @@ impl Kind for Rpca {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn check(&self, shape: &[usize]) -> Result<()> {
@@ -120,16 +122,17 @@ impl Kind for Rpca {
 impl Rpca {
     /// L, for λ = `weight`. The objective is ‖L‖_* + λ ‖X − L‖₁.
     fn pursue(&self, samples: ArrayView2<f64>, weight: f64) -> Result<(Array2<f64>, Summary)> {
-        let spectral = largest(&symmetric_eigen(lower_gram(wide(samples)).view())?.0).sqrt();
+        let spectral = leading_of_gram(wide(samples), 1)?.0[0].sqrt();
         let dual = &samples / spectral.max(largest(&samples.sum_axis(Axis(1))) / weight);
         let mut split = Split::new(samples, dual, weight, FIRST_PENALTY / spectral, FIT_RANGE);
         let allowed = self.tolerance.powi(2) * samples.pow2().sum();
-        let mut low_rank = Array2::zeros(samples.dim());
+        let (mut low_rank, mut rank) = (Array2::zeros(samples.dim()), 0);
         let mut summary = Summary { ending: Ending::Capped, ..Summary::default() };
         while summary.objective.len() < self.max_iterations && summary.ending == Ending::Capped {
-            let nuclear = shrink_singular_values(split.target.view(), 1.0 / split.penalty, low_rank.view_mut())?;
+            let values = shrink_singular_values(split.target.view(), 1.0 / split.penalty, rank, low_rank.view_mut())?;
+            rank = values.len();
             let sparse: f64 = samples.iter().zip(&low_rank).map(|(value, fitted)| (value - fitted).abs()).sum();
-            summary.objective.push(nuclear + weight * sparse);
+            summary.objective.push(values.sum() + weight * sparse);
             if split.step(low_rank.view()).sum() <= allowed {
                 summary.ending = Ending::Converged;
             }
@@ -183,16 +186,29 @@ fn wide(matrix: ArrayView2<f64>) -> ArrayView2<f64> {
     if matrix.nrows() <= matrix.ncols() { matrix } else { matrix.reversed_axes() }
 }
 
-/// out ← M with each singular value σ lowered to max(σ − τ, 0), for τ = `threshold`; returns their sum.
+/// out ← M with each singular value σ lowered to max(σ − τ, 0), for τ = `threshold`; returns those left.
 /// That is U diag(1 − τ/σ) Uᵀ M over the σ > τ, so the eigenvectors U of M Mᵀ will do in place of an SVD.
-fn shrink_singular_values(matrix: ArrayView2<f64>, threshold: f64, out: ArrayViewMut2<f64>) -> Result<f64> {
+/// While `last_rank`, the number left by the iteration before, is small, a few leading ones are tried first.
+fn shrink_singular_values(
+    matrix: ArrayView2<f64>,
+    threshold: f64,
+    last_rank: usize,
+    out: ArrayViewMut2<f64>,
+) -> Result<Array1<f64>> {
     let out = if wide(matrix).dim() == out.dim() { out } else { out.reversed_axes() };
-    let (squares, vectors) = symmetric_eigen(lower_gram(wide(matrix)).view())?;
-    let dropped = squares.iter().take_while(|&&square| square <= threshold * threshold).count();
-    let (values, vectors) = (squares.slice(s![dropped..]).sqrt(), vectors.slice(s![.., dropped..]));
+    let (guess, least) = (3 * last_rank + 4, threshold * threshold);
+    let few = (12 * guess < out.nrows()).then(|| leading_of_gram(wide(matrix), guess)).transpose()?;
+    let (squares, vectors) = match few.filter(|(squares, _)| squares[guess - 1] <= least) {
+        Some(enough) => enough,
+        None => symmetric_eigen(lower_gram(wide(matrix)).view())?,
+    };
+    // Whether they ascend or descend, those that are left lie together.
+    let first = squares.iter().position(|&square| square > least).unwrap_or(0);
+    let range = first..first + squares.iter().filter(|&&square| square > least).count();
+    let (values, vectors) = (squares.slice(s![range.clone()]).sqrt(), vectors.slice(s![.., range]));
     let scaled = &vectors * &values.mapv(|value| 1.0 - threshold / value);
     product_into(out, Accum::Replace, scaled.view(), product(vectors.t(), wide(matrix)).view(), 1.0);
-    Ok((values - threshold).sum())
+    Ok(values - threshold)
 }
 
 /// The singular values of L that are not negligible, descending, and its right singular vectors for them (d×r).

@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::graph::{Neighbour, distance};
 use super::lle::{RIDGE, barycentric};
-use super::method::{Matrices, Method, Run, Shape, require_count, require_positive};
+use super::method::{Matrices, Method, Run, Shape, require_positive};
 use super::optimiser::DeltaBarDelta;
 use super::place::{blend, place};
 use super::reduced::{self, draw_others, project, scaled_neighbours};
 use crate::error::Result;
+use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
 use crate::random::Stream;
 use crate::settings::require;
@@ -44,7 +45,7 @@ struct Triplet {
 }
 
 impl Method for TriMap {
-    const VERSION: u32 = 3;
+    const VERSION: u32 = 4;
     const SHAPES: &[Shape] = reduced::SHAPES;
 
     fn cost(&self, count: usize, length: usize) -> Cost {

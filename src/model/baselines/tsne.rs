@@ -2,10 +2,11 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::eigen::{mean_row, principal_axes};
+use super::eigen::mean_row;
 use super::graph::calibrate;
 use super::layout::sum_over;
 use super::optimiser::DeltaBarDelta;
+use super::pca::principal_axes;
 use crate::error::{Error, Result};
 use crate::random::Stream;
 use crate::tensor::dense::{product, squared_distances};

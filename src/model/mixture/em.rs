@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2, ArrayD, ArrayViewD, Axis, arr1};
 
 use super::group::Group;
 use super::noise::{LAW, LEVELS, Noise, Range, Tally, middle};
+use super::smoother::Smoother;
 use super::start::{Start, white};
 use super::subspace::{Subspace, Targets, first_scores};
 use super::weigh::{Judge, Scratch};
@@ -14,8 +15,9 @@ use crate::model::kind::{Arrays, Summary, take_matrix};
 use crate::solve::stop::{Ending, StopRule};
 use crate::tensor::batch::Chain;
 use crate::tensor::dense::rows;
-use crate::tensor::lane::WIDTH;
+use crate::tensor::lane::{Lane, Lanes, Single};
 use crate::tensor::parallel;
+use crate::tensor::precision::Precision;
 
 /// In so many first iterations, [`Start::genuine`] judges the ends of the range.
 const ROUGH: usize = 2;
@@ -23,6 +25,8 @@ const ROUGH: usize = 2;
 const RELEARN: usize = 2;
 /// The least variance of inliers, as a share of the first: an exact fit.
 const EXACT: f64 = 1e-12;
+/// Inliers of a smaller first variance are too close for single precision.
+const SINGLE_VARIANCE: f64 = 1e-8;
 
 /// All that a fit learns, for values divided by `unit`.
 pub struct Learned {
@@ -51,13 +55,17 @@ impl Estimates {
     }
 }
 
-fn estimate(group: &Group, sample: usize) -> [Vec<f64>; 3] {
+fn estimate<L: Lanes>(group: &Group<L>, sample: usize) -> [Vec<f64>; 3] {
     [group.repaired(sample), group.core(sample), group.outliers(sample)]
 }
 
 /// The E step's tables after `done` iterations.
-fn judge<'a>(noise: &Noise, start: &'a Start, done: usize) -> Judge<'a> {
+fn judge<'a, L: Lanes>(noise: &Noise, start: &'a Start, done: usize) -> Judge<'a, L> {
     Judge::new(noise, EXACT * start.variance, (done < ROUGH).then(|| start.genuine.view()))
+}
+
+fn is_single(precision: Precision, start: &Start) -> bool {
+    precision == Precision::Single && start.variance >= SINGLE_VARIANCE
 }
 
 /// The objective of the summary is the mean scale of the samples' inliers.
@@ -66,21 +74,42 @@ pub fn fit(
     ranks: Option<&[usize]>,
     stop: StopRule,
     seed: u64,
+    precision: Precision,
 ) -> Result<(Learned, Estimates, Summary)> {
     let (clock, shape) = (Instant::now(), &samples.shape()[1..]);
     let unit = white(&samples);
     let values = &rows(samples.view()) / unit;
     let range = Range { low: samples.fold(f64::INFINITY, |least, &value| least.min(value)) / unit };
     let start = Start::new(values.view(), range);
+    let iterate = if is_single(precision, &start) { iterate::<Single> } else { iterate::<Lane> };
+    iterate(Problem { values, shape, unit, range, start, clock }, ranks, stop, seed)
+}
+
+/// The training samples, divided by `unit`, a row for each.
+struct Problem<'a> {
+    values: Array2<f64>,
+    shape: &'a [usize],
+    unit: f64,
+    range: Range,
+    start: Start,
+    clock: Instant,
+}
+
+fn iterate<L: Lanes>(
+    Problem { values, shape, unit, range, start, clock }: Problem,
+    ranks: Option<&[usize]>,
+    stop: StopRule,
+    seed: u64,
+) -> Result<(Learned, Estimates, Summary)> {
     let mut noise = Noise::new(range, start.variance);
-    let mut groups: Vec<_> =
-        values.axis_chunks_iter(Axis(0), WIDTH).map(|values| Group::new(values, range, &start)).collect();
+    let mut groups: Vec<Group<L>> =
+        values.axis_chunks_iter(Axis(0), L::WIDTH).map(|values| Group::new(values, range, &start)).collect();
     let (mut scores, mut known, mut summary) = (first_scores(values.nrows(), seed), None, Summary::default());
 
     let subspace = loop {
         let done = summary.objective.len();
         let judge = judge(&noise, &start, done);
-        let tallies = parallel::map(groups.iter_mut(), |scratch: &mut Scratch, group| {
+        let tallies = parallel::map(groups.iter_mut(), |scratch, group| {
             let mut tally = Tally::default();
             judge.weigh(&mut group.observed, &group.predicted, scratch, Some(&mut tally));
             group.aim();
@@ -94,12 +123,13 @@ pub fn fit(
         let subspace = match known.take() {
             Some(subspace) if done % RELEARN != 0 => subspace,
             _ => {
-                let noise = groups.iter().flat_map(|group| group.noise.0).take(values.nrows()).collect();
+                let noise = groups.iter().flat_map(|group| group.noise.values()).take(values.nrows()).collect();
                 let tiles = groups.iter().map(|group| &group.targets[..]).collect();
                 Subspace::learn(&Targets { shape, tiles, noise }, ranks, &mut scores)?
             }
         };
-        parallel::map(groups.iter_mut(), |chain: &mut Chain, group| group.predict(&subspace, chain));
+        let smoother = Smoother::new(&subspace);
+        parallel::map(groups.iter_mut(), |chain, group| group.predict(&smoother, chain));
         summary.objective.push(unit * groups.iter().flat_map(Group::scales).sum::<f64>() / values.nrows() as f64);
         summary.elapsed.push(clock.elapsed().as_secs_f64());
         if stop.reached(&summary.objective) {
@@ -113,11 +143,21 @@ pub fn fit(
 }
 
 /// The same iteration with all that the samples share held still. Each stops once its own scale has settled.
-pub fn encode(samples: ArrayViewD<f64>, learned: &Learned, stop: StopRule) -> (Estimates, Ending) {
+pub fn encode(
+    samples: ArrayViewD<f64>,
+    learned: &Learned,
+    stop: StopRule,
+    precision: Precision,
+) -> (Estimates, Ending) {
+    let settle = if is_single(precision, &learned.start) { settle::<Single> } else { settle::<Lane> };
+    settle(samples, learned, stop)
+}
+
+fn settle<L: Lanes>(samples: ArrayViewD<f64>, learned: &Learned, stop: StopRule) -> (Estimates, Ending) {
     let Learned { unit, start, noise, subspace } = learned;
     let (samples, judges) = (rows(samples), [0, ROUGH].map(|done| judge(noise, start, done)));
-    let tiles = samples.axis_chunks_iter(Axis(0), WIDTH);
-    let results = parallel::map(tiles, |(scratch, chain): &mut (Scratch, Chain), values| {
+    let (tiles, smoother) = (samples.axis_chunks_iter(Axis(0), L::WIDTH), Smoother::new(subspace));
+    let results = parallel::map(tiles, |(scratch, chain): &mut (Scratch<L>, Chain<L>), values| {
         let mut group = Group::new((&values / *unit).view(), noise.range, start);
         let (mut scales, mut results) = (vec![Vec::new(); values.nrows()], vec![Default::default(); values.nrows()]);
         let mut going: Vec<usize> = (0..values.nrows()).collect();
@@ -125,7 +165,7 @@ pub fn encode(samples: ArrayViewD<f64>, learned: &Learned, stop: StopRule) -> (E
             let judge = &judges[usize::from(scales[0].len() >= ROUGH)];
             judge.weigh(&mut group.observed, &group.predicted, scratch, None);
             group.aim();
-            group.predict(subspace, chain);
+            group.predict(&smoother, chain);
             scales.iter_mut().zip(group.scales()).for_each(|(scales, now)| scales.push(now));
             for sample in going.extract_if(.., |&mut sample| stop.reached(&scales[sample])) {
                 results[sample] = (estimate(&group, sample), stop.ending(&scales[sample]));

@@ -8,11 +8,12 @@ use itertools::izip;
 use ndarray::ArrayView2;
 
 use super::noise::Range;
+use super::smoother::Smoother;
 use super::start::Start;
-use super::subspace::Subspace;
 use super::weigh::{Observed, residual};
 use crate::tensor::batch::Chain;
-use crate::tensor::lane::{Arithmetic, Lane, WIDTH, vectorised};
+use crate::tensor::lane::{Arithmetic, Lanes, vectorised};
+use crate::tensor::precision::Real;
 
 /// How far a prediction moves towards the next.
 const STEP: f64 = 0.8;
@@ -21,26 +22,24 @@ const LARGEST_LEVERAGE: f64 = 0.7;
 const LEAST_INLIERS: f64 = 0.02;
 /// No residual pulls harder than one of this many scales.
 const REACH: f64 = 6.0;
-/// The least variance of a target's noise.
-const LEAST_NOISE: f64 = 1e-100;
 
-/// Up to [`WIDTH`] samples.
-pub struct Group {
+/// The samples of a tile.
+pub struct Group<L> {
     pub count: usize,
-    pub observed: Observed,
-    pub predicted: Vec<Lane>,
-    pub targets: Vec<Lane>,
-    cores: Vec<Lane>,
-    fitted: Vec<Lane>,
+    pub observed: Observed<L>,
+    pub predicted: Vec<L>,
+    pub targets: Vec<L>,
+    cores: Vec<L>,
+    fitted: Vec<L>,
     /// The variance of each target's noise.
-    pub noise: Lane,
+    pub noise: L,
     /// The mean h of each sample.
-    leverage: Lane,
+    leverage: L,
 }
 
-impl Group {
+impl<L: Lanes> Group<L> {
     pub fn new(values: ArrayView2<f64>, range: Range, start: &Start) -> Self {
-        let predicted: Vec<_> = start.typical.iter().map(|&value| Lane([value; WIDTH])).collect();
+        let predicted: Vec<_> = start.typical.iter().map(|&value| L::from_fn(|_| value)).collect();
         Self {
             count: values.nrows(),
             observed: Observed::new(values, range, start.variance),
@@ -48,14 +47,14 @@ impl Group {
             cores: Vec::new(),
             fitted: predicted.clone(),
             predicted,
-            noise: Lane([1.0; WIDTH]),
-            leverage: Lane::ZERO,
+            noise: L::from_fn(|_| 1.0),
+            leverage: L::ZERO,
         }
     }
 
     /// The inliers' scale in each sample.
     pub fn scales(&self) -> impl Iterator<Item = f64> {
-        self.observed.variance.0[..self.count].iter().map(|variance| variance.sqrt())
+        self.observed.variance.values().take(self.count).map(f64::sqrt)
     }
 
     /// Sets the targets from the weights, and the variance of their noise.
@@ -63,27 +62,27 @@ impl Group {
         let (Observed { values, weights, variance, .. }, size) = (&self.observed, self.targets.len() as f64);
         self.noise = vectorised!(|simd| {
             let (size, reach) = (simd.all(size), simd.times(simd.all(REACH), simd.root(*variance)));
-            let (mut inliers, mut squares) = (Lane::ZERO, Lane::ZERO);
+            let (mut inliers, mut squares) = (L::ZERO, L::ZERO);
             for &weights in weights {
                 inliers = simd.plus(inliers, weights);
             }
             let stretch = simd.over(size, simd.larger(inliers, simd.times(size, simd.all(LEAST_INLIERS))));
             for (targets, &values, &predicted, &weights) in izip!(&mut self.targets, values, &self.predicted, weights) {
                 let bounded =
-                    simd.larger(simd.smaller(residual(simd, values, predicted), reach), simd.minus(Lane::ZERO, reach));
+                    simd.larger(simd.smaller(residual(simd, values, predicted), reach), simd.minus(L::ZERO, reach));
                 let pull = simd.times(simd.times(stretch, weights), bounded);
                 (*targets, squares) = (simd.plus(predicted, pull), simd.fused(pull, pull, squares));
             }
             let noise = simd.times(simd.minus(simd.all(1.0), self.leverage), simd.over(squares, size));
-            simd.larger(noise, simd.all(LEAST_NOISE))
+            simd.larger(noise, simd.all(L::Number::either(1e-30, 1e-100)))
         });
     }
 
     /// Fits the targets, and predicts each entry from the others.
-    pub fn predict(&mut self, subspace: &Subspace, chain: &mut Chain) {
-        let leverage = subspace.smooth(&self.targets, self.noise, &mut self.cores, &mut self.fitted, chain);
-        self.leverage = Lane(leverage.0.map(|mean| mean.min(LARGEST_LEVERAGE)));
-        let entries = izip!(&mut self.predicted, &self.targets, &self.fitted, &subspace.leverage);
+    pub fn predict(&mut self, smoother: &Smoother<L>, chain: &mut Chain<L>) {
+        let leverage = smoother.smooth(&self.targets, self.noise, &mut self.cores, &mut self.fitted, chain);
+        self.leverage = L::from_fn(|sample| leverage.get(sample).min(LARGEST_LEVERAGE));
+        let entries = izip!(&mut self.predicted, &self.targets, &self.fitted, &smoother.subspace.leverage);
         vectorised!(|simd| for (predicted, &target, &fitted, &multiple) in entries {
             let own = simd.smaller(simd.times(self.leverage, simd.all(multiple)), simd.all(LARGEST_LEVERAGE));
             let next = simd.over(simd.minus(fitted, simd.times(own, target)), simd.minus(simd.all(1.0), own));
@@ -92,21 +91,21 @@ impl Group {
     }
 
     pub fn core(&self, sample: usize) -> Vec<f64> {
-        self.cores.iter().map(|lane| lane.0[sample]).collect()
+        self.cores.iter().map(|lane| lane.get(sample)).collect()
     }
 
     /// Each value of `sample`, with its weight.
     fn weighed(&self, sample: usize) -> impl Iterator<Item = (f64, f64)> {
         izip!(&self.observed.values, &self.observed.weights)
-            .map(move |(value, weight)| (value.0[sample], weight.0[sample]))
+            .map(move |(value, weight)| (value.get(sample), weight.get(sample)))
     }
 
     /// L + W∘(X − L), less the dense noise in X − L. Where L is used, it stays within the values that occur.
     pub fn repaired(&self, sample: usize) -> Vec<f64> {
         let highest = self.weighed(sample).fold(1.0, |most: f64, (value, _)| most.max(value));
-        let repair = |((value, weight), fitted): ((f64, f64), &Lane)| {
-            let fitted = fitted.0[sample].clamp(0.0, highest);
-            if value.is_nan() { fitted } else { fitted + self.observed.detail.0[sample] * weight * (value - fitted) }
+        let repair = |((value, weight), fitted): ((f64, f64), &L)| {
+            let fitted = fitted.get(sample).clamp(0.0, highest);
+            if value.is_nan() { fitted } else { fitted + self.observed.detail.get(sample) * weight * (value - fitted) }
         };
         self.weighed(sample).zip(&self.fitted).map(repair).collect()
     }

@@ -4,6 +4,7 @@
 mod em;
 mod group;
 mod noise;
+mod smoother;
 mod start;
 mod subspace;
 #[cfg(test)]
@@ -14,12 +15,13 @@ use ndarray::{Array2, ArrayView2, ArrayViewD};
 use serde::{Deserialize, Serialize};
 
 use self::em::{Estimates, Learned};
-use super::iterations::{EncodingStop, require_iterations};
+use super::iterations::{EncodingStop, require_count};
 use super::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind};
 use super::tucker::ranks::{self, Ranks};
 use crate::error::Result;
 use crate::settings::{self, Settings, require};
 use crate::solve::stop::StopRule;
+use crate::tensor::precision::Precision;
 
 /// When a new sample's iteration stops, however short the fit was.
 const ENCODING: StopRule = StopRule { min_iterations: 10, max_iterations: 200, tolerance: 1e-2 };
@@ -46,6 +48,7 @@ struct Mixture {
     encoding_iterations: Option<usize>,
     encoding_tolerance: Option<f64>,
     features: Features,
+    precision: Precision,
 }
 
 impl Default for Mixture {
@@ -58,13 +61,14 @@ impl Default for Mixture {
             encoding_iterations: None,
             encoding_tolerance: None,
             features: Features::Repaired,
+            precision: Precision::Single,
         }
     }
 }
 
 pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
     let model: Mixture = settings::parse(given)?;
-    require_iterations("max_iterations", model.max_iterations)?;
+    require_count("max_iterations", model.max_iterations, 1)?;
     require(model.tolerance >= 0.0, "tolerance", "0 or more, such as 0.003")?;
     model.encoding_stop()?;
     Ok(Box::new(model))
@@ -76,7 +80,7 @@ impl Mixture {
     }
 
     fn repairer(&self, learned: Learned) -> Result<Repairer> {
-        Ok(Repairer { learned, features: self.features, stop: self.encoding_stop()? })
+        Ok(Repairer { learned, features: self.features, stop: self.encoding_stop()?, precision: self.precision })
     }
 }
 
@@ -86,7 +90,11 @@ impl Kind for Mixture {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
+    }
+
+    fn unstated(&self) -> Settings {
+        settings::resolved(&serde_json::json!({ "precision": Precision::Double }))
     }
 
     fn check(&self, shape: &[usize]) -> Result<()> {
@@ -105,7 +113,7 @@ impl Kind for Mixture {
         let ranks = self.rank.as_ref().map(|ranks| ranks.of(&samples.shape()[1..])).transpose()?;
         let Self { min_iterations, max_iterations, tolerance, .. } = *self;
         let stop = StopRule { min_iterations, max_iterations, tolerance };
-        let (learned, estimates, mut summary) = em::fit(samples, ranks.as_deref(), stop, seed)?;
+        let (learned, estimates, mut summary) = em::fit(samples, ranks.as_deref(), stop, seed, self.precision)?;
         let model = self.repairer(learned)?;
         summary.rank = model.shape();
         Ok(Fit { codes: model.codes(estimates), model: Box::new(model), summary })
@@ -121,6 +129,7 @@ struct Repairer {
     learned: Learned,
     features: Features,
     stop: StopRule,
+    precision: Precision,
 }
 
 impl Repairer {
@@ -141,7 +150,7 @@ impl Repairer {
 
 impl Fitted for Repairer {
     fn encode(&self, samples: ArrayViewD<f64>, _: u64, _: Encoding) -> Result<Encoded> {
-        let (estimates, ending) = em::encode(samples, &self.learned, self.stop);
+        let (estimates, ending) = em::encode(samples, &self.learned, self.stop, self.precision);
         Ok(Encoded { codes: self.codes(estimates), ending })
     }
 
@@ -153,7 +162,7 @@ impl Fitted for Repairer {
     }
 
     fn outliers(&self, samples: ArrayViewD<f64>) -> Option<Array2<f64>> {
-        Some(em::encode(samples, &self.learned, self.stop).0.outliers)
+        Some(em::encode(samples, &self.learned, self.stop, self.precision).0.outliers)
     }
 
     fn outlier_law(&self) -> Vec<(f64, f64)> {

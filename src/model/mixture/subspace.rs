@@ -1,15 +1,15 @@
 //! The low-rank part: orthonormal factors U⁽ʲ⁾ (n_j×r_j), and a Gaussian prior on the cores, which lets the other
 //! samples fill in a badly hit one. The prior has K *components* V, and a variance for each entry of what they leave.
 
-use itertools::izip;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use crate::error::Result;
 use crate::random::Stream;
 use crate::solve::cholesky::Cholesky;
 use crate::tensor::batch::{Batch, Chain};
-use crate::tensor::dense::{orthonormal, product, symmetric_eigen};
-use crate::tensor::lane::{Arithmetic, Lane, WIDTH, vectorised};
+use crate::tensor::dense::{lower_gram, orthonormal, product, symmetric_eigen};
+use crate::tensor::lane::Lanes;
+use crate::tensor::precision::narrowed;
 
 /// The most components. There are also four samples, and four entries of a core, for each.
 const COMPONENTS: usize = 32;
@@ -22,21 +22,20 @@ const GENEROUS: f64 = 0.625;
 
 pub struct Subspace {
     factors: Vec<Array2<f64>>,
-    transposed: Vec<Array2<f64>>,
-    /// V (d×K) for cores of d entries, and Vᵀ.
-    components: [Array2<f64>; 2],
+    /// V (d×K) for cores of d entries.
+    components: Array2<f64>,
     /// The prior's variance along each component, and then in each entry of a core.
     pub variances: Array1<f64>,
     /// The share of each of those directions that it does not have in common with an earlier one.
-    room: Vec<f64>,
+    pub room: Vec<f64>,
     /// How much each entry of a sample bears on its own fit, as a multiple of the mean.
     pub leverage: Array1<f64>,
 }
 
 /// Noisy views of the samples: Y = sample + white noise.
-pub struct Targets<'a> {
+pub struct Targets<'a, L> {
     pub shape: &'a [usize],
-    pub tiles: Vec<&'a [Lane]>,
+    pub tiles: Vec<&'a [L]>,
     /// The variance of each sample's noise.
     pub noise: Array1<f64>,
 }
@@ -61,9 +60,8 @@ impl Subspace {
         let left = components.outer_iter().map(|row| (1.0 - row.dot(&row)).max(1e-3));
         Self {
             room: std::iter::repeat_n(1.0, components.ncols()).chain(left).collect(),
-            transposed: factors.iter().map(|factor| row_major(factor.t())).collect(),
             factors: factors.iter().map(|factor| row_major(factor.view())).collect(),
-            components: [row_major(components.view()), row_major(components.t())],
+            components: row_major(components.view()),
             variances,
             leverage,
         }
@@ -71,16 +69,16 @@ impl Subspace {
 
     /// Learns from `targets`, in which a noisier sample weighs less. The components take one step of subspace
     /// iteration from the samples' last `scores` on them (n×K), which are updated.
-    pub fn learn(targets: &Targets, ranks: Option<&[usize]>, scores: &mut Array2<f64>) -> Result<Self> {
+    pub fn learn<L: Lanes>(targets: &Targets<L>, ranks: Option<&[usize]>, scores: &mut Array2<f64>) -> Result<Self> {
         let typical = crate::tensor::dense::median_above(&targets.noise, 0.0).unwrap_or(1.0);
         let weights = (&targets.noise / typical + 1.0).recip();
         let weights = &weights / weights.sum();
         let factor = |mode| directions(unfolding(targets, &weights, mode), ranks.map(|ranks| ranks[mode]));
         let factors = (0..targets.shape.len()).map(factor).collect::<Result<Vec<_>>>()?;
-        let transposed: Vec<_> = factors.iter().map(|factor| row_major(factor.t())).collect();
+        let transposed: Vec<_> = factors.iter().map(|factor| narrowed(factor.t())).collect();
         let ranks: Vec<_> = factors.iter().map(Array2::ncols).collect();
 
-        let (mut cores, mut chain) = (Batch::zeros(weights.len(), &ranks), Chain::default());
+        let (mut cores, mut chain) = (Batch::<L>::zeros(weights.len(), &ranks), Chain::default());
         for (cores, tile) in cores.tiles_mut().zip(&targets.tiles) {
             cores.copy_from_slice(chain.apply(tile, targets.shape, &transposed, |_| true));
         }
@@ -101,14 +99,14 @@ impl Subspace {
         Ok(subspace)
     }
 
-    /// The diagonal of [`Self::smooth`]'s linear map at this variance of the noise, over its mean.
+    /// The diagonal of the smoother's linear map at this variance of the noise, over its mean.
     fn leverage_at(&self, noise: f64) -> Array1<f64> {
         let gains = &self.variances / (&self.variances + noise) * ndarray::aview1(&self.room);
-        let (along, rest) = gains.view().split_at(Axis(0), self.components[1].nrows());
+        let (along, rest) = gains.view().split_at(Axis(0), self.components.ncols());
         let squared: Vec<_> = self.factors.iter().map(Array2::pow2).collect();
         let rest =
-            Batch::pack(rest.insert_axis(Axis(0)), &self.ranks(), 1.0).multiplied(&squared, |_| true).unpack(1.0);
-        let leverage = along.dot(&self.expand(self.components[1].view()).pow2()) + rest.row(0);
+            <Batch>::pack(rest.insert_axis(Axis(0)), &self.ranks(), 1.0).multiplied(&squared, |_| true).unpack(1.0);
+        let leverage = along.dot(&self.expand(self.components.t()).pow2()) + rest.row(0);
         &leverage / leverage.mean().unwrap_or(0.0).max(f64::MIN_POSITIVE)
     }
 
@@ -117,7 +115,7 @@ impl Subspace {
     }
 
     pub fn components(&self) -> &Array2<f64> {
-        &self.components[0]
+        &self.components
     }
 
     pub fn ranks(&self) -> Vec<usize> {
@@ -130,57 +128,22 @@ impl Subspace {
 
     /// G ×_j U⁽ʲ⁾, flattened, for each row G of `cores`.
     pub fn expand(&self, cores: ArrayView2<f64>) -> Array2<f64> {
-        Batch::pack(cores, &self.ranks(), 1.0).multiplied(&self.factors, |_| true).unpack(1.0)
-    }
-
-    /// The posterior mean of a tile's `cores`, and the samples `fitted` by them, given `targets` with white noise of
-    /// the variance t² = `noise`: each direction of the prior is shrunk by its *gain* v/(v + t²). Returns the gains'
-    /// sum over the size of a sample, which is the mean leverage of an entry.
-    pub fn smooth(
-        &self,
-        targets: &[Lane],
-        noise: Lane,
-        cores: &mut Vec<Lane>,
-        fitted: &mut [Lane],
-        chain: &mut Chain,
-    ) -> Lane {
-        chain.apply(targets, &self.sample_shape(), &self.transposed, |_| true).clone_into(cores);
-        let mut scores = chain.apply(cores, &[cores.len()], &self.components[1..], |_| true).to_vec();
-        let add = |cores: &mut [Lane], sign: f64, scores: &[Lane], chain: &mut Chain| {
-            crate::tensor::lane::add_scaled(
-                cores,
-                sign,
-                chain.apply(scores, &[scores.len()], &self.components[..1], |_| true),
-            );
-        };
-        add(cores, -1.0, &scores, chain);
-        let mut gains = Lane::ZERO;
-        vectorised!(|simd| for (entry, &variance, &room) in
-            izip!(scores.iter_mut().chain(&mut *cores), &self.variances, &self.room)
-        {
-            let gain = simd.over(simd.all(variance), simd.plus(simd.all(variance), noise));
-            *entry = simd.times(*entry, gain);
-            gains = simd.fused(gain, simd.all(room), gains);
-        });
-        add(cores, 1.0, &scores, chain);
-        fitted.copy_from_slice(chain.apply(cores, &self.ranks(), &self.factors, |_| true));
-        Lane(gains.0.map(|sum| sum / fitted.len() as f64))
+        <Batch>::pack(cores, &self.ranks(), 1.0).multiplied(&self.factors, |_| true).unpack(1.0)
     }
 }
 
 /// The unfolding of `targets` along `mode`, each sample times the root of its weight, and how many of its columns
 /// are not the padding of a tile.
-fn unfolding(targets: &Targets, weights: &Array1<f64>, mode: usize) -> (Array2<f64>, usize) {
+fn unfolding<L: Lanes>(targets: &Targets<L>, weights: &Array1<f64>, mode: usize) -> (Array2<f64>, usize) {
     let (side, after) = (targets.shape[mode], targets.shape[mode + 1..].iter().product::<usize>());
     let fibres = targets.shape.iter().product::<usize>() / side;
-    let mut values = Vec::with_capacity(side * fibres * targets.tiles.len() * WIDTH);
+    let mut values = Vec::with_capacity(side * fibres * targets.tiles.len() * L::WIDTH);
     let root = |sample| weights.get(sample).map_or(0.0, |weight: &f64| weight.sqrt());
-    let roots: Vec<[f64; WIDTH]> =
-        (0..targets.tiles.len()).map(|tile| std::array::from_fn(|i| root(tile * WIDTH + i))).collect();
+    let roots = Vec::from_iter((0..targets.tiles.len() * L::WIDTH).map(root));
     for index in 0..side {
-        for (tile, roots) in targets.tiles.iter().zip(&roots) {
+        for (tile, roots) in targets.tiles.iter().zip(roots.chunks_exact(L::WIDTH)) {
             for lane in tile.chunks(after).skip(index).step_by(side).flatten() {
-                values.extend(std::array::from_fn::<f64, WIDTH, _>(|i| lane.0[i] * roots[i]));
+                values.extend(lane.values().zip(roots).map(|(value, root)| value * root));
             }
         }
     }
@@ -210,7 +173,7 @@ fn directions((matrix, columns): (Array2<f64>, usize), rank: Option<usize>) -> R
     };
     let (rows, columns) = (wide.nrows(), if wide.nrows() == side { columns } else { side });
 
-    let mut gram = product(wide.view(), wide.t());
+    let mut gram = lower_gram(wide.view());
     let ridge = (1e-13 * gram.diag().sum()).max(1e-150);
     gram.diag_mut().mapv_inplace(|energy| energy + ridge);
     let own = Cholesky::definite(gram.view())?.inverse().diag().recip();

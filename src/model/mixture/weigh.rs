@@ -7,7 +7,8 @@ use ndarray::{ArrayView2, s};
 use pulp::Simd;
 
 use super::noise::{BINS, LAW, LEVELS, Noise, Place, Range, Tally};
-use crate::tensor::lane::{Arithmetic, Lane, WIDTH, flat, flat_mut, vectorised};
+use crate::tensor::lane::{Arithmetic, Lanes, flat, flat_mut, vectorised};
+use crate::tensor::precision::Real;
 
 /// The share of outliers in a sample: at the start, at the least and at the most.
 const FIRST_SHARE: f64 = 0.25;
@@ -19,60 +20,72 @@ const DOUBT: f64 = 0.002;
 const SHARED: f64 = 10.0;
 /// The ratio (mean |r|)² / mean r², over that of a Gaussian, up to which residuals are detail, and from which noise.
 const DETAIL_TO_NOISE: [f64; 2] = [0.8, 0.95];
+/// In single precision, no stray counts as larger than this.
+const FARTHEST: f64 = 1e9;
 
 /// The entries of a tile, and what is known of the noise of each of its samples.
-pub struct Observed {
+pub struct Observed<L> {
     /// X, with NaN for a missing entry and for the tile's padding.
-    pub values: Vec<Lane>,
+    pub values: Vec<L>,
     /// Each value's [`Range::bin`].
     bins: Vec<u8>,
     /// W, each entry's chance of being an inlier. It is 0 where there is no value.
-    pub weights: Vec<Lane>,
+    pub weights: Vec<L>,
     /// The share of the entries that are outliers at each [`Place`].
-    pub shares: [Lane; 3],
+    pub shares: [L; 3],
     /// s².
-    pub variance: Lane,
+    pub variance: L,
     /// How much of an inlier's residual is detail, and not dense noise.
-    pub detail: Lane,
+    pub detail: L,
 }
 
-impl Observed {
+impl<L: Lanes> Observed<L> {
     pub fn new(samples: ArrayView2<f64>, range: Range, variance: f64) -> Self {
-        let mut values = vec![Lane([f64::NAN; WIDTH]); samples.ncols()];
+        let mut values = vec![L::from_fn(|_| f64::NAN); samples.ncols()];
+        let mut bins = vec![range.bin(f64::NAN) as u8; samples.ncols() * L::WIDTH];
+        let most = L::Number::either(FARTHEST, f64::INFINITY);
         for (i, sample) in samples.outer_iter().enumerate() {
-            values.iter_mut().zip(sample).for_each(|(lane, &value)| lane.0[i] = value);
+            for (lane, bins, &value) in izip!(&mut values, bins.chunks_mut(L::WIDTH), sample) {
+                lane.set(i, if value > most { most } else { value });
+                bins[i] = range.bin(value) as u8;
+            }
         }
         Self {
-            bins: flat(&values).iter().map(|&value| range.bin(value) as u8).collect(),
-            weights: vec![Lane::ZERO; values.len()],
+            bins,
+            weights: vec![L::ZERO; values.len()],
             values,
-            shares: [Lane([FIRST_SHARE / 3.0; WIDTH]); 3],
-            variance: Lane([variance; WIDTH]),
-            detail: Lane::ZERO,
+            shares: [L::from_fn(|_| FIRST_SHARE / 3.0); 3],
+            variance: L::from_fn(|_| variance),
+            detail: L::ZERO,
         }
     }
 }
 
 /// Scratch memory, with a number for each entry of a tile.
-#[derive(Default)]
-pub struct Scratch {
+pub struct Scratch<L> {
     /// The likelihood as an inlier, and as an outlier at its place.
-    inlier: Vec<Lane>,
-    outlier: Vec<Lane>,
+    inlier: Vec<L>,
+    outlier: Vec<L>,
     /// [`Noise::evidence`], or 0 where there is no value.
-    evidence: Vec<Lane>,
+    evidence: Vec<L>,
     /// r² times its weight under Student's law.
-    squares: Vec<Lane>,
+    squares: Vec<L>,
     levels: Vec<u8>,
 }
 
+impl<L> Default for Scratch<L> {
+    fn default() -> Self {
+        Self { inlier: Vec::new(), outlier: Vec::new(), evidence: Vec::new(), squares: Vec::new(), levels: Vec::new() }
+    }
+}
+
 /// [`Noise`] as tables for the E step.
-pub struct Judge<'a> {
+pub struct Judge<'a, L: Lanes> {
     range: Range,
     /// An outlier's chance of each [`Place`].
     outlier_places: [f64; 3],
     /// By level and bin: an inlier's chance of that place, an outlier's density given the place, and the evidence.
-    table: [[[f64; 3]; LAW + 1]; LEVELS],
+    table: [[[L::Number; 3]; LAW + 1]; LEVELS],
     variance: f64,
     least_variance: f64,
     /// While predictions are too rough to judge the ends by, their chances of being inliers (2×m).
@@ -81,17 +94,17 @@ pub struct Judge<'a> {
 
 /// Of the `options`, that for the [`Place`] of each of `values`, in a range that starts at `low`.
 #[inline(always)]
-fn by_place<S: Simd>(simd: S, values: Lane, low: Lane, options: [Lane; 3]) -> Lane {
-    simd.if_equal([values, low], options[0], simd.if_equal([values, simd.all(1.0)], options[2], options[1]))
+fn by_place<S: Simd, L: Lanes>(simd: S, values: L, low: L, options: [L; 3]) -> L {
+    simd.if_equal(values, low, options[0], simd.if_equal(values, simd.all(1.0), options[2], options[1]))
 }
 
 /// x − p, or 0 where x is missing.
 #[inline(always)]
-pub fn residual<S: Simd>(simd: S, values: Lane, predicted: Lane) -> Lane {
-    simd.if_equal([values, values], simd.minus(values, predicted), Lane::ZERO)
+pub fn residual<S: Simd, L: Lanes>(simd: S, values: L, predicted: L) -> L {
+    simd.masked(values, simd.minus(values, predicted))
 }
 
-impl<'a> Judge<'a> {
+impl<'a, L: Lanes> Judge<'a, L> {
     pub fn new(noise: &Noise, least_variance: f64, genuine: Option<ArrayView2<'a, f64>>) -> Self {
         let (inside, evidence) = (noise.law.slice(s![1..=BINS]).sum(), noise.evidence());
         let entry = |level: usize, bin: usize| match Place::of_bin(bin) {
@@ -105,7 +118,7 @@ impl<'a> Judge<'a> {
         Self {
             range: noise.range,
             outlier_places: [noise.law[0], inside, noise.law[LAW - 1]],
-            table: std::array::from_fn(|level| std::array::from_fn(|bin| entry(level, bin))),
+            table: std::array::from_fn(|level| std::array::from_fn(|bin| entry(level, bin).map(Real::narrow))),
             variance: noise.variance,
             least_variance,
             genuine,
@@ -113,7 +126,13 @@ impl<'a> Judge<'a> {
     }
 
     /// Updates all that is known of `observed`, given the `predicted` values. A fit also wants a `tally`.
-    pub fn weigh(&self, observed: &mut Observed, predicted: &[Lane], scratch: &mut Scratch, tally: Option<&mut Tally>) {
+    pub fn weigh(
+        &self,
+        observed: &mut Observed<L>,
+        predicted: &[L],
+        scratch: &mut Scratch<L>,
+        tally: Option<&mut Tally>,
+    ) {
         self.look_up(observed, predicted, scratch);
         let [count, squares] = vectorised!(|simd| {
             self.compare(simd, observed, predicted, scratch);
@@ -124,23 +143,23 @@ impl<'a> Judge<'a> {
             self.rescale(simd, observed, predicted, scratch)
         });
         let Some(tally) = tally else { return };
-        tally.count += count.sum();
-        tally.squares += squares.sum();
+        tally.count += count.total();
+        tally.squares += squares.total();
         let entries = izip!(flat(&observed.weights), flat(&scratch.evidence), &observed.bins, &scratch.levels);
         for (weight, evidence, &bin, &level) in entries {
-            tally.outliers[usize::from(bin)] += (1.0 - weight) * evidence;
-            tally.inliers[usize::from(level)][usize::from(bin)] += weight;
+            tally.outliers[usize::from(bin)] += (1.0 - weight.widen()) * evidence.widen();
+            tally.inliers[usize::from(level)][usize::from(bin)] += weight.widen();
         }
     }
 
-    fn look_up(&self, observed: &Observed, predicted: &[Lane], scratch: &mut Scratch) {
+    fn look_up(&self, observed: &Observed<L>, predicted: &[L], scratch: &mut Scratch<L>) {
         let Scratch { inlier, outlier, evidence, squares, levels } = scratch;
         for lanes in [&mut *inlier, outlier, evidence, squares] {
-            lanes.resize(predicted.len(), Lane::ZERO);
+            lanes.resize(predicted.len(), L::ZERO);
         }
         let level = self.range.parts(LEVELS);
         levels.clear();
-        levels.extend(flat(predicted).iter().map(|&value| level(value)));
+        levels.extend(flat(predicted).iter().map(|&value| level(value.widen())));
         let entries = izip!(flat_mut(inlier), flat_mut(outlier), flat_mut(evidence), &*levels, &observed.bins);
         for (inlier, outlier, evidence, &level, &bin) in entries {
             [*inlier, *outlier, *evidence] = self.table[usize::from(level)][usize::from(bin)];
@@ -150,7 +169,7 @@ impl<'a> Judge<'a> {
     /// Completes the inliers' likelihoods. Inside the range, the density is 12·(4 + z²)^(−5/2)/s for z = r/s. An end
     /// is never likelier than twice the tail beyond it, which under 2 degrees of freedom is 1 − z/√(2 + z²).
     #[inline(always)]
-    fn compare<S: Simd>(&self, simd: S, observed: &Observed, predicted: &[Lane], scratch: &mut Scratch) {
+    fn compare<S: Simd>(&self, simd: S, observed: &Observed<L>, predicted: &[L], scratch: &mut Scratch<L>) {
         let (low, one, two) = (simd.all(self.range.low), simd.all(1.0), simd.all(2.0));
         let precision = simd.over(one, simd.root(observed.variance));
         let height = simd.times(simd.all(12.0), precision);
@@ -162,8 +181,8 @@ impl<'a> Judge<'a> {
             let root = simd.root(kernel);
             let density = simd.times(simd.times(height, root), simd.times(kernel, kernel));
             let sine = simd.times(z, root);
-            let lowest = simd.smaller(*inlier, simd.larger(simd.plus(one, sine), Lane::ZERO));
-            let highest = simd.smaller(*inlier, simd.larger(simd.minus(one, sine), Lane::ZERO));
+            let lowest = simd.smaller(*inlier, simd.larger(simd.plus(one, sine), L::ZERO));
+            let highest = simd.smaller(*inlier, simd.larger(simd.minus(one, sine), L::ZERO));
             *inlier = by_place(simd, values, low, [lowest, simd.times(*inlier, density), highest]);
             *squares = simd.times(simd.times(simd.all(5.0), kernel), simd.times(residual, residual));
         }
@@ -171,10 +190,10 @@ impl<'a> Judge<'a> {
 
     /// Sets the weights under each sample's shares of outliers, and then the shares that follow from them.
     #[inline(always)]
-    fn share_out<S: Simd>(&self, simd: S, observed: &mut Observed, scratch: &Scratch) {
-        let (shares, low, one, zero) = (observed.shares, simd.all(self.range.low), simd.all(1.0), Lane::ZERO);
+    fn share_out<S: Simd>(&self, simd: S, observed: &mut Observed<L>, scratch: &Scratch<L>) {
+        let (shares, low, one, zero) = (observed.shares, simd.all(self.range.low), simd.all(1.0), L::ZERO);
         let clean = simd.minus(one, simd.plus(simd.plus(shares[0], shares[1]), shares[2]));
-        let (mut found, mut seen) = ([zero; 3], simd.all(f64::MIN_POSITIVE));
+        let (mut found, mut seen) = ([zero; 3], simd.all::<L>(L::Number::either(1e-30, f64::MIN_POSITIVE)));
         let entries =
             izip!(&observed.values, &mut observed.weights, &scratch.inlier, &scratch.outlier, &scratch.evidence);
         for (index, (&values, weights, &inlier, &outlier, &evidence)) in entries.enumerate() {
@@ -194,19 +213,19 @@ impl<'a> Judge<'a> {
             found[2] = simd.plus(found[2], by_place(simd, values, low, [zero, zero, outlier]));
             seen = simd.plus(seen, evidence);
         }
-        for i in 0..WIDTH {
-            let all = found[0].0[i] + found[1].0[i] + found[2].0[i];
-            let share = (all / seen.0[i] - DOUBT).clamp(LEAST_SHARE, LARGEST_SHARE);
+        for i in 0..L::WIDTH {
+            let all = found[0].get(i) + found[1].get(i) + found[2].get(i);
+            let share = (all / seen.get(i) - DOUBT).clamp(LEAST_SHARE, LARGEST_SHARE);
             for (shares, found, shared) in izip!(&mut observed.shares, &found, self.outlier_places) {
-                shares.0[i] = share * (found.0[i] + SHARED * shared) / (all + SHARED);
+                shares.set(i, share * (found.get(i) + SHARED * shared) / (all + SHARED));
             }
         }
     }
 
     /// Updates each sample's scale and share of detail. Returns the sums for [`Tally::count`] and [`Tally::squares`].
     #[inline(always)]
-    fn rescale<S: Simd>(&self, simd: S, observed: &mut Observed, predicted: &[Lane], scratch: &Scratch) -> [Lane; 2] {
-        let (low, zero) = (simd.all(self.range.low), Lane::ZERO);
+    fn rescale<S: Simd>(&self, simd: S, observed: &mut Observed<L>, predicted: &[L], scratch: &Scratch<L>) -> [L; 2] {
+        let (low, zero) = (simd.all(self.range.low), L::ZERO);
         let [mut count, mut sum, mut inliers, mut first, mut second] = [zero; 5];
         for (&values, &predicted, &weights, &squares) in
             izip!(&observed.values, predicted, &observed.weights, &scratch.squares)
@@ -219,13 +238,15 @@ impl<'a> Judge<'a> {
             first = simd.fused(weights, size, first);
             second = simd.fused(simd.times(weights, size), size, second);
         }
-        for i in 0..WIDTH {
-            let shared = if self.genuine.is_some() { observed.variance.0[i] } else { self.variance };
-            observed.variance.0[i] = ((sum.0[i] + SHARED * shared) / (count.0[i] + SHARED)).max(self.least_variance);
+        for i in 0..L::WIDTH {
+            let shared = if self.genuine.is_some() { observed.variance.get(i) } else { self.variance };
+            observed
+                .variance
+                .set(i, ((sum.get(i) + SHARED * shared) / (count.get(i) + SHARED)).max(self.least_variance));
             // Detail lies in a few places, and so has heavier tails than noise that is everywhere.
-            let ratio = FRAC_PI_2 * first.0[i].powi(2) / (inliers.0[i] * second.0[i]).max(f64::MIN_POSITIVE);
+            let ratio = FRAC_PI_2 * first.get(i).powi(2) / (inliers.get(i) * second.get(i)).max(f64::MIN_POSITIVE);
             let [detail, noise] = DETAIL_TO_NOISE;
-            observed.detail.0[i] = ((noise - ratio) / (noise - detail)).clamp(0.0, 1.0);
+            observed.detail.set(i, ((noise - ratio) / (noise - detail)).clamp(0.0, 1.0));
         }
         [count, sum]
     }

@@ -10,13 +10,14 @@ use itertools::izip;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, Axis, s};
 use serde::{Deserialize, Serialize};
 
+use super::basis::{BASIS, Encoder, fitted};
 use super::loss::{Loss, scaled};
 use super::tile::FLOOR;
-use super::{BASIS, Options, take_factor};
+use super::{Options, take_factor};
 use crate::error::Result;
 use crate::model::baselines::graph::{Graph, shortlisted, undirected, without_own};
-use crate::model::features::{Features, feature_basis, gram_root};
-use crate::model::iterations::require_iterations;
+use crate::model::features::Features;
+use crate::model::iterations::require_count;
 use crate::model::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Summary};
 use crate::random::Stream;
 use crate::settings::{self, Settings, require};
@@ -24,6 +25,7 @@ use crate::solve::nnls;
 use crate::solve::quadratic::Quadratic;
 use crate::tensor::dense::{largest, product, rows};
 use crate::tensor::lane::vectorised;
+use crate::tensor::precision::Precision;
 use crate::tensor::rank::ENERGY;
 
 /// The stored training samples (n×m), their codes (n×r), and the λ of each component (1×r).
@@ -70,10 +72,10 @@ pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
     model.plain()?;
     require(model.neighbours > 0, "neighbours", "at least 1")?;
     require((0.0..=1e9).contains(&model.weight), "weight", "from 0 to 1e9, such as 100")?;
-    require_iterations("starts", model.starts)?;
-    require_iterations("start_iterations", model.start_iterations)?;
-    require_iterations("max_iterations", model.max_iterations)?;
-    require_iterations("updates_per_pass", model.updates_per_pass)?;
+    require_count("starts", model.starts, 1)?;
+    require_count("start_iterations", model.start_iterations, 1)?;
+    require_count("max_iterations", model.max_iterations, 1)?;
+    require_count("updates_per_pass", model.updates_per_pass, 1)?;
     Ok(Box::new(model))
 }
 
@@ -152,14 +154,13 @@ impl Kind for Gnmf {
     fn restore(&self, mut arrays: Arrays, sample_shape: &[usize]) -> Result<Box<dyn Fitted>> {
         let count = arrays.get(POINTS).and_then(|points| points.shape().first().copied()).unwrap_or(0).max(1);
         let basis = take_factor(&mut arrays, BASIS, sample_shape.iter().product(), self.rank)?;
-        Ok(Box::new(Manifold {
+        let manifold = Manifold {
             points: take_factor(&mut arrays, POINTS, count, Some(basis.nrows()))?,
             embedding: take_factor(&mut arrays, EMBEDDING, count, Some(basis.ncols()))?,
             penalty: take_factor(&mut arrays, PENALTY, 1, Some(basis.ncols()))?,
-            root: (self.features == Features::Isometric).then(|| gram_root(&basis)).transpose()?,
             neighbours: self.neighbours.min(count),
-            basis,
-        }))
+        };
+        fitted(basis, self.features, manifold)
     }
 }
 
@@ -275,56 +276,33 @@ fn updated(entry: f32, numerator: f32, denominator: f32) -> f32 {
     (entry * numerator / denominator.max(LEAST_DENOMINATOR)).max(FLOOR)
 }
 
-/// A fitted model. W's columns have length 1 here, which gives each component a λ of its own.
+/// What encoding needs. W's columns have length 1 here, which gives each component a λ of its own.
 struct Manifold {
-    basis: Array2<f64>,
     points: Array2<f64>,
     embedding: Array2<f64>,
     penalty: Array2<f64>,
-    /// (WᵀW)^½, if features are isometric.
-    root: Option<Array2<f64>>,
     neighbours: usize,
 }
 
-impl Fitted for Manifold {
+impl Encoder for Manifold {
     /// The exact minimum over h ≥ 0 of ‖x − W h‖² + Σ_j Σ_k λ_k (h_k − H_jk)², for the training samples j nearest to x.
-    fn encode(&self, samples: ArrayViewD<f64>, _: u64, _: Encoding) -> Result<Encoded> {
-        let (samples, penalty) = (rows(samples), self.penalty.row(0));
-        let mut gram = product(self.basis.t(), self.basis.view());
+    fn encode(&self, basis: ArrayView2<f64>, samples: ArrayView2<f64>, _: Encoding) -> Result<Encoded> {
+        let penalty = self.penalty.row(0);
+        let mut gram = product(basis.t(), basis);
         gram.diag_mut().scaled_add(self.neighbours as f64, &penalty);
-        let mut linear = Array2::zeros((samples.nrows(), self.basis.ncols()));
-        for (row, links) in shortlisted(self.points.view(), samples.view(), self.neighbours).iter().enumerate() {
+        let mut linear = Array2::zeros((samples.nrows(), basis.ncols()));
+        for (row, links) in shortlisted(self.points.view(), samples, self.neighbours).iter().enumerate() {
             // One sample at a time, as the rounding of a product depends on its shape.
-            let mut sum = product(samples.slice(s![row..=row, ..]), self.basis.view());
+            let mut sum = product(samples.slice(s![row..=row, ..]), basis);
             links.iter().for_each(|link| sum += &(&self.embedding.row(link.index) * &penalty));
             linear.row_mut(row).assign(&sum.row(0));
         }
         let start = Array2::zeros(linear.dim());
-        Ok(nnls::minimise(&Quadratic { constant: 0.0, linear, gram }, start.view())?.0.into())
-    }
-
-    fn features(&self, codes: Array2<f64>) -> Array2<f64> {
-        match &self.root {
-            Some(root) => product(codes.view(), root.t()),
-            None => codes,
-        }
-    }
-
-    fn reconstruct(&self, codes: ArrayView2<f64>) -> Option<Array2<f64>> {
-        Some(product(codes, self.basis.t()))
-    }
-
-    fn reconstruct_features(&self, features: ArrayView2<f64>) -> Option<Array2<f64>> {
-        Some(product(features, feature_basis(&self.basis, self.root.is_some())?.t()))
-    }
-
-    fn code_shape(&self) -> Option<Vec<usize>> {
-        Some(vec![self.basis.ncols()])
+        Ok(nnls::minimise(&Quadratic { constant: 0.0, linear, gram }, start.view(), Precision::Double)?.0.into())
     }
 
     fn arrays(&self) -> Arrays {
-        let arrays =
-            [(BASIS, &self.basis), (POINTS, &self.points), (EMBEDDING, &self.embedding), (PENALTY, &self.penalty)];
+        let arrays = [(POINTS, &self.points), (EMBEDDING, &self.embedding), (PENALTY, &self.penalty)];
         arrays.into_iter().map(|(name, array)| (name.to_owned(), array.clone().into_dyn())).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! Nonnegative matrix factorisations under several losses: X (n×m) ≈ H (n×r) · Wᵀ, with the samples
 //! flattened into the rows of X. The basis W is stored as `factor_0`, and its columns sum to 1.
 
+mod basis;
 #[cfg(feature = "cli")]
 pub mod bounds;
 mod encode;
@@ -18,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use self::fit::{Factors, Start};
 use self::loss::{Loss, Method, Smoothing};
 pub use self::weights::Weight;
-use super::features::{Features, feature_basis, gram_root};
+use super::features::Features;
 use super::file::CORE;
 use super::holes::{has_holes, mean_filled, observed_mean};
 use super::iterations::EncodingStop;
@@ -26,11 +27,11 @@ use super::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, t
 use crate::error::{Error, Result};
 use crate::settings::{self, Settings, require};
 use crate::solve::stop::StopRule;
-use crate::tensor::dense::{largest, product, rows};
+use crate::tensor::dense::{largest, rows};
 use crate::tensor::rank::{ENERGY, common_rank, matrix_rank};
 use crate::text::counted;
+use basis::{BASIS, Encoder};
 
-const BASIS: &str = "factor_0";
 /// The width of a weighted loss, 1×1.
 const WIDTH: &str = "width";
 /// When a sample that is encoded alone stops, however short the fit was.
@@ -128,8 +129,7 @@ impl Nmf {
             loss => loss,
         };
         let [together, alone] = [self.stop_rule(), CONVERGED].map(|usual| Method::new(loss, self.encoding.or(usual)));
-        let root = (self.options.features == Features::Isometric).then(|| gram_root(&basis)).transpose()?;
-        Ok(Box::new(Basis { basis, root, together, alone }))
+        basis::fitted(basis, self.options.features, Methods { together, alone })
     }
 
     fn factorise(&self, samples: ArrayView2<f64>, rank: usize, start: Start, seed: u64) -> Result<Fit> {
@@ -230,45 +230,22 @@ impl Kind for Nmf {
     }
 }
 
-struct Basis {
-    basis: Array2<f64>,
-    /// (WᵀW)^½, if features are isometric.
-    root: Option<Array2<f64>>,
-    /// Either way a sample is encoded on its own. They differ in when it stops.
+/// Either way a sample is encoded on its own. They differ in when it stops.
+struct Methods {
     together: Method,
     alone: Method,
 }
 
-impl Fitted for Basis {
-    fn encode(&self, samples: ArrayViewD<f64>, _: u64, encoding: Encoding) -> Result<Encoded> {
+impl Encoder for Methods {
+    fn encode(&self, basis: ArrayView2<f64>, samples: ArrayView2<f64>, encoding: Encoding) -> Result<Encoded> {
         let method = if encoding == Encoding::Alone { self.alone } else { self.together };
-        Ok(encode::encode(rows(samples).view(), self.basis.view(), method, encoding))
-    }
-
-    fn features(&self, codes: Array2<f64>) -> Array2<f64> {
-        match &self.root {
-            Some(root) => product(codes.view(), root.t()),
-            None => codes,
-        }
-    }
-
-    fn reconstruct(&self, codes: ArrayView2<f64>) -> Option<Array2<f64>> {
-        Some(product(codes, self.basis.t()))
-    }
-
-    fn reconstruct_features(&self, features: ArrayView2<f64>) -> Option<Array2<f64>> {
-        Some(product(features, feature_basis(&self.basis, self.root.is_some())?.t()))
-    }
-
-    fn code_shape(&self) -> Option<Vec<usize>> {
-        Some(vec![self.basis.ncols()])
+        Ok(encode::encode(samples, basis, method, encoding))
     }
 
     fn arrays(&self) -> Arrays {
-        let mut arrays = Arrays::from([(BASIS.to_owned(), self.basis.clone().into_dyn())]);
-        if let Loss::Weighted(_, Some(width)) = self.alone.loss {
-            arrays.insert(WIDTH.to_owned(), arr2(&[[width]]).into_dyn());
+        match self.alone.loss {
+            Loss::Weighted(_, Some(width)) => Arrays::from([(WIDTH.to_owned(), arr2(&[[width]]).into_dyn())]),
+            _ => Arrays::new(),
         }
-        arrays
     }
 }

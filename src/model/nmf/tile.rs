@@ -12,7 +12,8 @@ use pulp::Simd;
 use super::weights::Weight;
 use crate::model::holes::has_holes;
 use crate::tensor::dense::{product, product_into};
-use crate::tensor::lane::{Lane, ln, vectorised};
+use crate::tensor::elementary::ln;
+use crate::tensor::lane::{Lane, vectorised};
 
 /// The problems in a tile: four of the widest registers.
 pub const WIDTH: usize = 64;

@@ -3,7 +3,7 @@
 //! Each has a *width* c, the size of a residual that begins to count less, and is e² near zero. As q ≤ 1, a plain
 //! least-squares step towards l + q·e never raises the loss.
 
-use crate::tensor::lane::{exp, ln};
+use crate::tensor::elementary::{exp, ln};
 
 /// The first width, in the solver's unit: wide, so that the first steps are nearly least squares, which moves fast.
 pub const FIRST_WIDTH: f64 = 0.5;

@@ -35,7 +35,7 @@ pub fn fitted(factors: Factors, features: Features, encoder: impl Encoder + 'sta
 
 impl<E> Decomposition<E> {
     fn multiplied(&self, codes: ArrayView2<f64>, matrices: &[Array2<f64>]) -> Array2<f64> {
-        Batch::pack(codes, &self.factors.ranks(), 1.0).multiplied(matrices, |_| true).unpack(1.0)
+        <Batch>::pack(codes, &self.factors.ranks(), 1.0).multiplied(matrices, |_| true).unpack(1.0)
     }
 }
 

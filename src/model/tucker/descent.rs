@@ -9,30 +9,31 @@ use super::factors::Factors;
 use super::target::{first_target, target};
 use crate::solve::stop::{Ending, StopRule};
 use crate::tensor::batch::{Batch, Chain};
-use crate::tensor::lane::{Arithmetic, Lane, WIDTH, vectorised};
+use crate::tensor::lane::{Arithmetic, Lane, Lanes, Operand, WIDTH, vectorised};
 use crate::tensor::parallel;
+use crate::tensor::precision::Real;
 
 /// When [`converge`] stops, unless the settings say otherwise.
 pub const CONVERGED: StopRule = StopRule { min_iterations: 0, max_iterations: 10_000, tolerance: 1e-6 };
 
 /// A diagonal D that bounds H, so that no step of D⁻¹ times the gradient overshoots.
-pub struct Descent {
-    bounds: Vec<f64>,
+pub struct Descent<L: Lanes = Lane> {
+    bounds: Vec<L::Number>,
     /// D⁻¹.
-    lengths: Vec<f64>,
+    lengths: Vec<L::Number>,
 }
 
 /// Products under D, for each sample of a tile, of the new core G′ and of its step S from the extrapolated point.
-struct Progress {
+struct Progress<L> {
     /// ⟨G′, G′⟩
-    size: Lane,
+    size: L,
     /// ⟨S, S⟩, which is zero only at the optimum.
-    step: Lane,
+    step: L,
     /// ⟨S, G′ − G⟩, which is negative where the momentum led uphill.
-    agreement: Lane,
+    agreement: L,
 }
 
-impl Descent {
+impl<L: Lanes> Descent<L> {
     /// D holds the row sums of H, which is nonnegative. They suit columns of about equal length.
     pub fn new(factors: &Factors) -> Self {
         Self::from_modes(factors, |gram| gram.sum_axis(Axis(1)))
@@ -52,16 +53,24 @@ impl Descent {
             sums.iter().flat_map(|sum| rows.iter().map(move |row| sum * row)).collect()
         };
         let bounds = factors.grams.iter().map(bound).fold(vec![1.0], widen);
-        Self { lengths: bounds.iter().map(|bound| bound.max(1e-200).recip()).collect(), bounds }
+        let length = |bound: &f64| Real::narrow(bound.max(L::Number::either(1e-30, 1e-200)).recip());
+        Self { lengths: bounds.iter().map(length).collect(), bounds: bounds.into_iter().map(Real::narrow).collect() }
     }
 
     /// `count` steps on a tile, for the `numerator` N. The momentum starts afresh, so the end is never worse
     /// than the start.
-    pub fn steps(&self, count: usize, chain: &mut Chain, cores: &mut [Lane], numerator: &[Lane], factors: &Factors) {
+    pub fn steps(
+        &self,
+        count: usize,
+        chain: &mut Chain<L>,
+        cores: &mut [L],
+        numerator: &[L],
+        factors: &Factors<L::Number>,
+    ) {
         let (ranks, mut ahead) = (factors.ranks(), cores.to_vec());
         for step in 0..count {
             let curved = chain.replace(&ahead, &ranks, &factors.grams);
-            self.advance::<false>(cores, &mut ahead, numerator, curved, Lane([step as f64; WIDTH]));
+            self.advance::<false>(cores, &mut ahead, numerator, curved, L::from_fn(|_| step as f64));
         }
     }
 
@@ -69,22 +78,22 @@ impl Descent {
     /// `streak` of k steps. `curved` is H Y. The result is zero unless it is `MEASURED`.
     fn advance<const MEASURED: bool>(
         &self,
-        cores: &mut [Lane],
-        ahead: &mut [Lane],
-        numerator: &[Lane],
-        curved: &[Lane],
-        streak: Lane,
-    ) -> Progress {
+        cores: &mut [L],
+        ahead: &mut [L],
+        numerator: &[L],
+        curved: &[L],
+        streak: L,
+    ) -> Progress<L> {
         vectorised!(|simd| {
             let momentum = simd.over(streak, simd.plus(streak, simd.all(3.0)));
-            let mut sums = Progress { size: Lane::ZERO, step: Lane::ZERO, agreement: Lane::ZERO };
+            let mut sums = Progress { size: L::ZERO, step: L::ZERO, agreement: L::ZERO };
             for (core, ahead, &linear, &curved, &length, &bound) in
                 izip!(cores, ahead, numerator, curved, &self.lengths, &self.bounds)
             {
-                let next = simd.larger(simd.fused(simd.all(length), simd.minus(linear, curved), *ahead), Lane::ZERO);
+                let next = simd.larger(simd.fused(length.spread(simd), simd.minus(linear, curved), *ahead), L::ZERO);
                 let moved = simd.minus(next, *core);
                 if MEASURED {
-                    let (bound, step) = (simd.all(bound), simd.minus(next, *ahead));
+                    let (bound, step) = (bound.spread(simd), simd.minus(next, *ahead));
                     sums.size = simd.fused(simd.times(bound, next), next, sums.size);
                     sums.step = simd.fused(simd.times(bound, step), step, sums.step);
                     sums.agreement = simd.fused(simd.times(bound, step), moved, sums.agreement);
@@ -101,6 +110,7 @@ impl Descent {
 ///
 /// A sample stops once its step is under `stop.tolerance` of its core, and restarts its momentum when that leads
 /// uphill (O'Donoghue and Candès, 2015). Nothing passes between samples, so each gets the same bits in any batch.
+/// The usual tolerance is too fine for single precision.
 pub fn converge(samples: &Batch, cores: &mut Batch, factors: &Factors, delta: Option<f64>, stop: StopRule) -> Ending {
     let (descent, ranks) = (Descent::balanced(factors), factors.ranks());
     let tiles = samples.tiles().zip(cores.tiles_mut());

@@ -1,11 +1,16 @@
 //! The factors of a Tucker model, in the three forms that the updates multiply by.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use crate::error::{Error, Result};
 use crate::model::kind::{Arrays, LARGEST, take_matrix};
 use crate::random::Stream;
-use crate::tensor::dense::product;
+use crate::tensor::dense::{largest, product};
+use crate::tensor::precision::Real;
+
+/// In single precision, an entry under this share of its column's size counts as zero. No product of it with a core
+/// is then a slow denormal.
+const FAINT: f64 = 1e-12;
 
 /// Refuses values of the array `name` that a nonnegative model cannot use.
 pub fn check_values<'a>(name: &str, values: impl IntoIterator<Item = &'a f64>) -> Result<()> {
@@ -19,10 +24,16 @@ pub fn check_values<'a>(name: &str, values: impl IntoIterator<Item = &'a f64>) -
 
 /// For each mode, row-major: A (n×r), Aᵀ and AᵀA.
 #[derive(Clone, Default)]
-pub struct Factors {
-    pub plain: Vec<Array2<f64>>,
-    pub transposed: Vec<Array2<f64>>,
-    pub grams: Vec<Array2<f64>>,
+pub struct Factors<T = f64> {
+    pub plain: Vec<Array2<T>>,
+    pub transposed: Vec<Array2<T>>,
+    pub grams: Vec<Array2<T>>,
+}
+
+impl<T> Factors<T> {
+    pub fn ranks(&self) -> Vec<usize> {
+        self.plain.iter().map(Array2::ncols).collect()
+    }
 }
 
 impl Factors {
@@ -72,9 +83,37 @@ impl Factors {
         self.plain[mode] = row_major(factor.view());
     }
 
-    pub fn ranks(&self) -> Vec<usize> {
-        self.plain.iter().map(Array2::ncols).collect()
+    /// Whether their products with cores stay far inside the range of single precision, for samples of about 1.
+    pub fn suit_single(&self) -> bool {
+        let mut gain = 1.0;
+        let are_alike = self.grams.iter().all(|gram| {
+            let most = largest(gram.diag());
+            gain *= most;
+            (1e-12..1e12).contains(&most) && gram.diag().iter().all(|&square| square == 0.0 || square > 1e-24 * most)
+        });
+        are_alike && (1e-16..1e20).contains(&gain)
     }
+
+    /// The same factors in the number type `T`.
+    pub fn narrowed<T: Real>(&self) -> Factors<T> {
+        let mut narrow = Factors { plain: Vec::new(), transposed: Vec::new(), grams: Vec::new() };
+        for ((plain, transposed), gram) in self.plain.iter().zip(&self.transposed).zip(&self.grams) {
+            let (lengths, ones) = (gram.diag().sqrt(), Array1::ones(plain.nrows()));
+            narrow.plain.push(narrowed(plain, &ones, &lengths));
+            narrow.transposed.push(narrowed(transposed, &lengths, &ones));
+            narrow.grams.push(narrowed(gram, &lengths, &lengths));
+        }
+        narrow
+    }
+}
+
+/// `matrix` without the entries that are faint beside the product of their `rows`' and `columns`' sizes.
+fn narrowed<T: Real>(matrix: &Array2<f64>, rows: &Array1<f64>, columns: &Array1<f64>) -> Array2<T> {
+    let (share, rows) = (T::either(FAINT, 0.0), rows.view().insert_axis(Axis(1)));
+    let entries = ndarray::Zip::from(matrix).and_broadcast(rows).and_broadcast(columns);
+    let narrow =
+        entries.map_collect(|&value, row, column| T::narrow(if value < share * row * column { 0.0 } else { value }));
+    narrow.as_standard_layout().into_owned()
 }
 
 fn name(mode: usize) -> String {

@@ -6,8 +6,10 @@ mod descent;
 pub mod factors;
 pub mod frobenius;
 pub mod manhattan;
+mod point;
 pub mod ranks;
 pub mod state;
+mod sums;
 mod target;
 #[cfg(test)]
 mod tests;

@@ -2,40 +2,46 @@
 
 use ndarray::{ArrayViewD, Axis};
 
-use super::factors::{Factors, check_values};
-use super::ranks::Ranks;
+use super::factors::Factors;
+use super::point::{Point, Start};
+use super::sums::{CoreStep, Shapes, Sums};
 use super::target::{Misfit, target};
-use crate::error::{Error, Result};
-use crate::model::kind::Arrays;
 use crate::random::Stream;
 use crate::solve::quadratic::SampleErrors;
-use crate::tensor::batch::{Batch, Chain, Entries, contract};
+use crate::tensor::batch::{Batch, Chain, squared_norms};
 use crate::tensor::dense::{largest, rows};
 use crate::tensor::kernel::Combine;
-use crate::tensor::lane::{Lane, WIDTH, dot};
+use crate::tensor::lane::{Lane, Lanes, WIDTH, doubles};
 use crate::tensor::parallel;
+use crate::tensor::precision::{Precision, Real};
 
-/// The tiles in a pool. It is fixed, so that no sum depends on the number of threads.
-const POOL: usize = 10;
+/// The most samples in a pool, and the most values unless one tile has more. They are fixed, so that no sum depends on
+/// the number of threads.
+const POOL: usize = 80;
+const POOL_VALUES: usize = 1 << 17;
 
 /// The power of two at or just above the largest value. Dividing by it is exact, and gives the
 /// solvers' guards one meaning whatever the data's unit. It is 1 for images scaled as the paper's.
 pub fn unit(samples: ArrayViewD<f64>) -> f64 {
-    let most = largest(&samples);
+    unit_above(largest(&samples))
+}
+
+/// The [`unit`] of samples whose largest value is `most`.
+pub fn unit_above(most: f64) -> f64 {
     if most > 0.0 { most.log2().ceil().max(-1000.0).exp2() } else { 1.0 }
 }
 
 /// `samples` in multiples of `unit`.
-pub fn pack(samples: ArrayViewD<f64>, unit: f64) -> Batch {
+pub fn pack<L: Lanes>(samples: ArrayViewD<f64>, unit: f64) -> Batch<L> {
     Batch::pack(rows(samples.view()).view(), &samples.shape()[1..], unit.recip())
 }
 
-/// Samples, with the cores and factors that approximate them.
+/// Samples, with the cores and factors that approximate them. The factors always have double precision.
 #[derive(Clone)]
-pub struct State {
+pub struct State<L = Lane> {
     /// The samples, or the targets that stand in for them.
-    pub samples: Batch,
-    pub cores: Batch,
+    pub samples: Batch<L>,
+    pub cores: Batch<L>,
     pub factors: Factors,
     /// The subproblem that was formed last.
     pub errors: SampleErrors,
@@ -44,53 +50,71 @@ pub struct State {
 }
 
 /// Scratch memory for [`State::form_subproblem`].
-#[derive(Default)]
-struct Scratch {
-    chains: [Chain; 3],
-    gram: Vec<Lane>,
+struct Scratch<L> {
+    own: Sums<L>,
+    /// For a subproblem in double precision, of samples and cores in single.
+    double: Sums<Lane>,
+    rooms: [Vec<Lane>; 2],
 }
 
-/// Updates a tile of cores in place, given X ×_j A⁽ʲ⁾ᵀ over all modes.
-pub type CoreStep<'a> = &'a (dyn Fn(&mut Chain, &mut [Lane], &[Lane], &Factors) + Sync);
-
-impl State {
-    pub fn new(samples: Batch, cores: Batch, factors: Factors) -> Self {
-        Self { errors: SampleErrors::new(samples.count(), samples.squared_norms()), samples, cores, factors, pool: 1 }
+impl<L> Default for Scratch<L> {
+    fn default() -> Self {
+        Self { own: Sums::default(), double: Sums::default(), rooms: Default::default() }
     }
+}
 
-    /// For a model that needs only the sum of the errors: each of `errors` then stands for the sum
-    /// over several samples, which spares most of the writing to memory.
-    pub fn pool_errors(&mut self) {
-        let sums: Vec<Lane> = self.samples.runs(POOL).map(|run| dot(run, run)).collect();
-        (self.errors, self.pool) = (SampleErrors::new(sums.len() * WIDTH, sums), POOL);
+impl<L: Lanes> State<L> {
+    pub fn new(samples: Batch<L>, cores: Batch<L>, factors: Factors) -> Self {
+        let errors = SampleErrors::new(samples.count(), samples.squared_norms(), L::Number::PRECISION);
+        Self { errors, samples, cores, factors, pool: 1 }
     }
 
     /// Factors and cores uniform on (0, 1), the same for every model.
-    pub fn random(samples: Batch, ranks: &[usize], seed: u64) -> Self {
+    pub fn random(samples: Batch<L>, ranks: &[usize], seed: u64) -> Self {
         let mut stream = Stream::new(seed, &["tucker", "start"]);
         let factors = Factors::random(samples.shape(), ranks, &mut stream);
         let cores = Batch::from_fn(samples.count(), ranks, |_, _| stream.uniform());
         Self::new(samples, cores, factors)
     }
 
-    /// From the arrays `factor_*` and `core`, for `samples` that were divided by `unit`. A `rank` must agree.
-    pub fn given(samples: Batch, unit: f64, mut start: Arrays, rank: Option<&Ranks>) -> Result<Self> {
-        let factors = Factors::take(&mut start, samples.shape())?;
-        let ranks = factors.ranks();
-        if let Some(set) = rank.map(|rank| rank.of(samples.shape())).transpose()?.filter(|set| *set != ranks) {
-            return Err(Error::setting("rank", format!("is {set:?}, but the start has {ranks:?}; leave it out")));
+    /// With `zero_cores`, a random start has only random factors.
+    pub fn starting(samples: Batch<L>, start: Start, zero_cores: bool) -> Self {
+        match start {
+            Start::Random { ranks, seed } => {
+                let mut state = Self::random(samples, &ranks, seed);
+                if zero_cores {
+                    state.cores.tiles_mut().for_each(|tile| tile.fill(L::ZERO));
+                }
+                state
+            }
+            Start::Given(Point { cores, factors }) | Start::Rough(Point { cores, factors }) => {
+                Self::new(samples, Batch::pack(cores.view(), &factors.ranks(), 1.0), factors)
+            }
         }
-        if let Some(mode) = factors.plain.iter().position(|factor| largest(factor) == 0.0) {
-            let remedy = "give it positive values, or leave the start out";
-            return Err(Error::Input(format!("`factor_{mode}` is all zeros, which no update can leave; {remedy}")));
-        }
-        let wanted = [vec![samples.count()], ranks].concat();
-        match start.get("core").filter(|core| core.shape() == wanted) {
-            Some(core) => check_values("core", core).map(|()| Self::new(samples, pack(core.view(), unit), factors)),
-            None => Err(Error::Input(format!(
-                "the start needs an array `core` of shape {wanted:?}: the samples along the first axis, then the ranks"
-            ))),
-        }
+    }
+
+    /// The samples are freed first, so that the cores' copy raises no peak of memory.
+    pub fn into_point(self) -> Point {
+        drop((self.samples, self.errors));
+        Point { cores: self.cores.unpack(1.0), factors: self.factors }
+    }
+
+    /// For a model that needs only the sum of the errors: each of `errors` then stands for the sum
+    /// over several samples, which spares most of the writing to memory.
+    pub fn pool_errors(&mut self) {
+        self.pool = (POOL.min(POOL_VALUES / self.samples.shape().iter().product::<usize>()) / L::WIDTH).max(1);
+        self.measure_samples();
+    }
+
+    /// For a solver whose certificate must hold in double precision, whatever that of the samples and cores.
+    pub fn form_in_double(&mut self) {
+        self.errors.precision = Precision::Double;
+    }
+
+    fn measure_samples(&mut self) {
+        let sums = parallel::map(self.samples.runs(self.pool), |room, run| squared_norms(run, room)).concat();
+        let count = if self.pool == 1 { self.samples.count() } else { sums.len() * WIDTH };
+        self.errors = SampleErrors::new(count, sums, self.errors.precision);
     }
 
     /// Gives factor `mode` columns of unit length, and moves their lengths into the cores.
@@ -102,56 +126,50 @@ impl State {
     }
 
     /// Puts the [`target`]s for the current fit of `data` in the samples' place. Returns a misfit for each tile.
-    pub fn majorise(&mut self, data: &Batch, delta: f64) -> Vec<Misfit> {
-        let tiles = self.samples.tiles_mut().zip(data.tiles()).zip(self.cores.tiles());
-        parallel::map(tiles, |chain: &mut Chain, ((targets, data), cores)| {
-            target(chain, targets, data, cores, &self.factors, delta)
+    pub fn majorise(&mut self, data: &Batch<L>, delta: f64) -> Vec<Misfit<L>> {
+        let (tiles, factors) =
+            (self.samples.tiles_mut().zip(data.tiles()).zip(self.cores.tiles()), self.factors.narrowed());
+        parallel::map(tiles, |chain: &mut Chain<L>, ((targets, data), cores)| {
+            target(chain, targets, data, cores, &factors, delta)
         })
     }
 
     /// Fills the holes of `data` from the current fit. Returns each sample's squared error on its observed entries.
-    pub fn impute(&mut self, data: &Batch) -> Vec<f64> {
+    pub fn impute(&mut self, data: &Batch<L>) -> Vec<f64> {
         let misfits = self.majorise(data, f64::INFINITY);
-        match self.pool {
-            1 => self.errors = SampleErrors::new(data.count(), self.samples.squared_norms()),
-            _ => self.pool_errors(),
-        }
-        misfits.iter().flat_map(|misfit| misfit.huber.0).take(data.count()).map(|half| 2.0 * half).collect()
+        self.measure_samples();
+        misfits.iter().flat_map(|misfit| misfit.huber.values()).take(data.count()).map(|half| 2.0 * half).collect()
     }
 
-    /// Fills `errors` with the subproblem of factor `mode`: P_i = X_i B_iᵀ and Q_i = B_i B_iᵀ, unfolded
-    /// along `mode`, for B_i = G_i ×_k A⁽ᵏ⁾ over the other modes k.
-    ///
-    /// A `core_step` runs first, while a tile is in the cache. It needs Y_i = X_i ×_k A⁽ᵏ⁾ᵀ, which
-    /// makes P_i = Y_i G_iᵀ and Q_i = (G_i ×_k A⁽ᵏ⁾ᵀA⁽ᵏ⁾) G_iᵀ the cheaper way.
-    pub fn form_subproblem(&mut self, mode: usize, core_step: Option<CoreStep>) {
-        let (factors, shape, ranks) = (&self.factors, self.samples.shape(), self.factors.ranks());
-        let (mut projected_shape, mut design_shape) = (ranks.clone(), shape.to_vec());
-        (projected_shape[mode], design_shape[mode]) = (shape[mode], ranks[mode]);
-        let (others, rank) = (|other| other != mode, ranks[mode]);
-        let sizes = [shape, &ranks].map(|sides| sides.iter().product());
+    /// Fills `errors` with the subproblem of factor `mode`. A `core_step` runs first, while a tile is in the cache.
+    pub fn form_subproblem(&mut self, mode: usize, core_step: Option<CoreStep<L>>) {
+        let (factors, narrow) = (&self.factors, self.factors.narrowed());
+        let shapes = Shapes::new(self.samples.shape(), factors.ranks(), mode);
+        let (parts, is_widened) = (L::WIDTH / WIDTH, self.errors.precision != L::Number::PRECISION);
         let runs = self.samples.runs(self.pool).zip(self.cores.runs_mut(self.pool));
-        let runs = runs.zip(self.errors.refill((shape[mode], rank)));
-        parallel::map(runs, |scratch: &mut Scratch, ((samples, cores), mut terms)| {
-            let [first, second, third] = &mut scratch.chains;
-            scratch.gram.resize(rank * rank, Lane::ZERO);
-            let mut combine = Combine::Replace;
-            for (samples, cores) in samples.chunks(sizes[0]).zip(cores.chunks_mut(sizes[1])) {
-                let (linear, gram, sides) = if let Some(step) = core_step {
-                    let projected = first.apply(samples, shape, &factors.transposed, others);
-                    let numerator =
-                        second.apply(projected, &projected_shape, &factors.transposed, |other| other == mode);
-                    step(third, cores, numerator, factors);
-                    ([projected, &*cores], [second.apply(cores, &ranks, &factors.grams, others), &*cores], &ranks)
-                } else {
-                    let design = first.apply(cores, &ranks, &factors.plain, others);
-                    ([samples, design], [design, design], &design_shape)
-                };
-                contract(terms.linear, combine, linear, sides, mode, Entries::All);
-                contract(&mut scratch.gram, combine, gram, sides, mode, Entries::Lower);
+        let runs = runs.zip(self.errors.refill(shapes.factor(), parts));
+        parallel::map(runs, |Scratch { own, double, rooms }: &mut Scratch<L>, ((samples, cores), mut terms)| {
+            if is_widened {
+                if let Some(step) = core_step {
+                    own.step(samples, cores, &narrow, &shapes, step);
+                }
+                for part in 0..parts {
+                    let [first, second] = rooms;
+                    let (samples, cores) = (doubles(samples, part, first), doubles(cores, part, second));
+                    double.add(samples, cores, factors, &shapes, Combine::Replace);
+                    terms.store(part, &double.linear, &double.gram);
+                }
+                return;
+            }
+            let ([size, core_size], mut combine) = (shapes.sizes(), Combine::Replace);
+            for (samples, cores) in samples.chunks(size).zip(cores.chunks_mut(core_size)) {
+                match core_step {
+                    Some(step) => own.step_and_add(samples, cores, &narrow, &shapes, step, combine),
+                    None => own.add(samples, cores, &narrow, &shapes, combine),
+                }
                 combine = Combine::Add;
             }
-            terms.set_gram(&scratch.gram, rank);
+            terms.store(0, &own.linear, &own.gram);
         });
     }
 }

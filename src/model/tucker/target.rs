@@ -7,29 +7,29 @@
 use super::factors::Factors;
 use crate::model::holes::observed_mean;
 use crate::tensor::batch::Chain;
-use crate::tensor::lane::{Arithmetic, Lane, WIDTH, vectorised};
+use crate::tensor::lane::{Arithmetic, Lanes, vectorised};
 
 /// What a fit leaves of each sample of a tile.
-pub struct Misfit {
+pub struct Misfit<L> {
     /// Σ r²/2, or δ|r| − δ²/2 where |r| > δ, for the observed r = X − L.
-    pub huber: Lane,
+    pub huber: L,
     /// The number of terms in that sum.
-    pub observed: Lane,
+    pub observed: L,
 }
 
 /// `out` ← Z, for a tile of `samples` and L = `cores` ×_j A⁽ʲ⁾.
-pub fn target(
-    chain: &mut Chain,
-    out: &mut [Lane],
-    samples: &[Lane],
-    cores: &[Lane],
-    factors: &Factors,
+pub fn target<L: Lanes>(
+    chain: &mut Chain<L>,
+    out: &mut [L],
+    samples: &[L],
+    cores: &[L],
+    factors: &Factors<L::Number>,
     delta: f64,
-) -> Misfit {
+) -> Misfit<L> {
     let fitted = chain.apply(cores, &factors.ranks(), &factors.plain, |_| true);
     vectorised!(|simd| {
         let (high, low, half, one) = (simd.all(delta), simd.all(-delta), simd.all(-0.5), simd.all(1.0));
-        let (mut huber, mut observed) = (Lane::ZERO, Lane::ZERO);
+        let (mut huber, mut observed) = (L::ZERO, L::ZERO);
         for ((out, &sample), &fitted) in out.iter_mut().zip(samples).zip(fitted) {
             let residual = simd.masked(sample, simd.minus(sample, fitted));
             let clipped = simd.smaller(simd.larger(residual, low), high);
@@ -42,11 +42,11 @@ pub fn target(
 }
 
 /// The target before there is a fit: a tile of `samples`, each with its own mean in its holes.
-pub fn first_target(samples: &[Lane]) -> Vec<Lane> {
+pub fn first_target<L: Lanes>(samples: &[L]) -> Vec<L> {
     let mut filled = samples.to_vec();
-    for index in 0..WIDTH {
-        let mean = observed_mean(samples.iter().map(|lane| &lane.0[index])).unwrap_or(0.0);
-        filled.iter_mut().filter(|lane| lane.0[index].is_nan()).for_each(|lane| lane.0[index] = mean);
+    for index in 0..L::WIDTH {
+        let mean = observed_mean(samples.iter().map(|lane| lane.get(index))).unwrap_or(0.0);
+        filled.iter_mut().filter(|lane| lane.get(index).is_nan()).for_each(|lane| lane.set(index, mean));
     }
     filled
 }

@@ -6,10 +6,9 @@ use super::gaps::Diff;
 use crate::error::{Error, Result, suggest};
 use crate::report::grid::Grid;
 use crate::report::recorded::Results;
+use crate::results::TABLE;
 use crate::results::{Manifest, folder_name, holds_results, spec_folders};
 use crate::spec::builtin::TABLES;
-
-const TABLE: &str = "table.csv";
 
 /// Compares `ours` with `other`, or else with its published table. `ours` is a table, a spec's folder, or a
 /// folder of such folders; then the second part of the result says which of them could not be compared.
@@ -51,7 +50,7 @@ pub fn compare(ours: &Path, other: Option<&Path>) -> Result<(Vec<Diff>, Vec<Erro
 
 fn compare_file(path: &Path, other: Option<&Path>) -> Result<Diff> {
     let ours = Grid::read(path)?;
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = crate::atomic::folder_of(path);
     let manifest = holds_results(folder).then(|| Manifest::read(folder)).transpose()?;
     let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let name = if manifest.is_some() || path.ends_with(TABLE) { folder_name(folder) } else { stem };

@@ -38,7 +38,7 @@ fn kind(noise: &str) -> &str {
 
 /// The sum of a pattern's levels, then the largest. Poisson noise is heavier at a lower count.
 fn severity(noise: &str) -> [f64; 2] {
-    let levels = noise.split('-').skip(1).filter_map(|level| level.parse::<f64>().ok());
+    let levels = noise.split(['-', '+']).skip(1).filter_map(|level| level.parse::<f64>().ok());
     let levels = levels.map(|level| if kind(noise) == "poisson" { level.recip() } else { level });
     levels.fold([0.0; 2], |[sum, largest], level| [sum + level, largest.max(level)])
 }

@@ -1,7 +1,6 @@
 //! The classifiers, by name.
 
 mod classifier;
-mod exp;
 mod extra;
 mod features;
 mod folds;

@@ -9,11 +9,11 @@ use crate::error::Result;
 use crate::spec::{Data, Method, ModelSpec, Noise, Recipe, Scorer, Task};
 
 /// Rises whenever the study's own part of a result changes: rounding, blocks, errors, entries' layout.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 /// Rises whenever tuning would choose otherwise.
 const TUNING_VERSION: u32 = 1;
 /// Rises whenever t-SNE gives other points.
-pub const EMBEDDING_VERSION: u32 = 1;
+pub const EMBEDDING_VERSION: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key(u128);

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 pub struct Cache {
     folder: PathBuf,
     pub instruction_set: &'static str,
-    /// Locked in shared mode, to show others that partial files here may still be in use.
+    /// Locked in shared mode, to show others that partial files here may still be in use: version 0.1.0 knows no other lock.
     /// Without it, nothing is written.
     presence: Option<File>,
 }

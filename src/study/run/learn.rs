@@ -10,7 +10,7 @@ use super::scenario::Scenario;
 use crate::arrays::npz;
 use crate::error::{Error, Result};
 use crate::model::kind::{Encoding, Summary, take_matrix};
-use crate::model::{Estimator, Model, Precision};
+use crate::model::{Estimator, Keeping, Model};
 use crate::outside::{Output, Outside};
 use crate::score::Task;
 use crate::solve::stop::Ending;
@@ -146,7 +146,7 @@ fn fit_model(estimator: &Estimator, preparation: &Preparation, scenario: &Scenar
         return Ok((Source::Model(model.into()), Fresh { summary, bytes: None }));
     }
     // A fresh model takes the same way as a cached one, so that both give the same digits.
-    let bytes = model.to_bytes(Precision::Single);
+    let bytes = model.to_bytes(Keeping::Compact);
     drop(model);
     Ok((restore(&bytes)?, Fresh { summary, bytes: Some(bytes) }))
 }
@@ -177,7 +177,7 @@ fn run_outside(
     }
     // There is no model to keep, so its output stands in for it.
     let bytes = (output.train.len() + output.test.len() <= MAX_STORED_FEATURES).then(|| {
-        let mut writer = npz::Writer::new();
+        let mut writer = npz::Writer::default();
         writer.array("train", output.train.view().into_dyn());
         writer.array("test", output.test.view().into_dyn());
         writer.finish()

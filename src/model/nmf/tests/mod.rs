@@ -268,6 +268,6 @@ proptest! {
     #[test]
     fn the_vectorised_logarithm_is_accurate_to_single_precision(exponent in -80.0..80.0f32) {
         let value = exponent.exp();
-        prop_assert!((f64::from(crate::tensor::lane::ln(value)) - f64::from(value).ln()).abs() < 3e-7 * f64::from(exponent.abs().max(1.0)));
+        prop_assert!((f64::from(crate::tensor::elementary::ln(value)) - f64::from(value).ln()).abs() < 3e-7 * f64::from(exponent.abs().max(1.0)));
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{basis_of, encode, fit, loss, model, planted, uniform, with_outliers};
 use crate::model::kind::{Arrays, Fit};
 use crate::solve::stop::Ending;
-use crate::tensor::lane::exp;
+use crate::tensor::elementary::exp;
 
 const ENTRYWISE: [&str; 3] = ["huber-nmf", "cim-nmf", "cauchy-nmf"];
 

@@ -1,5 +1,6 @@
 //! The multiplicative update of the cores (Eq. 8), and the two ways to encode.
 
+use itertools::izip;
 use ndarray::{Array1, ArrayViewD, Axis};
 
 use super::norm::Norm;
@@ -11,49 +12,53 @@ use crate::model::tucker::factors::Factors;
 use crate::model::tucker::state;
 use crate::random::Stream;
 use crate::solve::stop::StopRule;
-use crate::tensor::batch::{Batch, Chain};
-use crate::tensor::dense::{largest, rows};
-use crate::tensor::lane::{Arithmetic, Lane, vectorised};
+use crate::tensor::batch::{Batch, Chain, pack_tile, squared_norms};
+use crate::tensor::dense::rows;
+use crate::tensor::lane::{Arithmetic, Lane, Lanes, Single, flat, vectorised};
 use crate::tensor::parallel;
+use crate::tensor::precision::{Precision, Real};
 
 /// Adding and then subtracting this turns values under 1e-100 into zeros and leaves those over
 /// 1e-68 as they are. Entries that shrink every iteration would otherwise become slow denormals.
 pub const FLUSH: f64 = 1e-84;
+/// The same in single precision, for values under 3e-21.
+const SINGLE_FLUSH: f64 = 1e-13;
+/// Single precision cannot tell whether the objective of a batch has settled to a finer tolerance.
+const SINGLE_TOLERANCE: f64 = 1e-4;
+/// The most steps that a tile takes at a time.
+const MOST_STEPS: usize = 256;
 
 /// G ← G ∘ N / D, for N = X ×_j A⁽ʲ⁾ᵀ and D = G ×_j A⁽ʲ⁾ᵀA⁽ʲ⁾. Returns ⟨G, D − 2N⟩ for the old G,
 /// which is its squared error less ‖X‖². A larger guard on D would keep a faint column faint.
-fn update(chain: &mut Chain, cores: &mut [Lane], numerator: &[Lane], factors: &Factors) -> Lane {
+fn update<L: Lanes>(chain: &mut Chain<L>, cores: &mut [L], numerator: &[L], factors: &Factors<L::Number>) -> L {
     let denominator = chain.replace(cores, &factors.ranks(), &factors.grams);
-    let mut varying = Lane::ZERO;
+    // Short sums keep more digits.
+    let run = if L::Number::PRECISION == Precision::Single { 32 } else { cores.len() };
     vectorised!(|simd| {
-        let (least, flush, twice) = (simd.all(f64::MIN_POSITIVE), simd.all(FLUSH), simd.all(-2.0));
-        for ((core, &above), &below) in cores.iter_mut().zip(numerator).zip(denominator) {
-            varying = simd.fused(*core, simd.fused(twice, above, below), varying);
-            let next = simd.over(simd.times(*core, above), simd.larger(below, least));
-            *core = simd.minus(simd.plus(next, flush), flush);
+        let least = simd.all(L::Number::either(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE));
+        let (flush, twice, mut total) = (simd.all(L::Number::either(SINGLE_FLUSH, FLUSH)), simd.all(-2.0), L::ZERO);
+        for (cores, numerator, denominator) in
+            izip!(cores.chunks_mut(run), numerator.chunks(run), denominator.chunks(run))
+        {
+            let mut varying = L::ZERO;
+            for (core, &above, &below) in izip!(cores, numerator, denominator) {
+                varying = simd.fused(*core, simd.fused(twice, above, below), varying);
+                let next = simd.over(simd.times(*core, above), simd.larger(below, least));
+                *core = simd.minus(simd.plus(next, flush), flush);
+            }
+            total = simd.plus(total, varying);
         }
-    });
-    varying
+        total
+    })
 }
 
-/// Eq. 8 as a [`state::CoreStep`].
-pub fn step(chain: &mut Chain, cores: &mut [Lane], numerator: &[Lane], factors: &Factors) {
+/// Eq. 8 as a step in [`state::State::form_subproblem`].
+pub fn step<L: Lanes>(chain: &mut Chain<L>, cores: &mut [L], numerator: &[L], factors: &Factors<L::Number>) {
     update(chain, cores, numerator, factors);
 }
 
-/// `cores` with no entry under `share` of its core's largest, and with ones for a core of zeros: Eq. 8 cannot
-/// move a zero.
-pub fn lifted(cores: &Batch, share: f64) -> Batch {
-    let mut values = cores.unpack(1.0);
-    for mut core in values.outer_iter_mut() {
-        let most = largest(&core);
-        core.mapv_inplace(|value| if most > 0.0 { value.max(share * most) } else { 1.0 });
-    }
-    Batch::pack(values.view(), cores.shape(), 1.0)
-}
-
 /// The cores from which encoding starts: uniform on (0, 1), the same for every model.
-pub fn start(count: usize, ranks: &[usize], seed: u64) -> Batch {
+pub fn start<L: Lanes>(count: usize, ranks: &[usize], seed: u64) -> Batch<L> {
     let mut stream = Stream::new(seed, &["tucker", "encode"]);
     Batch::from_fn(count, ranks, |_, _| stream.uniform())
 }
@@ -64,15 +69,21 @@ pub struct LeastSquares {
     /// The stop rules of the two encodings.
     pub together: StopRule,
     pub alone: StopRule,
+    pub precision: Precision,
 }
 
 impl Encoder for LeastSquares {
     fn encode(&self, factors: &Factors, samples: ArrayViewD<f64>, seed: u64, encoding: Encoding) -> Encoded {
         // The paper's way has no place for holes.
-        if encoding == Encoding::Together && !has_holes(&samples) {
-            self.encode_together(factors, samples, seed)
-        } else {
+        if encoding == Encoding::Alone || has_holes(&samples) {
             self.encode_alone(factors, samples)
+        } else if self.precision == Precision::Single
+            && self.together.tolerance >= SINGLE_TOLERANCE
+            && factors.suit_single()
+        {
+            self.encode_together::<Single>(factors, samples, seed)
+        } else {
+            self.encode_together::<Lane>(factors, samples, seed)
         }
     }
 }
@@ -92,27 +103,41 @@ impl LeastSquares {
     }
 
     /// By Eq. 8 from random cores, until the objective over all the samples settles.
-    fn encode_together(&self, factors: &Factors, samples: ArrayViewD<f64>, seed: u64) -> Encoded {
-        let unit = state::unit(samples.view());
-        let samples = state::pack(samples, unit);
-        let (count, norms) = (samples.count(), samples.squared_norms());
-        let numerators = samples.multiplied(&factors.transposed, |_| true);
-        drop(samples);
-        let mut cores = start(count, &factors.ranks(), seed);
+    fn encode_together<L: Lanes>(&self, factors: &Factors, samples: ArrayViewD<f64>, seed: u64) -> Encoded {
+        let (unit, factors, values) = (state::unit(samples.view()), factors.narrowed(), rows(samples.view()));
+        let mut numerators = Batch::<L>::zeros(values.nrows(), &factors.ranks());
+        let tiles = values.axis_chunks_iter(Axis(0), L::WIDTH).zip(numerators.tiles_mut());
+        let norms = parallel::map(tiles, |(chain, tile, room): &mut (Chain<L>, Vec<L>, _), (values, numerator)| {
+            tile.resize(values.ncols(), L::ZERO);
+            pack_tile(tile, values, unit.recip());
+            numerator.copy_from_slice(chain.apply(tile, &samples.shape()[1..], &factors.transposed, |_| true));
+            squared_norms(tile, room)
+        })
+        .concat();
 
-        let mut objective = Vec::new();
-        while !self.together.reached(&objective) {
-            // A tile takes all the steps that are sure to come while it is in the cache.
-            let steps = self.together.certain().saturating_sub(objective.len()).clamp(1, 256);
-            let tiles = cores.tiles_mut().zip(numerators.tiles());
-            let varying = parallel::map(tiles, |chain: &mut Chain, (cores, numerator)| {
-                (0..steps).map(|_| update(chain, cores, numerator, factors)).collect::<Vec<_>>()
+        // A tile takes many steps while it is in the cache. Returns the objective before each.
+        let advance = |cores: &mut Batch<L>, steps: usize| -> Vec<f64> {
+            let varying = parallel::map(cores.tiles_mut().zip(numerators.tiles()), |chain, (cores, numerator)| {
+                (0..steps).map(|_| update(chain, cores, numerator, &factors)).collect::<Vec<_>>()
             });
-            objective.extend((0..steps).map(|step| {
-                let parts = norms.iter().zip(&varying).flat_map(|(norms, tile)| norms.0.into_iter().zip(tile[step].0));
+            let objective = |step: usize| {
+                let parts = flat(&norms).iter().zip(varying.iter().flat_map(|tile| tile[step].values()));
                 self.norm.objective(&parts.map(|(norm, rest)| (norm + rest).max(0.0)).collect::<Vec<_>>(), 1.0)
-            }));
+            };
+            (0..steps).map(objective).collect()
+        };
+        let (mut cores, mut objective) = (start(values.nrows(), &factors.ranks(), seed), Vec::new());
+        while !self.together.reached(&objective) {
+            let done = objective.len();
+            objective.extend(advance(&mut cores, self.together.likely(&objective).min(MOST_STEPS)));
+            // The guess was too bold, which is rare: the same steps are taken again, up to where the rule stops.
+            if let Some(end) = (done + 1..objective.len()).find(|&end| self.together.reached(&objective[..end])) {
+                objective.truncate(end);
+                cores = start(values.nrows(), &factors.ranks(), seed);
+                advance(&mut cores, end);
+            }
         }
+        drop(numerators);
         Encoded {
             codes: cores.unpack(unit),
             ending: self.together.ending_above(&objective, self.norm.negligible(&norms)),

@@ -9,6 +9,7 @@ use crate::model::features::Features;
 use crate::model::tucker::ranks::Ranks;
 use crate::settings::{self, Settings, require};
 use crate::solve::stop::StopRule;
+use crate::tensor::precision::Precision;
 use crate::tensor::rank::ENERGY;
 
 #[derive(Serialize, Deserialize)]
@@ -28,6 +29,7 @@ pub struct Options {
     /// Left out, it is the norm's own: see [`Solver::default_for`].
     pub solver: Option<Solver>,
     pub features: Features,
+    pub precision: Precision,
 }
 
 impl Default for Options {
@@ -43,6 +45,7 @@ impl Default for Options {
             retry: false,
             solver: None,
             features: Features::Core,
+            precision: Precision::Single,
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Telling a fit that is stuck on a saddle from one that is done. The objective is flat in both.
 
-use ndarray::{ArrayViewD, Axis, s};
+use ndarray::{Axis, s};
 
 use crate::error::Result;
 use crate::model::kind::Fit;
+use crate::model::source::Source;
 use crate::model::tucker::state;
 use crate::tensor::dense::rows;
 use crate::tensor::rank::{spectrum, unfold};
@@ -17,10 +18,13 @@ const GOOD_ENOUGH: f64 = 0.05;
 /// A warning with this `remedy`, if `fit` is far worse on the complete `samples` than their truncated higher-order SVD. The squared
 /// error of that is at most the sum of the eigenvalues that it drops in all modes (De Lathauwer, De Moor and
 /// Vandewalle, 2000).
-pub fn warning(samples: ArrayViewD<f64>, fit: &Fit, remedy: &str) -> Result<Option<String>> {
+pub fn warning(samples: &dyn Source, fit: &Fit, remedy: &str) -> Result<Option<String>> {
     let spacing = fit.codes.nrows().div_ceil(SAMPLES);
     let Some(rebuilt) = fit.model.reconstruct(fit.codes.slice(s![..;spacing, ..])) else { return Ok(None) };
-    let few = samples.slice_axis(Axis(0), ndarray::Slice::new(0, None, spacing as isize));
+    let few = (0..fit.codes.nrows()).step_by(spacing).map(|sample| samples.block(sample..sample + 1));
+    let few = few.collect::<Result<Vec<_>>>()?;
+    let few = ndarray::concatenate(Axis(0), &few.iter().map(|sample| sample.view()).collect::<Vec<_>>())
+        .expect("samples are alike");
     let unit = state::unit(few.view());
     let few = &few / unit;
     let total = few.pow2().sum();

@@ -13,6 +13,7 @@ use crate::solve::quadratic::{Quadratic, Route, Update, floored};
 use crate::solve::{nnls, reweight};
 use crate::tensor::batch::Batch;
 use crate::tensor::dense::product;
+use crate::tensor::lane::Lanes;
 use crate::tensor::rank::unfold;
 
 /// The authors' guard on the denominator of the ℓ2 factor update.
@@ -82,7 +83,7 @@ impl Updater {
     }
 
     /// The next factor `mode`, whose subproblem `state` has just formed. It is never worse than the last.
-    pub fn solve(&mut self, state: &State, mode: usize) -> Result<Update> {
+    pub fn solve<L: Lanes>(&mut self, state: &State<L>, mode: usize) -> Result<Update> {
         let (errors, start) = (&state.errors, state.factors.plain[mode].view());
         let at = |factor: Array2<f64>, route| Update::new(errors, factor, route);
         let (factor, route) = match (self.solver, self.norm) {
@@ -90,7 +91,7 @@ impl Updater {
             (Solver::Hals, _) => return Ok(at(floored(swept(&errors.total(), start)), Route::Direct)),
             (Solver::Structured, Norm::Linf) => return self.minimax.minimise(errors, start),
             (Solver::Structured, Norm::L1) => return reweight::minimise(errors, start),
-            (Solver::Structured, Norm::L2) => nnls::minimise(&errors.total(), start)?,
+            (Solver::Structured, Norm::L2) => nnls::minimise(&errors.total(), start, errors.precision)?,
             (Solver::Clarabel, Norm::Linf) => (cone::minimise(&printed(state, mode), Goal::Largest)?, Route::Direct),
             (Solver::Clarabel, Norm::L1) => (cone::minimise(&printed(state, mode), Goal::Sum)?, Route::Direct),
             (Solver::Clarabel, Norm::L2) => {
@@ -127,13 +128,15 @@ fn swept(total: &Quadratic, start: ArrayView2<f64>) -> Array2<f64> {
 }
 
 /// The cones of Eq. 10: for each sample, ‖X_(j) − A · G_(j) A^(\j)ᵀ‖.
-fn printed(state: &State, mode: usize) -> Vec<Cone> {
+fn printed<L: Lanes>(state: &State<L>, mode: usize) -> Vec<Cone> {
     let unfoldings = |batch: &Batch| -> Vec<Array2<f64>> {
         let unfolded = |row: ndarray::ArrayView1<f64>| {
             unfold(row.into_shape_with_order(batch.shape()).expect("a row is one whole tensor"), mode)
         };
         batch.unpack(1.0).outer_iter().map(unfolded).collect()
     };
-    let designs = unfoldings(&state.cores.multiplied(&state.factors.plain, |other| other != mode));
-    designs.into_iter().zip(unfoldings(&state.samples)).map(|(design, target)| Cone::printed(design, target)).collect()
+    let [samples, cores]: [Batch; 2] =
+        [&state.samples, &state.cores].map(|batch| Batch::pack(batch.unpack(1.0).view(), batch.shape(), 1.0));
+    let designs = unfoldings(&cores.multiplied(&state.factors.plain, |other| other != mode));
+    designs.into_iter().zip(unfoldings(&samples)).map(|(design, target)| Cone::printed(design, target)).collect()
 }

@@ -4,30 +4,22 @@
 //! The parameters lie in one vector: V, W₂, τ, b₁, b₂. [`Span`] explains V and τ.
 
 use faer::Accum;
-use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, NdFloat, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, s};
 
 use super::network::{Layer, Network};
 use super::span::Span;
-use crate::score::classify::exp::exp_neg;
-use crate::solve::lbfgs::{Objective, Stored, dot, within};
+use crate::solve::lbfgs::{Objective, dot, within};
 use crate::tensor::dense::product_into;
+use crate::tensor::elementary::decay;
 use crate::tensor::lane::vectorised;
+use crate::tensor::precision::Real;
 
 /// Rows or columns of the triangular inputs that one product takes.
 const PANEL: usize = 96;
 
-/// The number type of the products.
-pub trait Real: Stored + NdFloat + faer::traits::ComplexField {
-    /// Inputs and probabilities below this are dropped, so that no product of them is subnormal.
-    const NEGLIGIBLE: f64;
-}
-
-impl Real for f32 {
-    const NEGLIGIBLE: f64 = 1e-14;
-}
-
-impl Real for f64 {
-    const NEGLIGIBLE: f64 = 1e-100;
+/// Inputs and probabilities below this are dropped, so that no product of them is subnormal.
+fn negligible<T: Real>() -> f64 {
+    T::either(1e-14, 1e-100)
 }
 
 /// The shapes of V and W₂.
@@ -75,7 +67,7 @@ impl<'a, T: Real> Loss<'a, T> {
     pub fn new(span: &'a Span, inputs: ArrayView2<f64>, labels: &'a [usize], like: &Network, penalty: f64) -> Self {
         let (samples, second) = (inputs.nrows(), like.0[1].weights.dim());
         let layout = Layout { first: (inputs.ncols(), second.0), second };
-        let narrow = |index| T::narrow(if f64::abs(inputs[index]) < T::NEGLIGIBLE { 0.0 } else { inputs[index] });
+        let narrow = |index| T::narrow(if f64::abs(inputs[index]) < negligible::<T>() { 0.0 } else { inputs[index] });
         let zeros = vec![T::zero(); layout.ends()[3] + second.1];
         Self {
             span,
@@ -132,7 +124,7 @@ impl<'a, T: Real> Loss<'a, T> {
         }
         multiply(self.outputs.view_mut(), self.hidden.view(), second);
 
-        let (share, deepest) = (1.0 / self.labels.len() as f64, -T::NEGLIGIBLE.ln());
+        let (share, deepest) = (1.0 / self.labels.len() as f64, T::narrow(-negligible::<T>().ln()));
         let mut total = 0.0;
         for (row, &label) in rows_of(&mut self.outputs).zip(self.labels) {
             let mut top = T::neg_infinity();
@@ -146,7 +138,7 @@ impl<'a, T: Real> Loss<'a, T> {
             }
         }
         for value in self.outputs.as_slice_mut().expect("the buffers are row-major") {
-            *value = T::narrow(exp_neg(value.widen().min(deepest)));
+            *value = decay(value.min(deepest));
         }
         for (row, &label) in rows_of(&mut self.outputs).zip(self.labels) {
             let sum: f64 = row.iter().map(|value| value.widen()).sum();

@@ -16,7 +16,8 @@ use crate::error::Result;
 use crate::random::Stream;
 use crate::settings::{self, Settings, require};
 use crate::solve::lbfgs::{self, Limits, Outcome};
-use loss::{Loss, Real};
+use crate::tensor::precision::{Precision, Real};
+use loss::Loss;
 pub use network::{Layer, Network};
 use span::Span;
 
@@ -37,7 +38,7 @@ pub struct Mlp {
     max_iterations: usize,
     /// Training stops once no entry of the gradient is larger.
     tolerance: f64,
-    /// Of the matrix products and the optimiser's history. The weights are always in double precision.
+    /// Of the matrix products and the optimiser's direction. The weights are always in double precision.
     precision: Precision,
 }
 
@@ -63,13 +64,6 @@ enum Start {
     Glorot,
     /// The fan is its inputs.
     He,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Precision {
-    Single,
-    Double,
 }
 
 pub(super) fn build(given: &Settings) -> Result<Box<dyn Classifier>> {
@@ -116,6 +110,10 @@ impl Mlp {
 }
 
 impl Classifier for Mlp {
+    fn version(&self) -> u32 {
+        2
+    }
+
     fn learn<'a>(&self, training: &'a Training) -> Result<Trained<'a>> {
         Ok(Trained::untuned(self.fit(training, &self.start(training)).0))
     }

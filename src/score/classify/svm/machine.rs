@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::ArrayView1;
 
-use crate::score::classify::exp::exp_neg;
+use crate::tensor::elementary::exp_neg;
 use crate::tensor::lane::vectorised;
 
 /// Samples sorted by class. Classes without a sample are left out, and the rest are numbered as *groups*.

@@ -7,8 +7,8 @@ use super::machine::{Groups, Machines, gaussians};
 use super::vote;
 use crate::error::{Error, Result};
 use crate::score::classify::classifier::{Predictor, first_largest};
-use crate::score::classify::exp::exp_neg;
 use crate::score::classify::features::{Queries, Training};
+use crate::tensor::elementary::exp_neg;
 
 pub struct OneVsOne {
     groups: Groups,

@@ -1,5 +1,7 @@
 //! Properties of whole fits, and of single updates against Clarabel.
 
+mod precision;
+
 use ndarray::linalg::kron;
 use ndarray::{Array2, ArrayD, Axis, Dimension, IxDyn, s};
 use proptest::prelude::*;
@@ -35,7 +37,7 @@ fn planted(count: usize, shape: &[usize], rank: usize, seed: u64) -> ArrayD<f64>
     let (mut stream, ranks) = (Stream::new(seed, &["planted"]), vec![rank; shape.len()]);
     let factors = Factors::random(shape, &ranks, &mut stream).plain;
     let factors: Vec<_> = factors.iter().map(|factor| factor.mapv(|entry| entry.powi(3))).collect();
-    let samples = Batch::from_fn(count, &ranks, |_, _| stream.uniform()).multiplied(&factors, |_| true).unpack(1.0);
+    let samples = <Batch>::from_fn(count, &ranks, |_, _| stream.uniform()).multiplied(&factors, |_| true).unpack(1.0);
     (&samples / largest(&samples)).into_shape_with_order(IxDyn(&[&[count], shape].concat())).unwrap()
 }
 
@@ -111,14 +113,14 @@ proptest! {
         seed in 0u64..1000,
     ) {
         let samples = corrupted(planted(count, &shape, 3, seed), 0.3, seed);
-        for kind in KINDS {
-            let summary = fit(kind, json!({"rank": rank, "max_iterations": 30}), &samples).summary;
-            let rounding = 1e-9 * summary.objective[0];
+        for (kind, (precision, share)) in itertools::iproduct!(KINDS, [("double", 1e-9), ("single", 1e-5)]) {
+            let summary = fit(kind, json!({"rank": rank, "max_iterations": 30, "precision": precision}), &samples).summary;
+            let rounding = share * summary.objective[0];
             prop_assert!(summary.objective.windows(2).all(|pair| pair[1] <= pair[0] + rounding), "{kind}: {summary:?}");
             // Nor does any that a solver proposed, beyond the accuracy of its solves.
             prop_assert_eq!(summary.proposed.len(), if kind == "manhattan" { 0 } else { summary.objective.len() });
             let mut steps = summary.objective.iter().zip(summary.proposed.iter().skip(1));
-            prop_assert!(steps.all(|(last, next)| *next <= last + 1e4 * rounding), "{kind}: {summary:?}");
+            prop_assert!(steps.all(|(last, next)| *next <= last + 1e-5 * summary.objective[0]), "{kind}: {summary:?}");
         }
     }
 }
@@ -140,7 +142,7 @@ fn after_one_update_from_a_shared_state_each_norm_wins_by_its_own_measure() {
 fn the_last_objective_is_that_of_the_reconstructions_on_any_number_of_threads() {
     let samples = corrupted(planted(171, &[6, 5], 3, 2), 0.3, 2) * 3.0;
     for (kind, norm) in [("l2", Norm::L2), ("l1", Norm::L1), ("linf", Norm::Linf)] {
-        let fitted = || fit(kind, json!({"rank": 2, "max_iterations": 4}), &samples);
+        let fitted = || fit(kind, json!({"rank": 2, "max_iterations": 4, "precision": "double"}), &samples);
         let fit = fitted();
         let residuals = fit.model.reconstruct(fit.codes.view()).unwrap() - rows(samples.view());
         let errors: Vec<f64> = residuals.outer_iter().map(|row| row.dot(&row)).collect();
@@ -318,7 +320,7 @@ fn hals_ends_where_clarabel_can_improve_neither_the_cores_nor_a_factor() {
     let factors = factors_of(&hals, &[9, 8]);
     let best = least_squares(&rows(samples.view()).to_owned(), &kron(&factors[0], &factors[1]).reversed_axes());
     assert!((reached / best - 1.0).abs() < 1e-6, "{reached} against {best}");
-    let cores = Batch::pack(hals.codes.view(), &[3, 3], 1.0);
+    let cores = <Batch>::pack(hals.codes.view(), &[3, 3], 1.0);
     let mut state = State::new(state::pack(samples.view(), 1.0), cores, Factors::new(factors));
     for mode in 0..2 {
         state.form_subproblem(mode, None);

@@ -1,0 +1,58 @@
+//! Training samples, wherever they are held. A model that reads them a block at a time needs no copy of them all.
+
+use std::ops::Range;
+
+use ndarray::{ArrayViewD, Axis, CowArray, IxDyn, Slice};
+
+use crate::error::Result;
+use crate::tensor::parallel;
+
+/// About the number of values in a block.
+const BLOCK: usize = 1 << 17;
+
+/// Samples along the first axis, in double precision and standard layout.
+pub type Block<'a> = CowArray<'a, f64, IxDyn>;
+
+pub trait Source: Sync {
+    /// The number of samples, and then their shape.
+    fn shape(&self) -> &[usize];
+
+    fn block(&self, samples: Range<usize>) -> Result<Block<'_>>;
+
+    fn whole(&self) -> Result<Block<'_>> {
+        self.block(0..self.shape().first().copied().unwrap_or(0))
+    }
+}
+
+impl Source for ArrayViewD<'_, f64> {
+    fn shape(&self) -> &[usize] {
+        ArrayViewD::shape(self)
+    }
+
+    fn block(&self, samples: Range<usize>) -> Result<Block<'_>> {
+        let block = self.slice_axis(Axis(0), Slice::from(samples));
+        Ok(if block.is_standard_layout() { block.into() } else { block.as_standard_layout().into_owned().into() })
+    }
+
+    fn whole(&self) -> Result<Block<'_>> {
+        Ok(self.as_standard_layout())
+    }
+}
+
+impl Source for ArrayViewD<'_, f32> {
+    fn shape(&self) -> &[usize] {
+        ArrayViewD::shape(self)
+    }
+
+    fn block(&self, samples: Range<usize>) -> Result<Block<'_>> {
+        Ok(self.slice_axis(Axis(0), Slice::from(samples)).as_standard_layout().mapv(f64::from).into())
+    }
+}
+
+/// `work` on each block of `source`, in order. The blocks depend on its shape alone.
+pub fn map_blocks<T: Send>(source: &dyn Source, work: impl Fn(ArrayViewD<f64>) -> T + Sync) -> Result<Vec<T>> {
+    let (count, size) = (source.shape()[0], source.shape()[1..].iter().product::<usize>());
+    let step = BLOCK.div_ceil(size);
+    let blocks = (0..count).step_by(step).map(|first| first..count.min(first + step));
+    parallel::map(blocks, |(): &mut (), block| Ok(work(source.block(block)?.view()))).into_iter().collect()
+}

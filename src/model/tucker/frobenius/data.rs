@@ -1,0 +1,65 @@
+//! The training samples, in the forms that a fit needs.
+
+use ndarray::{Array2, ArrayViewD};
+
+use crate::error::Result;
+use crate::model::holes::{has_holes, mean_filled};
+use crate::model::source::{Source, map_blocks};
+use crate::model::tucker::state;
+use crate::tensor::batch::{Batch, pack_tile};
+use crate::tensor::dense::{largest, lower_gram, rows};
+use crate::tensor::lane::Lanes;
+use crate::tensor::parallel;
+use crate::tensor::rank::{common_ranks, gram_rank, mode_ranks, unfold};
+
+/// The longest side whose Gram matrix is summed over the blocks, each of which holds one of its own.
+const SUMMED_SIDE: usize = 128;
+
+pub struct Data<'a> {
+    pub source: &'a dyn Source,
+    /// What the solvers divide the samples by.
+    pub unit: f64,
+    pub has_holes: bool,
+}
+
+impl<'a> Data<'a> {
+    pub fn new(source: &'a dyn Source) -> Result<Self> {
+        let blocks = map_blocks(source, |block| (largest(&block), has_holes(&block)))?;
+        let unit = state::unit_above(largest(blocks.iter().map(|(most, _)| most)));
+        Ok(Self { source, unit, has_holes: blocks.iter().any(|(_, has_holes)| *has_holes) })
+    }
+
+    /// The samples with the mean in every hole, and if there are any, with the holes themselves.
+    pub fn packed<L: Lanes>(&self) -> Result<(Batch<L>, Option<Batch<L>>)> {
+        if self.has_holes {
+            let samples = self.source.whole()?;
+            let filled = state::pack(mean_filled(samples.view()).view(), self.unit);
+            return Ok((filled, Some(state::pack(samples.view(), self.unit))));
+        }
+        let count = self.source.shape()[0];
+        let mut batch = Batch::zeros(count, &self.source.shape()[1..]);
+        let tiles = batch.tiles_mut().zip((0..count).step_by(L::WIDTH));
+        let outcomes = parallel::map(tiles, |(): &mut (), (tile, first)| {
+            let block = self.source.block(first..count.min(first + L::WIDTH))?;
+            pack_tile(tile, rows(block.view()).view(), self.unit.recip());
+            Ok(())
+        });
+        outcomes.into_iter().collect::<Result<()>>().map(|()| (batch, None))
+    }
+
+    /// By Algorithm 2. Filled holes are noise to it, so for them it takes the form that discounts noise.
+    pub fn ranks(&self, energy: f64) -> Result<Vec<usize>> {
+        let shape = self.source.shape();
+        if self.has_holes || shape[1..].iter().any(|&side| side > SUMMED_SIDE) {
+            let rule = if self.has_holes { common_ranks } else { mode_ranks };
+            return rule((&mean_filled(self.source.whole()?.view()) / self.unit).view(), energy);
+        }
+        let rank = |axis: usize| {
+            let gram = |block: ArrayViewD<f64>| lower_gram((unfold(block, axis) / self.unit).view());
+            let sum =
+                map_blocks(self.source, gram)?.iter().fold(Array2::zeros([shape[axis]; 2]), |sum, gram| sum + gram);
+            gram_rank(sum.view(), energy)
+        };
+        (1..shape.len()).map(rank).collect()
+    }
+}
