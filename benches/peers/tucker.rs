@@ -7,7 +7,7 @@ use robust_ntd::internals::model::tucker::frobenius::update::{Solver, Updater};
 use robust_ntd::internals::model::tucker::frobenius::{Norm, cores};
 use robust_ntd::internals::model::tucker::state::{State, pack};
 use robust_ntd::internals::settings::Settings;
-use robust_ntd::internals::solve::minimax::Minimax;
+use robust_ntd::internals::solve::minimax::{Exact, Minimax};
 use robust_ntd::internals::solve::quadratic::{Route, Update};
 use robust_ntd::internals::tensor::lane::{Lane, Single};
 use robust_ntd::internals::tensor::rank::{ENERGY, mode_ranks};
@@ -35,9 +35,6 @@ fn start(scenario: &Scenario) -> Result<State<Single>> {
 /// A fit on `coil`, stopped just before an update of its first factor.
 fn under_way(norm: Norm) -> Result<State<Single>> {
     let mut state = start(&Scenario::load("coil", NOISE)?)?;
-    if norm == Norm::Linf {
-        state.form_in_double();
-    }
     for mode in [0, 1].repeat(WARM_UP) {
         state.form_subproblem(mode, (mode == 0).then_some(&cores::step));
         let update = Updater::new(norm, Solver::Structured).solve(&state, mode)?;
@@ -67,8 +64,11 @@ fn compared(
     theirs: (f64, Update),
     at_least: Option<f64>,
 ) -> Row {
-    let [our_value, their_value] = [&ours.1, &theirs.1].map(|update| norm.objective(&update.errors, 1.0));
-    let before = norm.objective(&state.errors.at(state.factors.plain[0].view()), 1.0);
+    let exact = state.exact(0, &Vec::from_iter(0..state.samples.count()));
+    let [before, our_value, their_value] = [&state.factors.plain[0], &ours.1.factor, &theirs.1.factor].map(|factor| {
+        let gram = factor.t().dot(factor);
+        norm.objective(&Vec::from_iter(exact.iter().map(|error| error.at(factor.view(), &gram))), 1.0)
+    });
     let gap = (our_value / their_value - 1.0).abs();
     Row {
         work: format!(
@@ -90,8 +90,10 @@ fn linf_update() -> Result<Vec<Row>> {
     let ours = timed(&mut state, |state| Updater::new(Norm::Linf, Solver::Structured).solve(state, 0))?;
     let printed = timed(&mut state, |state| Updater::new(Norm::Linf, Solver::Clarabel).solve(state, 0))?;
     // With no steps of its own allowed, the solver hands each working set to Clarabel.
-    let working_set =
-        timed(&mut state, |state| Minimax::default().minimise_within(&state.errors, state.factors.plain[0].view(), 0))?;
+    let working_set = timed(&mut state, |state| {
+        let form = |samples: &[usize]| state.exact(0, samples);
+        Minimax::default().minimise_within(Exact::new(&state.errors, &form), state.factors.plain[0].view(), 0)
+    })?;
     Ok(vec![
         compared(Norm::Linf, &state, "Clarabel on Eq. 10", &ours, printed, Some(8000.0)),
         compared(Norm::Linf, &state, "Clarabel on the compressed working set", &ours, working_set, None),

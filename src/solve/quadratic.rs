@@ -6,7 +6,7 @@
 use ndarray::{Array1, Array2, ArrayView2};
 
 use crate::tensor::dense::{largest, product};
-use crate::tensor::lane::{Lane, Lanes, WIDTH, add_scaled, dot, flat, widen};
+use crate::tensor::lane::{Half, Lane, Lanes, WIDTH, add_scaled, dot, flat, flat_mut};
 use crate::tensor::parallel;
 use crate::tensor::precision::Precision;
 
@@ -22,6 +22,11 @@ pub struct Quadratic {
 }
 
 impl Quadratic {
+    /// e(`factor`), given `gram` = factorᵀ factor, and clamped at zero.
+    pub fn at(&self, factor: ArrayView2<f64>, gram: &Array2<f64>) -> f64 {
+        (self.constant - 2.0 * (&self.linear * &factor).sum() + (&self.gram * gram).sum()).max(0.0)
+    }
+
     /// The same function, divided by `unit`, of the factor whose columns are divided by `scales`.
     pub fn rescaled(&self, scales: &Array1<f64>, unit: f64) -> Self {
         let per_unit = scales / unit;
@@ -37,26 +42,61 @@ pub struct SampleErrors {
     count: usize,
     shape: (usize, usize),
     constants: Vec<Lane>,
+    /// In single precision, a lane holds two terms.
     terms: Vec<Lane>,
-    /// That in which P and Q were formed. They are held, and used, in double precision.
+    /// That in which P and Q are formed and held. All arithmetic on them is in double precision.
     pub precision: Precision,
 }
 
-/// Where the P and Q of one or more tiles go.
+/// Where the P and Q go of the samples that one tile of [`Lanes`] holds.
 pub struct Terms<'a> {
     lanes: &'a mut [Lane],
     shape: (usize, usize),
 }
 
 impl Terms<'_> {
-    /// Stores the row-major `linear` and the lower triangle of `gram`, from tile `first` on.
-    pub fn store<L: Lanes>(&mut self, first: usize, linear: &[L], gram: &[L]) {
-        let tiles = self.lanes.chunks_mut(size(self.shape)).skip(first).take(L::WIDTH / WIDTH);
-        for (part, tile) in tiles.enumerate() {
-            widen(tile, linear, part);
-            for (row, entries) in gram.chunks(self.shape.1).enumerate() {
-                widen(&mut tile[linear.len() + row * (row + 1) / 2..], &entries[..=row], part);
+    /// Stores the row-major `linear` and the lower triangle of `gram`.
+    pub fn store<L: Lanes>(&mut self, linear: &[L], gram: &[L]) {
+        let (rank, stride) = (self.shape.1, self.lanes.len() / (L::WIDTH / WIDTH));
+        for (part, tile) in self.lanes.chunks_mut(stride).enumerate() {
+            let mut out = flat_mut(bytemuck::cast_slice_mut::<Lane, L>(tile)).as_chunks_mut::<WIDTH>().0.iter_mut();
+            for lanes in std::iter::once(linear).chain(gram.chunks(rank).enumerate().map(|(row, all)| &all[..=row])) {
+                for (lane, out) in lanes.iter().zip(&mut out) {
+                    *out = flat(std::slice::from_ref(lane)).as_chunks().0[part];
+                }
             }
+        }
+    }
+}
+
+/// The terms of eight samples.
+#[derive(Clone, Copy)]
+enum Tile<'a> {
+    Single(&'a [Half]),
+    Double(&'a [Lane]),
+}
+
+impl Tile<'_> {
+    /// The errors. They are clamped at zero, since the expansion cancels where the fit is almost exact.
+    fn errors(self, weights: &[f64], constants: Lane) -> Lane {
+        let varying: Lane = match self {
+            Self::Single(terms) => dot(weights, terms),
+            Self::Double(terms) => dot(weights, terms),
+        };
+        Lane::from_fn(|index| (constants.0[index] + varying.0[index]).max(0.0))
+    }
+
+    fn add_to(self, sums: &mut [Lane], weights: Lane) {
+        match self {
+            Self::Single(terms) => add_scaled(sums, weights, terms),
+            Self::Double(terms) => add_scaled(sums, weights, terms),
+        }
+    }
+
+    fn get(self, term: usize, sample: usize) -> f64 {
+        match self {
+            Self::Single(terms) => terms[term][sample].into(),
+            Self::Double(terms) => terms[term].0[sample],
         }
     }
 }
@@ -72,16 +112,39 @@ impl SampleErrors {
         Self { count, shape: (0, 0), constants, terms: Vec::new(), precision }
     }
 
-    /// Readies the terms for a factor of `shape`. The caller fills in every tile, `together` at a time.
-    pub fn refill(&mut self, shape: (usize, usize), together: usize) -> impl Iterator<Item = Terms<'_>> {
+    /// How many terms a lane holds, and so how many tiles one of [`Terms`] fills.
+    fn packing(&self) -> usize {
+        if self.precision == Precision::Single { 2 } else { 1 }
+    }
+
+    /// The lanes of a tile.
+    fn stride(&self) -> usize {
+        size(self.shape).div_ceil(self.packing())
+    }
+
+    fn tile(&self, index: usize) -> Tile<'_> {
+        let lanes = &self.terms[index * self.stride()..][..self.stride()];
+        match self.precision {
+            Precision::Single => Tile::Single(&bytemuck::cast_slice(lanes)[..size(self.shape)]),
+            Precision::Double => Tile::Double(lanes),
+        }
+    }
+
+    /// Readies the terms for a factor of `shape`. The caller fills in every one.
+    pub fn refill(&mut self, shape: (usize, usize)) -> impl Iterator<Item = Terms<'_>> {
         self.shape = shape;
-        let wanted = size(shape) * self.constants.len();
+        let (wanted, together) = (self.stride() * self.constants.len(), self.stride() * self.packing());
         if self.terms.len() < wanted {
             // Growing them in place would copy what is about to be replaced.
             self.terms = Vec::new();
             self.terms = vec![Lane::ZERO; wanted];
         }
-        self.terms[..wanted].chunks_mut(size(shape) * together).map(move |lanes| Terms { lanes, shape })
+        self.terms[..wanted].chunks_mut(together).map(move |lanes| Terms { lanes, shape })
+    }
+
+    /// Every c_i.
+    pub fn constants(&self) -> &[f64] {
+        &flat(&self.constants)[..self.count]
     }
 
     /// The mean of the c_i: the scale of the problem.
@@ -89,17 +152,17 @@ impl SampleErrors {
         flat(&self.constants).iter().sum::<f64>() / self.count as f64
     }
 
-    /// The constants and the terms of each run of tiles.
-    fn runs(&self) -> impl Iterator<Item = (&[Lane], &[Lane])> {
-        self.constants.chunks(RUN).zip(self.terms.chunks(RUN * size(self.shape)))
+    /// The constants and the terms of each tile, in runs.
+    fn runs(&self) -> impl Iterator<Item = impl Iterator<Item = (Lane, Tile<'_>)>> {
+        let runs = self.constants.chunks(RUN).enumerate();
+        runs.map(move |(run, all)| (RUN * run..).zip(all).map(move |(index, constants)| (*constants, self.tile(index))))
     }
 
     /// Every e_i(`factor`).
     pub fn at(&self, factor: ArrayView2<f64>) -> Vec<f64> {
         let weights = weights(factor);
-        let runs = parallel::map(self.runs(), |(): &mut (), (constants, terms)| {
-            let tiles = constants.iter().zip(terms.chunks(weights.len()));
-            tiles.map(|(constants, terms)| evaluate(&weights, *constants, terms)).collect::<Vec<_>>()
+        let runs = parallel::map(self.runs(), |(): &mut (), tiles| {
+            tiles.map(|(constants, tile)| tile.errors(&weights, constants)).collect::<Vec<_>>()
         });
         flat(&runs.concat())[..self.count].to_vec()
     }
@@ -107,8 +170,8 @@ impl SampleErrors {
     /// Every e_i(`factor`), and Σ w_i e_i for w_i = `weight`(e_i(`factor`)), in one pass over memory.
     pub fn reweighted(&self, factor: ArrayView2<f64>, weight: impl Fn(f64) -> f64 + Sync) -> (Vec<f64>, Quadratic) {
         let weights = weights(factor);
-        let (errors, sum) = self.summed(|constants, terms| {
-            let errors = evaluate(&weights, constants, terms);
+        let (errors, sum) = self.summed(|constants, tile| {
+            let errors = tile.errors(&weights, constants);
             (errors, Lane(errors.0.map(&weight)))
         });
         (flat(&errors.concat())[..self.count].to_vec(), sum)
@@ -120,17 +183,17 @@ impl SampleErrors {
     }
 
     /// Σ w_i e_i. For a tile's constants and terms, `visit` gives a result, which is listed by runs, and the w_i.
-    fn summed<T: Send>(&self, visit: impl Fn(Lane, &[Lane]) -> (T, Lane) + Sync) -> (Vec<Vec<T>>, Quadratic) {
+    fn summed<T: Send>(&self, visit: impl Fn(Lane, Tile) -> (T, Lane) + Sync) -> (Vec<Vec<T>>, Quadratic) {
         let size = size(self.shape);
-        let runs = parallel::map(self.runs(), |(): &mut (), (constants, terms)| {
+        let runs = parallel::map(self.runs(), |(): &mut (), tiles| {
             let mut sums = vec![Lane::ZERO; size + 1];
-            let add = |(&constants, terms): (&Lane, &[Lane])| {
-                let (result, weights) = visit(constants, terms);
-                add_scaled(&mut sums, weights, terms);
+            let add = |(constants, tile): (Lane, Tile)| {
+                let (result, weights) = visit(constants, tile);
+                tile.add_to(&mut sums, weights);
                 add_scaled(&mut sums[size..], weights, &[constants]);
                 result
             };
-            let results: Vec<T> = constants.iter().zip(terms.chunks(size)).map(add).collect();
+            let results: Vec<T> = tiles.map(add).collect();
             (results, sums.into_iter().map(Lane::sum).collect::<Array1<f64>>())
         });
         let (results, sums): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
@@ -140,8 +203,8 @@ impl SampleErrors {
 
     /// e_i alone.
     pub fn sample(&self, index: usize) -> Quadratic {
-        let terms = &self.terms[index / WIDTH * size(self.shape)..];
-        self.assemble(flat(&self.constants)[index], |term| terms[term].0[index % WIDTH])
+        let tile = self.tile(index / WIDTH);
+        self.assemble(flat(&self.constants)[index], |term| tile.get(term, index % WIDTH))
     }
 
     fn assemble(&self, constant: f64, term: impl Fn(usize) -> f64) -> Quadratic {
@@ -163,12 +226,6 @@ fn weights(factor: ArrayView2<f64>) -> Vec<f64> {
         weights.push(entries[row]);
     }
     weights
-}
-
-/// A tile's errors. They are clamped at zero, since the expansion cancels where the fit is almost exact.
-fn evaluate(weights: &[f64], constants: Lane, terms: &[Lane]) -> Lane {
-    let varying = dot(weights, terms);
-    Lane::from_fn(|index| (constants.0[index] + varying.0[index]).max(0.0))
 }
 
 /// The share of its largest entry below which no entry of a solved factor falls. An exact zero

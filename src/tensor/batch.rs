@@ -71,6 +71,18 @@ impl<L: Lanes> Batch<L> {
         batch
     }
 
+    /// The tensors with these `indices`, in double precision.
+    pub fn select(&self, indices: &[usize]) -> Batch {
+        let (mut chosen, size) = (<Batch>::zeros(indices.len(), &self.shape), self.size());
+        for (out, indices) in chosen.tiles_mut().zip(indices.chunks(WIDTH)) {
+            for (place, index) in indices.iter().enumerate() {
+                let tile = &self.lanes[index / L::WIDTH * size..][..size];
+                out.iter_mut().zip(tile).for_each(|(out, lane)| out.0[place] = lane.get(index % L::WIDTH));
+            }
+        }
+        chosen
+    }
+
     /// One flattened tensor a row, times `scale`.
     pub fn unpack(&self, scale: f64) -> Array2<f64> {
         let mut values = Vec::with_capacity(self.count * self.size());

@@ -60,7 +60,7 @@ pub trait Lanes: Pod + Send + Sync {
 
     #[inline(always)]
     fn registers<S: Simd>(&mut self) -> &mut [Self::Register<S>] {
-        bytemuck::cast_slice_mut(std::slice::from_mut(self))
+        split_mut(std::slice::from_mut(self))
     }
 
     /// The number of problem `index`.
@@ -159,20 +159,50 @@ pub trait Operand<L: Lanes>: Copy {
 impl<L: Lanes> Operand<L> for L {
     #[inline(always)]
     fn register<S: Simd>(&self, _: S, index: usize) -> L::Register<S> {
-        bytemuck::cast_slice(std::slice::from_ref(self))[index]
+        split(std::slice::from_ref(self))[index]
+    }
+}
+
+/// Half of a [`Single`], as an operand in double precision.
+pub type Half = [f32; WIDTH];
+
+impl Operand<Lane> for Half {
+    #[inline(always)]
+    fn register<S: Simd>(&self, simd: S, index: usize) -> S::f64s {
+        let [a, b, c, d, e, f, g, h] = *self;
+        Lane([a.into(), b.into(), c.into(), d.into(), e.into(), f.into(), g.into(), h.into()]).register(simd, index)
     }
 }
 
 /// The numbers of `lanes`, in memory order.
 #[inline(always)]
 pub fn flat<L: Lanes>(lanes: &[L]) -> &[L::Number] {
-    bytemuck::cast_slice(lanes)
+    split(lanes)
 }
 
 /// The numbers of `lanes`, in memory order.
 #[inline(always)]
 pub fn flat_mut<L: Lanes>(lanes: &mut [L]) -> &mut [L::Number] {
-    bytemuck::cast_slice_mut(lanes)
+    split_mut(lanes)
+}
+
+/// How many `Part`s make up a `Whole`.
+const fn ratio<Whole, Part>() -> usize {
+    assert!(size_of::<Whole>().is_multiple_of(size_of::<Part>()) && align_of::<Whole>() >= align_of::<Part>());
+    size_of::<Whole>() / size_of::<Part>()
+}
+
+/// bytemuck's `cast_slice`, checked while compiling. Its checks at run time would stay in the inner loops.
+#[inline(always)]
+fn split<L: Pod, Part: Pod>(lanes: &[L]) -> &[Part] {
+    // SAFETY: both types are plain data, and `ratio` checks their sizes and alignments.
+    unsafe { std::slice::from_raw_parts(lanes.as_ptr().cast(), lanes.len() * const { ratio::<L, Part>() }) }
+}
+
+#[inline(always)]
+fn split_mut<L: Pod, Part: Pod>(lanes: &mut [L]) -> &mut [Part] {
+    // SAFETY: as in `split`.
+    unsafe { std::slice::from_raw_parts_mut(lanes.as_mut_ptr().cast(), lanes.len() * const { ratio::<L, Part>() }) }
 }
 
 /// Compiles `$body` once for each instruction set, and runs the best that this processor has.
@@ -251,25 +281,25 @@ pub trait Arithmetic: Simd {
 
     /// Σ left_k · right_k, in four running sums that do not wait for one another.
     #[inline(always)]
-    fn dot<L: Lanes>(self, left: &[impl Operand<L>], right: &[L]) -> L {
+    fn dot<L: Lanes>(self, left: &[impl Operand<L>], right: &[impl Operand<L>]) -> L {
         let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<4>(), right.as_chunks::<4>());
         let mut sums = [L::ZERO; 4];
         for (a, b) in left.iter().zip(right) {
             for index in 0..4 {
-                sums[index] = self.fused(a[index].spread(self), b[index], sums[index]);
+                sums[index] = self.fused(a[index].spread(self), b[index].spread(self), sums[index]);
             }
         }
         for (a, b) in left_rest.iter().zip(right_rest) {
-            sums[0] = self.fused(a.spread(self), *b, sums[0]);
+            sums[0] = self.fused(a.spread(self), b.spread(self), sums[0]);
         }
         self.plus(self.plus(sums[0], sums[1]), self.plus(sums[2], sums[3]))
     }
 
     /// out += scale · values
     #[inline(always)]
-    fn add_scaled<L: Lanes>(self, out: &mut [L], scale: L, values: &[L]) {
+    fn add_scaled<L: Lanes>(self, out: &mut [L], scale: L, values: &[impl Operand<L>]) {
         for (out, value) in out.iter_mut().zip(values) {
-            *out = self.fused(scale, *value, *out);
+            *out = self.fused(scale, value.spread(self), *out);
         }
     }
 }
@@ -277,12 +307,12 @@ pub trait Arithmetic: Simd {
 impl<S: Simd> Arithmetic for S {}
 
 /// Σ left_k · right_k for each problem.
-pub fn dot<L: Lanes>(left: &[impl Operand<L>], right: &[L]) -> L {
+pub fn dot<L: Lanes>(left: &[impl Operand<L>], right: &[impl Operand<L>]) -> L {
     vectorised!(|simd| simd.dot(left, right))
 }
 
 /// out += scale · values
-pub fn add_scaled<L: Lanes>(out: &mut [L], scale: impl Operand<L>, values: &[L]) {
+pub fn add_scaled<L: Lanes>(out: &mut [L], scale: impl Operand<L>, values: &[impl Operand<L>]) {
     vectorised!(|simd| simd.add_scaled(out, scale.spread(simd), values))
 }
 
@@ -292,14 +322,8 @@ pub fn doubles<'a, L: Lanes>(lanes: &'a [L], part: usize, room: &'a mut Vec<Lane
         return bytemuck::cast_slice(lanes);
     }
     room.resize(room.len().max(lanes.len()), Lane::ZERO);
-    widen(room, lanes, part);
+    vectorised!(|simd| for (out, lane) in room.iter_mut().zip(lanes) {
+        *out = split::<L, Half>(std::slice::from_ref(lane))[part].spread(simd);
+    });
     &room[..lanes.len()]
-}
-
-/// `out` ← what [`doubles`] gives.
-pub fn widen<L: Lanes>(out: &mut [Lane], lanes: &[L], part: usize) {
-    vectorised!(|_simd| for (out, lane) in out.iter_mut().zip(lanes) {
-        let [a, b, c, d, e, f, g, h] = flat(std::slice::from_ref(lane)).as_chunks::<WIDTH>().0[part];
-        *out = Lane([a.widen(), b.widen(), c.widen(), d.widen(), e.widen(), f.widen(), g.widen(), h.widen()]);
-    })
 }

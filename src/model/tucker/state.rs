@@ -7,13 +7,13 @@ use super::point::{Point, Start};
 use super::sums::{CoreStep, Shapes, Sums};
 use super::target::{Misfit, target};
 use crate::random::Stream;
-use crate::solve::quadratic::SampleErrors;
+use crate::solve::quadratic::{Quadratic, SampleErrors};
 use crate::tensor::batch::{Batch, Chain, squared_norms};
 use crate::tensor::dense::{largest, rows};
 use crate::tensor::kernel::Combine;
-use crate::tensor::lane::{Lane, Lanes, WIDTH, doubles};
+use crate::tensor::lane::{Lane, Lanes, WIDTH};
 use crate::tensor::parallel;
-use crate::tensor::precision::{Precision, Real};
+use crate::tensor::precision::Real;
 
 /// The most samples in a pool, and the most values unless one tile has more. They are fixed, so that no sum depends on
 /// the number of threads.
@@ -47,20 +47,6 @@ pub struct State<L = Lane> {
     pub errors: SampleErrors,
     /// How many tiles of samples add up to one of `errors`.
     pool: usize,
-}
-
-/// Scratch memory for [`State::form_subproblem`].
-struct Scratch<L> {
-    own: Sums<L>,
-    /// For a subproblem in double precision, of samples and cores in single.
-    double: Sums<Lane>,
-    rooms: [Vec<Lane>; 2],
-}
-
-impl<L> Default for Scratch<L> {
-    fn default() -> Self {
-        Self { own: Sums::default(), double: Sums::default(), rooms: Default::default() }
-    }
 }
 
 impl<L: Lanes> State<L> {
@@ -106,15 +92,10 @@ impl<L: Lanes> State<L> {
         self.measure_samples();
     }
 
-    /// For a solver whose certificate must hold in double precision, whatever that of the samples and cores.
-    pub fn form_in_double(&mut self) {
-        self.errors.precision = Precision::Double;
-    }
-
     fn measure_samples(&mut self) {
         let sums = parallel::map(self.samples.runs(self.pool), |room, run| squared_norms(run, room)).concat();
         let count = if self.pool == 1 { self.samples.count() } else { sums.len() * WIDTH };
-        self.errors = SampleErrors::new(count, sums, self.errors.precision);
+        self.errors = SampleErrors::new(count, sums, L::Number::PRECISION);
     }
 
     /// Gives factor `mode` columns of unit length, and moves their lengths into the cores.
@@ -143,33 +124,30 @@ impl<L: Lanes> State<L> {
 
     /// Fills `errors` with the subproblem of factor `mode`. A `core_step` runs first, while a tile is in the cache.
     pub fn form_subproblem(&mut self, mode: usize, core_step: Option<CoreStep<L>>) {
-        let (factors, narrow) = (&self.factors, self.factors.narrowed());
-        let shapes = Shapes::new(self.samples.shape(), factors.ranks(), mode);
-        let (parts, is_widened) = (L::WIDTH / WIDTH, self.errors.precision != L::Number::PRECISION);
+        let (factors, shapes) =
+            (self.factors.narrowed(), Shapes::new(self.samples.shape(), self.factors.ranks(), mode));
         let runs = self.samples.runs(self.pool).zip(self.cores.runs_mut(self.pool));
-        let runs = runs.zip(self.errors.refill(shapes.factor(), parts));
-        parallel::map(runs, |Scratch { own, double, rooms }: &mut Scratch<L>, ((samples, cores), mut terms)| {
-            if is_widened {
-                if let Some(step) = core_step {
-                    own.step(samples, cores, &narrow, &shapes, step);
+        parallel::map(
+            runs.zip(self.errors.refill(shapes.factor())),
+            |sums: &mut Sums<L>, ((samples, cores), mut terms)| {
+                let ([size, core_size], mut combine) = (shapes.sizes(), Combine::Replace);
+                for (samples, cores) in samples.chunks(size).zip(cores.chunks_mut(core_size)) {
+                    match core_step {
+                        Some(step) => sums.step_and_add(samples, cores, &factors, &shapes, step, combine),
+                        None => sums.add(samples, cores, &factors, &shapes, combine),
+                    }
+                    combine = Combine::Add;
                 }
-                for part in 0..parts {
-                    let [first, second] = rooms;
-                    let (samples, cores) = (doubles(samples, part, first), doubles(cores, part, second));
-                    double.add(samples, cores, factors, &shapes, Combine::Replace);
-                    terms.store(part, &double.linear, &double.gram);
-                }
-                return;
-            }
-            let ([size, core_size], mut combine) = (shapes.sizes(), Combine::Replace);
-            for (samples, cores) in samples.chunks(size).zip(cores.chunks_mut(core_size)) {
-                match core_step {
-                    Some(step) => own.step_and_add(samples, cores, &narrow, &shapes, step, combine),
-                    None => own.add(samples, cores, &narrow, &shapes, combine),
-                }
-                combine = Combine::Add;
-            }
-            terms.store(0, &own.linear, &own.gram);
-        });
+                terms.store(&sums.linear, &sums.gram);
+            },
+        );
+    }
+
+    /// The errors of these `samples` in factor `mode`, formed in double precision.
+    pub fn exact(&self, mode: usize, samples: &[usize]) -> Vec<Quadratic> {
+        let mut few =
+            State::<Lane>::new(self.samples.select(samples), self.cores.select(samples), self.factors.clone());
+        few.form_subproblem(mode, None);
+        (0..samples.len()).map(|sample| few.errors.sample(sample)).collect()
     }
 }

@@ -67,19 +67,6 @@ impl<L: Lanes> Sums<L> {
         contract(&mut self.gram, combine, [design, design], &shapes.design, shapes.mode, Entries::Lower);
     }
 
-    /// Only the `step` on the cores.
-    pub fn step(
-        &mut self,
-        samples: &[L],
-        cores: &mut [L],
-        factors: &Factors<L::Number>,
-        shapes: &Shapes,
-        step: CoreStep<L>,
-    ) {
-        let [first, second, _] = &mut self.chains;
-        step(second, cores, first.apply(samples, &shapes.sample, &factors.transposed, |_| true), factors);
-    }
-
     /// The `step` needs Y_i, which makes P_i = Y_i G_iᵀ and Q_i = (G_i ×_k A⁽ᵏ⁾ᵀA⁽ᵏ⁾) G_iᵀ the cheaper way.
     pub fn step_and_add(
         &mut self,

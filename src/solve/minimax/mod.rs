@@ -3,15 +3,17 @@
 //! Few samples are active at the optimum, so the problem is solved on a working set, which grows
 //! until no other sample is worse.
 
+mod exact;
 mod interior;
 mod newton;
 
 use itertools::Itertools;
 use ndarray::{Array1, Array2, ArrayView2};
 
+pub use self::exact::Exact;
 use self::interior::{EXACT, TOLERANCE};
 use super::cone::{self, Cone, Goal};
-use super::quadratic::{Quadratic, Route, SampleErrors, Update, floored};
+use super::quadratic::{Quadratic, Route, Update, floored};
 use crate::error::Result;
 use crate::tensor::dense::largest;
 
@@ -29,27 +31,26 @@ pub struct Minimax {
 
 impl Minimax {
     /// The optimal factor; never worse than `start`.
-    pub fn minimise(&mut self, samples: &SampleErrors, start: ArrayView2<f64>) -> Result<Update> {
-        self.minimise_within(samples, start, interior::MAX_STEPS)
+    pub fn minimise(&mut self, exact: Exact, start: ArrayView2<f64>) -> Result<Update> {
+        self.minimise_within(exact, start, interior::MAX_STEPS)
     }
 
     /// As [`Self::minimise`], with Clarabel taking over a working set after `max_steps`.
-    pub fn minimise_within(
-        &mut self,
-        samples: &SampleErrors,
-        start: ArrayView2<f64>,
-        max_steps: usize,
-    ) -> Result<Update> {
-        let mut kept = Update::new(samples, start.to_owned(), Route::Direct);
+    pub fn minimise_within(&mut self, mut exact: Exact, start: ArrayView2<f64>, max_steps: usize) -> Result<Update> {
+        let samples = exact.all;
+        let (mut kept, mut set) = (Update::new(samples, start.to_owned(), Route::Direct), self.active.clone());
+        let room = if set.is_empty() { FIRST_SET } else { (set.len() + MARGIN).next_multiple_of(4) - set.len() };
+        add_worst(&mut set, &kept.errors, room, f64::NEG_INFINITY);
+        // Samples are cheaper to form together.
+        exact.of(&set);
+        exact.refine(&mut kept.errors, start);
         let (scale, worst_before) = (samples.mean_constant(), largest(&kept.errors));
         if worst_before == 0.0 {
             return Ok(kept);
         }
-        let mut set = std::mem::take(&mut self.active);
-        let room = if set.is_empty() { FIRST_SET } else { (set.len() + MARGIN).next_multiple_of(4) - set.len() };
-        add_worst(&mut set, &kept.errors, room, f64::NEG_INFINITY);
+        self.active.clear();
         loop {
-            let problem = Scaled::new(samples, &set, start, scale.max(worst_before));
+            let problem = Scaled::new(&exact.of(&set), start, scale.max(worst_before));
             let factor = match interior::minimise(&problem.errors, problem.start.view(), max_steps) {
                 Some(optimum) => {
                     let weighted = set.iter().zip(&optimum.weights).filter(|(_, weight)| **weight > 1e-5);
@@ -62,7 +63,8 @@ impl Minimax {
                 }
             };
             let factor = floored(problem.unscaled(factor, start));
-            let errors = samples.at(factor.view());
+            let mut errors = samples.at(factor.view());
+            exact.refine(&mut errors, factor.view());
             let level = largest(set.iter().map(|&sample| &errors[sample]));
             let (size, allowed) = (set.len(), level + TOLERANCE * level.max(EXACT * scale));
             if largest(&errors) <= allowed {
@@ -95,12 +97,11 @@ struct Scaled {
 }
 
 impl Scaled {
-    fn new(samples: &SampleErrors, set: &[usize], start: ArrayView2<f64>, unit: f64) -> Self {
-        let mut errors: Vec<Quadratic> = set.iter().map(|&sample| samples.sample(sample)).collect();
-        let diagonal = errors.iter().fold(Array1::zeros(start.ncols()), |sum, error| sum + error.gram.diag());
+    fn new(set: &[&Quadratic], start: ArrayView2<f64>, unit: f64) -> Self {
+        let diagonal = set.iter().fold(Array1::zeros(start.ncols()), |sum, error| sum + error.gram.diag());
         let scales = diagonal.mapv(|sum: f64| if sum > 1e-200 { (unit * set.len() as f64 / sum).sqrt() } else { 0.0 });
+        let mut errors: Vec<Quadratic> = set.iter().map(|error| error.rescaled(&scales, unit)).collect();
         for error in &mut errors {
-            *error = error.rescaled(&scales, unit);
             // Without curvature the barrier would push an unused column to infinity.
             error.gram.diag_mut().zip_mut_with(&scales, |entry, &scale| *entry += f64::from(scale == 0.0));
         }

@@ -63,11 +63,8 @@ impl Algorithm {
         let is_fit = matches!(start, Start::Given(_));
         // From random cores, the first exact steps of HALS would zero whole columns.
         let mut state = State::starting(samples, start, self.solver == Solver::Hals);
-        match self.norm {
-            Norm::L2 => state.pool_errors(),
-            Norm::L1 => {}
-            // A sum of errors averages their rounding away, but the largest of them does not.
-            Norm::Linf => state.form_in_double(),
+        if self.norm == Norm::L2 {
+            state.pool_errors();
         }
         if let Some(holed) = holed.filter(|_| is_fit) {
             state.impute(holed);

@@ -8,7 +8,7 @@ use super::norm::Norm;
 use crate::error::{Error, Result};
 use crate::model::tucker::state::State;
 use crate::solve::cone::{self, Cone, Goal};
-use crate::solve::minimax::Minimax;
+use crate::solve::minimax::{Exact, Minimax};
 use crate::solve::quadratic::{Quadratic, Route, Update, floored};
 use crate::solve::{nnls, reweight};
 use crate::tensor::batch::Batch;
@@ -89,7 +89,9 @@ impl Updater {
         let (factor, route) = match (self.solver, self.norm) {
             (Solver::Multiplicative, _) => return Ok(at(multiplied(&errors.total(), start), Route::Direct)),
             (Solver::Hals, _) => return Ok(at(floored(swept(&errors.total(), start)), Route::Direct)),
-            (Solver::Structured, Norm::Linf) => return self.minimax.minimise(errors, start),
+            (Solver::Structured, Norm::Linf) => {
+                return self.minimax.minimise(Exact::new(errors, &|samples| state.exact(mode, samples)), start);
+            }
             (Solver::Structured, Norm::L1) => return reweight::minimise(errors, start),
             (Solver::Structured, Norm::L2) => nnls::minimise(&errors.total(), start, errors.precision)?,
             (Solver::Clarabel, Norm::Linf) => (cone::minimise(&printed(state, mode), Goal::Largest)?, Route::Direct),

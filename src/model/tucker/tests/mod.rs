@@ -15,7 +15,7 @@ use crate::model::kind::{Arrays, Encoding, Fit, Kind};
 use crate::model::kinds::build;
 use crate::random::Stream;
 use crate::solve::cone::{self, Cone, Goal};
-use crate::solve::minimax::Minimax;
+use crate::solve::minimax::{Exact, Minimax};
 use crate::solve::quadratic::{Quadratic, Route};
 use crate::solve::stop::Ending;
 use crate::tensor::batch::Batch;
@@ -155,8 +155,9 @@ fn the_last_objective_is_that_of_the_reconstructions_on_any_number_of_threads() 
 fn a_solve_that_stalls_goes_to_clarabel_and_reaches_the_same_optimum() {
     let state = subproblem(&corrupted(planted(50, &[10, 9], 4, 2), 0.4, 2), 4, 5, 1);
     let start = state.factors.plain[1].view();
-    let stalled = Minimax::default().minimise_within(&state.errors, start, 2).unwrap();
-    let direct = Minimax::default().minimise(&state.errors, start).unwrap();
+    let form = |samples: &[usize]| state.exact(1, samples);
+    let stalled = Minimax::default().minimise_within(Exact::new(&state.errors, &form), start, 2).unwrap();
+    let direct = Minimax::default().minimise(Exact::new(&state.errors, &form), start).unwrap();
     assert_eq!((stalled.route, direct.route), (Route::Fallback, Route::Direct));
     assert!((largest(&stalled.errors) / largest(&direct.errors) - 1.0).abs() < 1e-6);
 }

@@ -35,13 +35,12 @@ fn an_exact_update_from_single_precision_is_optimal_in_double() {
     let widen = |batch: &Batch<Single>| Batch::<Lane>::pack(batch.unpack(1.0).view(), batch.shape(), 1.0);
     for norm in [Norm::L1, Norm::Linf] {
         let mut single = State::new(narrow(&double.samples), narrow(&double.cores), double.factors.clone());
-        if norm == Norm::Linf {
-            single.form_in_double();
-        }
         single.form_subproblem(0, None);
-        let factor = Updater::new(norm, Solver::Structured).solve(&single, 0).unwrap().factor;
+        let update = Updater::new(norm, Solver::Structured).solve(&single, 0).unwrap();
         let same = State::new(widen(&single.samples), widen(&single.cores), double.factors.clone());
-        let ours = norm.objective(&true_errors(&same, 0, factor), 1.0);
+        let ours = norm.objective(&true_errors(&same, 0, update.factor), 1.0);
+        let digits = if norm == Norm::Linf { 1e-12 } else { 1e-6 };
+        assert!((norm.objective(&update.errors, 1.0) / ours - 1.0).abs() < digits, "{norm:?}");
         let oracle = Updater::new(norm, Solver::Clarabel).solve(&single, 0).unwrap().factor;
         let oracle = norm.objective(&true_errors(&same, 0, oracle), 1.0);
         assert!((ours / oracle - 1.0).abs() < 1e-7, "{norm:?}: {ours} against {oracle}");

@@ -44,36 +44,47 @@ pub struct Pairs<'a> {
 }
 
 impl<'a> Pairs<'a> {
-    /// The kernel is exp(−`gamma` · `distances`), over the whole training set; `farthest` is the largest of them.
-    pub fn new(groups: &'a Groups, distances: &Array2<f64>, farthest: f64, gamma: f64, tolerance: f64) -> Self {
-        let (samples, width) = (distances.nrows(), groups.samples.len());
-        let (mut kernel, mut held_out) = (vec![0.0; width * width + PADDING], vec![Vec::new(); samples]);
-        let (mut sums, mut row) = (Array2::zeros((samples, groups.count())), vec![0.0; width]);
-        let mut positions = vec![None; samples];
-        groups.samples.iter().enumerate().for_each(|(position, &sample)| positions[sample] = Some(position));
-        for (sample, mut sums) in sums.outer_iter_mut().enumerate() {
-            gaussians(&mut row, gamma, distances.row(sample), &groups.samples);
-            if let Some(position) = positions[sample] {
-                for (narrow, wide) in kernel[position * width..].iter_mut().zip(&mut row) {
-                    *narrow = *wide as f32;
-                    *wide = f64::from(*narrow);
-                }
-            } else {
-                held_out[sample].clone_from(&row);
-            }
-            sums.iter_mut().zip(&groups.ranges).for_each(|(sum, range)| *sum = row[range.clone()].iter().sum());
+    /// One for each of the `folds`. The kernel is exp(−`gamma` · `distances`), over the whole training set; `farthest`
+    /// is the largest of them.
+    pub fn of(folds: &'a [Groups], distances: &Array2<f64>, farthest: f64, gamma: f64, tolerance: f64) -> Vec<Self> {
+        let samples = distances.nrows();
+        let empty = |groups: &'a Groups| {
+            let mut positions = vec![None; samples];
+            groups.samples.iter().enumerate().for_each(|(position, &sample)| positions[sample] = Some(position));
+            let pairs = Self {
+                groups,
+                kernel: vec![0.0; groups.samples.len().pow(2) + PADDING],
+                held_out: vec![Vec::new(); samples],
+                sums: Array2::zeros((samples, groups.count())),
+                diameter: (-2.0 * (-gamma * farthest).exp_m1()).sqrt(),
+                tolerance,
+                pairs: vec![Pair::default(); groups.count().pow(2)],
+                machines: Machines::new(groups),
+                scratch: Vec::new(),
+                settled_up_to: 0.0,
+            };
+            (pairs, positions)
+        };
+        let (mut all, positions): (Vec<_>, Vec<_>) = folds.iter().map(empty).unzip();
+        let (everyone, mut row) = (Vec::from_iter(0..samples), vec![0.0; samples]);
+        for sample in 0..samples {
+            gaussians(&mut row, gamma, distances.row(sample), &everyone);
+            all.iter_mut().zip(&positions).for_each(|(pairs, positions)| pairs.enter(sample, positions[sample], &row));
         }
-        Self {
-            groups,
-            kernel,
-            held_out,
-            sums,
-            diameter: (-2.0 * (-gamma * farthest).exp_m1()).sqrt(),
-            tolerance,
-            pairs: vec![Pair::default(); groups.count().pow(2)],
-            machines: Machines::new(groups),
-            scratch: Vec::new(),
-            settled_up_to: 0.0,
+        all
+    }
+
+    /// Takes in the `row` of K of a `sample`, which has a `position` unless it is held out.
+    fn enter(&mut self, sample: usize, position: Option<usize>, row: &[f64]) {
+        let Groups { samples, ranges, .. } = self.groups;
+        let sums = self.sums.row_mut(sample).into_iter().zip(ranges);
+        if let Some(position) = position {
+            let kernel = &mut self.kernel[position * samples.len()..];
+            kernel.iter_mut().zip(samples).for_each(|(value, &other)| *value = row[other] as f32);
+            sums.for_each(|(sum, range)| *sum = kernel[range.clone()].iter().map(|&value| f64::from(value)).sum());
+        } else {
+            self.held_out[sample] = samples.iter().map(|&other| row[other]).collect();
+            sums.for_each(|(sum, range)| *sum = self.held_out[sample][range.clone()].iter().sum());
         }
     }
 

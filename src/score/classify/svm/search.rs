@@ -61,8 +61,7 @@ pub fn best(
     let mut choice = Choice { log2_c: log2_c[0], log2_gamma: log2_gamma[0], cost: usize::MAX };
     for (column, first_row) in probe.into_iter().chain(columns.into_iter().map(|column| (column, 0))) {
         let gamma = training.scaled_gamma(log2_gamma[column].exp2());
-        let mut pairs: Vec<_> =
-            groups.iter().map(|groups| Pairs::new(groups, distances, farthest, gamma, tolerance)).collect();
+        let mut pairs = Pairs::of(&groups, distances, farthest, gamma, tolerance);
         let mut cost = 0;
         for (row, &exponent) in log2_c.iter().enumerate().skip(first_row) {
             let place = validation.prefer.place(row * log2_gamma.len() + column, log2_c.len() * log2_gamma.len());
