@@ -1,14 +1,13 @@
 //! A few leading eigenpairs of a large Gram matrix, by Lanczos's method with full reorthogonalisation.
 
 use faer::{Accum, Side};
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, aview_mut1, aview1, s};
 
 use super::eigen::{Pairs, leading, signed};
 use crate::error::Result;
 use crate::random::Stream;
-use crate::solve::lbfgs::dot;
 use crate::tensor::dense::{lower_gram, product, product_into, view};
-use crate::tensor::lane::vectorised;
+use crate::tensor::lane::{Arithmetic, Lane, WIDTH, flat, flat_mut, vectorised};
 
 /// A pair has converged once ‖G v − λ v‖ is under this share of λ.
 const TOLERANCE: f64 = 1e-10;
@@ -29,6 +28,7 @@ fn iterate(gram: ArrayView2<f64>, count: usize) -> Option<Pairs> {
     if next_check > most {
         return None;
     }
+    let triangle = Triangle::new(gram);
     // Orthonormal rows, and their products with G.
     let (mut basis, mut images) = (Array2::zeros((most, side)), Array2::zeros((most, side)));
     let mut vector = Array2::from_shape_simple_fn((1, side), || stream.uniform() - 0.5);
@@ -44,7 +44,7 @@ fn iterate(gram: ArrayView2<f64>, count: usize) -> Option<Pairs> {
         }
         vector /= after.sqrt();
         basis.row_mut(steps - 1).assign(&vector.row(0));
-        vector = times(gram, vector.as_slice().expect("it is one row"));
+        vector = triangle.times(vector.row(0));
         images.row_mut(steps - 1).assign(&vector.row(0));
         if steps == next_check {
             let (basis, images) = (basis.slice(s![..steps, ..]), images.slice(s![..steps, ..]));
@@ -60,18 +60,35 @@ fn iterate(gram: ArrayView2<f64>, count: usize) -> Option<Pairs> {
     None
 }
 
-/// G v as a row, in one pass over the `lower` triangle of G.
-fn times(lower: ArrayView2<f64>, vector: &[f64]) -> Array2<f64> {
-    let mut image = vec![0.0; vector.len()];
-    for (index, row) in lower.outer_iter().enumerate() {
-        let row = &row.to_slice().expect("it is row-major")[..=index];
-        image[index] = dot(row, &vector[..=index]);
-        vectorised!(|_simd| {
-            let scale = vector[index];
-            image[..index].iter_mut().zip(row).for_each(|(sum, entry)| *sum += scale * entry);
-        });
+/// The rows of T, for G = T + Tᵀ, each up to the diagonal. A product with G then reads half as much.
+struct Triangle(Vec<Vec<Lane>>);
+
+impl Triangle {
+    fn new(lower: ArrayView2<f64>) -> Self {
+        let row = |(index, row): (usize, ArrayView1<f64>)| {
+            let mut lanes = padded(row.slice_move(s![..=index]));
+            flat_mut(&mut lanes)[index] /= 2.0;
+            lanes
+        };
+        Self(lower.outer_iter().enumerate().map(row).collect())
     }
-    Array1::from(image).insert_axis(Axis(0))
+
+    /// G v, as a row.
+    fn times(&self, vector: ArrayView1<f64>) -> Array2<f64> {
+        let lanes = padded(vector);
+        let mut image = vec![Lane::ZERO; lanes.len()];
+        vectorised!(|simd| for (index, row) in self.0.iter().enumerate() {
+            simd.add_scaled(&mut image, simd.all(vector[index]), row);
+            flat_mut(&mut image)[index] += simd.dot::<Lane>(row, &lanes[..row.len()]).sum();
+        });
+        aview1(&flat(&image)[..vector.len()]).insert_axis(Axis(0)).to_owned()
+    }
+}
+
+fn padded(values: ArrayView1<f64>) -> Vec<Lane> {
+    let mut lanes = vec![Lane::ZERO; values.len().div_ceil(WIDTH)];
+    aview_mut1(&mut flat_mut(&mut lanes)[..values.len()]).assign(&values);
+    lanes
 }
 
 /// One Krylov space holds a repeated eigenvalue only once. None was missed if λ I − (G − V Λ Vᵀ) is definite, for the

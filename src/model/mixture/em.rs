@@ -9,7 +9,7 @@ use super::noise::{LAW, LEVELS, Noise, Range, Tally, middle};
 use super::smoother::Smoother;
 use super::start::{Start, white};
 use super::subspace::{Subspace, Targets, first_scores};
-use super::weigh::{Judge, Scratch};
+use super::weigh::{Judge, Scratch, rounded};
 use crate::error::{Error, Result};
 use crate::model::kind::{Arrays, Summary, take_matrix};
 use crate::solve::stop::{Ending, StopRule};
@@ -17,7 +17,7 @@ use crate::tensor::batch::Chain;
 use crate::tensor::dense::rows;
 use crate::tensor::lane::{Lane, Lanes, Single};
 use crate::tensor::parallel;
-use crate::tensor::precision::Precision;
+use crate::tensor::precision::{Precision, Real};
 
 /// In so many first iterations, [`Start::genuine`] judges the ends of the range.
 const ROUGH: usize = 2;
@@ -76,13 +76,11 @@ pub fn fit(
     seed: u64,
     precision: Precision,
 ) -> Result<(Learned, Estimates, Summary)> {
-    let (clock, shape) = (Instant::now(), &samples.shape()[1..]);
-    let unit = white(&samples);
-    let values = &rows(samples.view()) / unit;
-    let range = Range { low: samples.fold(f64::INFINITY, |least, &value| least.min(value)) / unit };
-    let start = Start::new(values.view(), range);
-    let iterate = if is_single(precision, &start) { iterate::<Single> } else { iterate::<Lane> };
-    iterate(Problem { values, shape, unit, range, start, clock }, ranks, stop, seed)
+    let single = (precision == Precision::Single).then(|| Problem::new::<f32>(&samples));
+    match single.filter(|problem| is_single(precision, &problem.start)) {
+        Some(problem) => iterate::<Single>(problem, ranks, stop, seed),
+        None => iterate::<Lane>(Problem::new::<f64>(&samples), ranks, stop, seed),
+    }
 }
 
 /// The training samples, divided by `unit`, a row for each.
@@ -93,6 +91,16 @@ struct Problem<'a> {
     range: Range,
     start: Start,
     clock: Instant,
+}
+
+impl<'a> Problem<'a> {
+    /// The values are rounded to `T` first, so that all steps agree on which lie at an end of the range.
+    fn new<T: Real>(samples: &'a ArrayViewD<f64>) -> Self {
+        let (clock, unit) = (Instant::now(), white(samples));
+        let values = rows(samples.view()).mapv(|value| rounded::<T>(value / unit));
+        let range = Range { low: values.fold(f64::INFINITY, |least, &value| least.min(value)) };
+        Self { start: Start::new(values.view(), range), values, shape: &samples.shape()[1..], unit, range, clock }
+    }
 }
 
 fn iterate<L: Lanes>(

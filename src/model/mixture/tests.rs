@@ -102,3 +102,13 @@ fn constant_and_tiny_data_come_back_as_they_are() {
         assert!(repaired.iter().all(|repaired| (repaired - value).abs() < 1e-6), "{shape:?}: {repaired}");
     }
 }
+
+#[test]
+fn values_that_single_precision_cannot_tell_from_white_count_as_white() {
+    let blob = |i: usize, a: usize, b: usize| (a as f64 - 4.0 - (i % 5) as f64).powi(2) + (b as f64 - 6.0).powi(2);
+    let exact = ndarray::Array3::from_shape_fn((40, 16, 16), |(i, a, b)| 1.0 - (-blob(i, a, b) / 3.0).exp());
+    let [first, second] = [exact.mapv(|value| f64::from(value as f32)), exact].map(|samples| {
+        crate::Model::fit(&crate::Params::new("mixture"), &samples).unwrap().outliers(&samples).unwrap()
+    });
+    assert_eq!(first, second);
+}

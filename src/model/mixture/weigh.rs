@@ -20,8 +20,12 @@ const DOUBT: f64 = 0.002;
 const SHARED: f64 = 10.0;
 /// The ratio (mean |r|)² / mean r², over that of a Gaussian, up to which residuals are detail, and from which noise.
 const DETAIL_TO_NOISE: [f64; 2] = [0.8, 0.95];
-/// In single precision, no stray counts as larger than this.
-const FARTHEST: f64 = 1e9;
+
+/// `value` as the E step sees it. In single precision, no stray counts as larger than 1e9.
+pub fn rounded<T: Real>(value: f64) -> f64 {
+    let most = T::either(1e9, f64::INFINITY);
+    T::narrow(if value > most { most } else { value }).widen()
+}
 
 /// The entries of a tile, and what is known of the noise of each of its samples.
 pub struct Observed<L> {
@@ -42,16 +46,11 @@ pub struct Observed<L> {
 impl<L: Lanes> Observed<L> {
     pub fn new(samples: ArrayView2<f64>, range: Range, variance: f64) -> Self {
         let mut values = vec![L::from_fn(|_| f64::NAN); samples.ncols()];
-        let mut bins = vec![range.bin(f64::NAN) as u8; samples.ncols() * L::WIDTH];
-        let most = L::Number::either(FARTHEST, f64::INFINITY);
         for (i, sample) in samples.outer_iter().enumerate() {
-            for (lane, bins, &value) in izip!(&mut values, bins.chunks_mut(L::WIDTH), sample) {
-                lane.set(i, if value > most { most } else { value });
-                bins[i] = range.bin(value) as u8;
-            }
+            values.iter_mut().zip(sample).for_each(|(lane, &value)| lane.set(i, rounded::<L::Number>(value)));
         }
         Self {
-            bins,
+            bins: flat(&values).iter().map(|value| range.bin(value.widen()) as u8).collect(),
             weights: vec![L::ZERO; values.len()],
             values,
             shares: [L::from_fn(|_| FIRST_SHARE / 3.0); 3],

@@ -31,6 +31,16 @@ pub fn unit_above(most: f64) -> f64 {
     if most > 0.0 { most.log2().ceil().max(-1000.0).exp2() } else { 1.0 }
 }
 
+/// The least of the samples' largest values, leaving out samples of zeros.
+pub fn faintest(samples: ArrayViewD<f64>) -> f64 {
+    samples.outer_iter().map(largest).filter(|&most| most > 0.0).fold(f64::INFINITY, f64::min)
+}
+
+/// Whether single precision keeps the core of the `faintest` sample, when all are divided by one `unit`.
+pub fn are_alike(faintest: f64, unit: f64) -> bool {
+    faintest >= 1e-6 * unit
+}
+
 /// `samples` in multiples of `unit`.
 pub fn pack<L: Lanes>(samples: ArrayViewD<f64>, unit: f64) -> Batch<L> {
     Batch::pack(rows(samples.view()).view(), &samples.shape()[1..], unit.recip())
@@ -113,6 +123,16 @@ impl<L: Lanes> State<L> {
         parallel::map(tiles, |chain: &mut Chain<L>, ((targets, data), cores)| {
             target(chain, targets, data, cores, &factors, delta)
         })
+    }
+
+    /// Each sample's squared error, from its residuals. Unlike `errors`, these do not cancel where the fit is close.
+    pub fn residual_errors(&self) -> Vec<f64> {
+        let (tiles, factors) = (self.samples.tiles().zip(self.cores.tiles()), self.factors.narrowed());
+        let halves = parallel::map(tiles, |(chain, room): &mut (Chain<L>, Vec<L>), (samples, cores)| {
+            room.resize(samples.len(), L::ZERO);
+            target(chain, room, samples, cores, &factors, f64::INFINITY).huber
+        });
+        halves.iter().flat_map(|half| half.values()).take(self.samples.count()).map(|half| 2.0 * half).collect()
     }
 
     /// Fills the holes of `data` from the current fit. Returns each sample's squared error on its observed entries.

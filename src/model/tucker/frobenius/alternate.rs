@@ -49,7 +49,7 @@ impl Algorithm {
         let updaters = vec![Updater::new(self.norm, self.solver); rank.len()];
         let summary = Summary { rank, ..Summary::default() };
         let mut course = Course { summary, scaled: Vec::new(), updaters, started: Instant::now() };
-        if self.precision == Precision::Single && start.suits_single() {
+        if self.precision == Precision::Single && data.suits_single && start.suits_single() {
             let point = self.iterate::<Single>(data, start, &mut course)?;
             if self.stop.reached(&course.scaled) {
                 return Ok((point, course.summary));
@@ -96,15 +96,18 @@ impl Algorithm {
                 errors = update.errors;
                 dropped.extend(update.dropped.map(|errors| self.norm.objective(&errors, data.unit)));
             }
-            let errors = holed.as_ref().map_or(errors, |holed| state.impute(holed));
+            let mut errors = holed.as_ref().map_or(errors, |holed| state.impute(holed));
+            let is_single = L::Number::PRECISION == Precision::Single;
+            let is_blurred = is_single && self.is_blurred(&errors, energy, scaled.last());
+            if is_blurred && holed.is_none() {
+                (errors, dropped) = (state.residual_errors(), Vec::new());
+            }
             let objective = self.norm.objective(&errors, data.unit);
             scaled.push(self.norm.objective(&errors, 1.0));
             summary.objective.push(objective);
             summary.proposed.push(objective.max(largest(&dropped)));
             summary.elapsed.push(started.elapsed().as_secs_f64());
-            if L::Number::PRECISION == Precision::Single
-                && (self.is_blurred(&errors, energy, scaled) || !state.factors.suit_single())
-            {
+            if is_blurred || (is_single && !state.factors.suit_single()) {
                 break;
             }
         }
@@ -113,13 +116,13 @@ impl Algorithm {
         Ok(state.into_point())
     }
 
-    /// Whether the last gain in the `objective`, or all that is left of it, is within the rounding of single precision.
+    /// Whether the gain since the objective `before`, or all that is left, is within the rounding of single precision.
     /// The samples have these squared `errors`, and squared norms that sum to `energy`.
-    fn is_blurred(self, errors: &[f64], energy: f64, objective: &[f64]) -> bool {
+    fn is_blurred(self, errors: &[f64], energy: f64, before: Option<&f64>) -> bool {
         let shift = BLUR * energy / errors.len() as f64;
-        let now = objective[objective.len() - 1];
+        let now = self.norm.objective(errors, 1.0);
         let blur = self.norm.objective(&errors.iter().map(|error| error + shift).collect::<Vec<_>>(), 1.0) - now;
-        let gain = objective.iter().nth_back(1).map_or(now, |before| now.min(before - now));
+        let gain = before.map_or(now, |before| now.min(before - now));
         gain <= blur
     }
 }

@@ -80,6 +80,7 @@ impl Encoder for LeastSquares {
         } else if self.precision == Precision::Single
             && self.together.tolerance >= SINGLE_TOLERANCE
             && factors.suit_single()
+            && state::are_alike(state::faintest(samples.view()), state::unit(samples.view()))
         {
             self.encode_together::<Single>(factors, samples, seed)
         } else {

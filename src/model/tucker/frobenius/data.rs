@@ -20,13 +20,15 @@ pub struct Data<'a> {
     /// What the solvers divide the samples by.
     pub unit: f64,
     pub has_holes: bool,
+    pub suits_single: bool,
 }
 
 impl<'a> Data<'a> {
     pub fn new(source: &'a dyn Source) -> Result<Self> {
-        let blocks = map_blocks(source, |block| (largest(&block), has_holes(&block)))?;
-        let unit = state::unit_above(largest(blocks.iter().map(|(most, _)| most)));
-        Ok(Self { source, unit, has_holes: blocks.iter().any(|(_, has_holes)| *has_holes) })
+        let blocks = map_blocks(source, |block| (largest(&block), has_holes(&block), state::faintest(block)))?;
+        let unit = state::unit_above(largest(blocks.iter().map(|(most, ..)| most)));
+        let suits_single = blocks.iter().all(|(.., faintest)| state::are_alike(*faintest, unit));
+        Ok(Self { source, unit, has_holes: blocks.iter().any(|(_, has_holes, _)| *has_holes), suits_single })
     }
 
     /// The samples with the mean in every hole, and if there are any, with the holes themselves.

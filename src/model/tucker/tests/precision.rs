@@ -102,3 +102,22 @@ fn encoding_ends_where_a_check_after_every_step_would_end_it() {
         }
     }
 }
+
+#[test]
+fn one_huge_value_leaves_the_other_samples_their_cores() {
+    let (mut samples, fit) = (noisy(), fit("l2", json!({"rank": 3}), &noisy()));
+    samples[[0, 0, 0]] = 1e36;
+    let encoded = fit.model.encode(samples.view(), 1, Encoding::Together).unwrap().codes;
+    let fitted = super::fit("l2", json!({"rank": 3, "max_iterations": 2}), &samples).codes;
+    assert!(encoded.outer_iter().chain(fitted.outer_iter()).all(|core| core.sum() > 0.0));
+}
+
+#[test]
+fn the_objective_of_an_almost_exact_fit_is_that_of_its_reconstructions() {
+    let samples = planted(30, &[9, 8], 1, 4) + 1e-4;
+    for iterations in 1..6 {
+        let fit = fit("l2", json!({"rank": 1, "max_iterations": iterations}), &samples);
+        let error = (fit.model.reconstruct(fit.codes.view()).unwrap() - rows(samples.view())).pow2().sum();
+        assert!((fit.summary.objective[iterations - 1] / error - 1.0).abs() < 0.05, "{iterations}: {error}");
+    }
+}
