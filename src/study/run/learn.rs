@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayD, Axis, s};
 
+use super::guard::timed;
 use super::prepare::Preparation;
 use super::scenario::Scenario;
 use crate::arrays::npz;
@@ -140,7 +141,9 @@ impl<'a> Learned<'a> {
 }
 
 fn fit_model(estimator: &Estimator, preparation: &Preparation, scenario: &Scenario) -> Result<(Source, Fresh)> {
-    let (model, summary) = estimator.fit(preparation.apply(&scenario.train).view(), scenario.seed, None)?;
+    let mut seconds = 0.0;
+    let (model, summary) =
+        timed(&mut seconds, || estimator.fit(preparation.apply(&scenario.train).view(), scenario.seed, None))?;
     if !model.has_learned() {
         // The codes are then quicker to make than to read.
         return Ok((Source::Model(model.into()), Fresh { summary, bytes: None }));
@@ -148,7 +151,16 @@ fn fit_model(estimator: &Estimator, preparation: &Preparation, scenario: &Scenar
     // A fresh model takes the same way as a cached one, so that both give the same digits.
     let bytes = model.to_bytes(Keeping::Compact);
     drop(model);
-    Ok((restore(&bytes)?, Fresh { summary, bytes: Some(bytes) }))
+    let (source, is_kept) = (restore(&bytes)?, is_worth_keeping(bytes.len(), scenario.train.len(), seconds));
+    Ok((source, Fresh { summary, bytes: is_kept.then_some(bytes) }))
+}
+
+/// A model of so many `bytes` is not if it is large, larger than its training `values` in single precision, and quick
+/// to fit again. Its scores are kept all the same.
+fn is_worth_keeping(bytes: usize, values: usize, seconds: f64) -> bool {
+    const LARGE: usize = 1_000_000;
+    const BYTES_A_SECOND: f64 = 2e6;
+    bytes <= LARGE.max(values * size_of::<f32>()) || bytes as f64 <= BYTES_A_SECOND * seconds
 }
 
 fn restore(bytes: &[u8]) -> Result<Source> {
@@ -191,4 +203,17 @@ fn not_asked(what: &str) -> Error {
 
 fn by_rows(features: Array2<f64>) -> Array2<f64> {
     if features.is_standard_layout() { features } else { features.as_standard_layout().into_owned() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_worth_keeping;
+
+    #[test]
+    fn only_a_model_that_is_both_bulky_and_quick_is_left_out_of_the_cache() {
+        assert!(!is_worth_keeping(5_000_000, 500_000, 1.0));
+        assert!(is_worth_keeping(5_000_000, 500_000, 3.0));
+        assert!(is_worth_keeping(5_000_000, 2_000_000, 0.0));
+        assert!(is_worth_keeping(900_000, 100, 0.0));
+    }
 }
