@@ -77,7 +77,10 @@ impl<F: Fn(usize, usize, usize) -> f64> Stored<F> {
         for channel in 0..channels {
             let at = |row, column| match (self.color, channels) {
                 (false, _) => (self.value)(row, column, 0),
-                (true, 1) => (0..3).map(|c| weights[c] * (self.value)(row, column, c)).sum::<f64>() / total,
+                (true, 1) => {
+                    let part = |channel: usize| weights[channel] * (self.value)(row, column, channel);
+                    (part(0) + part(1) + part(2)) / total
+                }
                 (true, _) => (self.value)(row, column, channel),
             };
             let plane = pixels.iter_mut().skip(channel).step_by(channels);

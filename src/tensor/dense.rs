@@ -1,5 +1,7 @@
 //! Matrix products and factorisations on `ndarray` matrices, computed by faer on one thread.
 
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par, Side};
@@ -47,10 +49,28 @@ pub fn product<T: NdFloat + ComplexField>(left: ArrayView2<T>, right: ArrayView2
 
 /// The lower triangle of M Mᵀ.
 pub fn lower_gram(matrix: ArrayView2<f64>) -> Array2<f64> {
-    let mut gram = Array2::zeros((matrix.nrows(), matrix.nrows()));
-    let (out, lower, whole) = (view_mut(gram.view_mut()), BlockStructure::TriangularLower, BlockStructure::Rectangular);
-    triangular::matmul(out, lower, Accum::Replace, view(matrix), whole, view(matrix.t()), whole, 1.0, Par::Seq);
-    gram
+    lower_product(matrix, matrix.t())
+}
+
+/// The lower triangle of `left` (m×k) · `right` (k×m), and zeros above it.
+pub fn lower_product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f64> {
+    let mut result = Array2::zeros((left.nrows(), left.nrows()));
+    lower_product_into(result.view_mut(), Accum::Replace, left, right);
+    result
+}
+
+/// As [`product_into`], on the lower triangle of `out` alone.
+pub fn lower_product_into(out: ArrayViewMut2<f64>, accumulate: Accum, left: ArrayView2<f64>, right: ArrayView2<f64>) {
+    let (lower, whole) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    triangular::matmul(view_mut(out), lower, accumulate, view(left), whole, view(right), whole, 1.0, Par::Seq);
+}
+
+/// Whether the symmetric matrix with this `lower` triangle is positive definite.
+pub fn is_definite(mut lower: Array2<f64>) -> bool {
+    let mut room =
+        MemBuffer::new(llt::factor::cholesky_in_place_scratch::<f64>(lower.nrows(), Par::Seq, Default::default()));
+    let (matrix, stack) = (view_mut(lower.view_mut()), MemStack::new(&mut room));
+    llt::factor::cholesky_in_place(matrix, Default::default(), Par::Seq, stack, Default::default()).is_ok()
 }
 
 /// D_ij = ‖left_i − right_j‖² between the rows of `left` (m×d) and of `right` (n×d), clamped at zero.

@@ -1,12 +1,12 @@
 //! A few leading eigenpairs of a large Gram matrix, by Lanczos's method with full reorthogonalisation.
 
-use faer::{Accum, Side};
+use faer::Accum;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, aview_mut1, aview1, s};
 
 use super::eigen::{Pairs, leading, signed};
 use crate::error::Result;
 use crate::random::Stream;
-use crate::tensor::dense::{lower_gram, product, product_into, view};
+use crate::tensor::dense::{is_definite, lower_gram, lower_product_into, product, product_into};
 use crate::tensor::lane::{Arithmetic, Lane, WIDTH, flat, flat_mut, vectorised};
 
 /// A pair has converged once ‖G v − λ v‖ is under this share of λ.
@@ -15,10 +15,8 @@ const TOLERANCE: f64 = 1e-10;
 /// [`leading`] of M Mᵀ, for M = `matrix`. It is faster where `count` is far below the number of rows.
 pub fn leading_of_gram(matrix: ArrayView2<f64>, count: usize) -> Result<Pairs> {
     let gram = lower_gram(matrix);
-    match iterate(gram.view(), count).filter(|(values, vectors)| are_the_largest(gram.view(), values, vectors)) {
-        Some(pairs) => Ok(pairs),
-        None => leading(gram.view(), count),
-    }
+    let Some(pairs) = iterate(gram.view(), count) else { return leading(gram.view(), count) };
+    if are_the_largest(gram, &pairs.0, &pairs.1) { Ok(pairs) } else { leading(lower_gram(matrix).view(), count) }
 }
 
 /// Gives up where a dense decomposition is cheaper, or the Krylov space ends early, as on data of low rank.
@@ -93,11 +91,11 @@ fn padded(values: ArrayView1<f64>) -> Vec<Lane> {
 
 /// One Krylov space holds a repeated eigenvalue only once. None was missed if λ I − (G − V Λ Vᵀ) is definite, for the
 /// least λ found, which is the last.
-fn are_the_largest(gram: ArrayView2<f64>, values: &Array1<f64>, vectors: &Array2<f64>) -> bool {
-    let mut shifted = product((vectors * values).view(), vectors.t()) - gram;
-    let least = values[values.len() - 1];
-    shifted.diag_mut().mapv_inplace(|entry| entry + least);
-    view(shifted.view()).llt(Side::Lower).is_ok()
+fn are_the_largest(mut gram: Array2<f64>, values: &Array1<f64>, vectors: &Array2<f64>) -> bool {
+    gram.mapv_inplace(|entry| -entry);
+    gram.diag_mut().mapv_inplace(|entry| entry + values[values.len() - 1]);
+    lower_product_into(gram.view_mut(), Accum::Add, (vectors * values).view(), vectors.t());
+    is_definite(gram)
 }
 
 #[cfg(test)]
@@ -128,7 +126,7 @@ mod tests {
         let gram = lower_gram(matrix.view());
         let check = |picked: [usize; 2]| {
             let values = picked.iter().map(|&index| (1.0 + index as f64).powi(-2)).collect();
-            are_the_largest(gram.view(), &values, &axes.select(Axis(1), &picked))
+            are_the_largest(gram.clone(), &values, &axes.select(Axis(1), &picked))
         };
         assert!(check([0, 1]) && !check([0, 2]));
     }

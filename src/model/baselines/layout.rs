@@ -6,6 +6,8 @@ use crate::tensor::lane::vectorised;
 
 /// Values that one step of a loop handles: one AVX-512 register of `f32`.
 const LANES: usize = 16;
+/// Coordinates of a gradient that are summed in registers at a time.
+const STRIP: usize = 4 * LANES;
 
 /// Σ term(left_i, right_i), in [`LANES`] partial sums so that the compiler may vectorise it.
 #[inline(always)]
@@ -90,19 +92,63 @@ impl Layout {
     }
 
     /// The squared distance of each pair of points.
-    pub fn pair_distances(&self, pairs: &[[usize; 2]], distances: &mut [f32]) {
-        vectorised!(|_simd| for (&[from, to], distance) in pairs.iter().zip(distances) {
+    pub fn pair_distances(&self, pairs: &Pairs, distances: &mut [f32]) {
+        vectorised!(|_simd| for (&[from, to], distance) in pairs.ends.iter().zip(distances) {
             *distance = squared_distance(self.row(from), self.row(to));
         });
     }
 
     /// The gradient of ½ Σ force · ‖y_from − y_to‖² over the pairs, with the forces held fixed.
-    pub fn pair_gradient(&self, pairs: &[[usize; 2]], forces: &[f32], gradient: &mut Self) {
-        gradient.values.fill(0.0);
-        vectorised!(|_simd| for (&[from, to], &force) in pairs.iter().zip(forces) {
-            add_difference(gradient.row_mut(from), force, self.row(from), self.row(to));
-            add_difference(gradient.row_mut(to), force, self.row(to), self.row(from));
+    /// A strip of all the points stays in the cache, where whole rows would not.
+    pub fn pair_gradient(&self, pairs: &Pairs, forces: &[f32], gradient: &mut Self) {
+        let wide = self.stride - self.stride % STRIP;
+        let forces = Vec::from_iter(pairs.partners.iter().flatten().map(|&[_, pair]| forces[pair as usize]));
+        vectorised!(|_simd| {
+            for first in (0..wide).step_by(STRIP) {
+                self.strip_gradient::<STRIP>(first, pairs, &forces, gradient);
+            }
+            for first in (wide..self.stride).step_by(LANES) {
+                self.strip_gradient::<LANES>(first, pairs, &forces, gradient);
+            }
         });
+    }
+
+    /// `WIDTH` coordinates from the `first` on. `forces` has one for each of the partners.
+    #[inline(always)]
+    fn strip_gradient<const WIDTH: usize>(&self, first: usize, pairs: &Pairs, mut forces: &[f32], gradient: &mut Self) {
+        for (point, partners) in pairs.partners.iter().enumerate() {
+            let (own, mut sums) = (&self.row(point)[first..][..WIDTH], [0.0; WIDTH]);
+            for (&[other, _], &force) in partners.iter().zip(forces) {
+                let other = &self.values[other as usize * self.stride + first..][..WIDTH];
+                for at in 0..WIDTH {
+                    sums[at] += force * (own[at] - other[at]);
+                }
+            }
+            gradient.row_mut(point)[first..][..WIDTH].copy_from_slice(&sums);
+            forces = &forces[partners.len()..];
+        }
+    }
+}
+
+/// The pairs of points between which forces act.
+pub struct Pairs {
+    ends: Vec<[usize; 2]>,
+    /// For each point, the other end and the number of every pair that it is in.
+    partners: Vec<Vec<[u32; 2]>>,
+}
+
+impl Pairs {
+    pub fn new(points: usize, ends: Vec<[usize; 2]>) -> Self {
+        let mut partners = vec![Vec::new(); points];
+        for (pair, &[from, to]) in (0..).zip(&ends) {
+            partners[from].push([to as u32, pair]);
+            partners[to].push([from as u32, pair]);
+        }
+        Self { ends, partners }
+    }
+
+    pub fn count(&self) -> usize {
+        self.ends.len()
     }
 }
 
@@ -123,10 +169,19 @@ mod tests {
     #[test]
     fn a_pair_pulls_its_ends_equally_and_oppositely() {
         let layout = Layout::new(array![[0.0, 0.0], [3.0, 4.0], [9.0, 9.0]].view());
-        let (mut distances, mut gradient) = ([0.0], layout.zeroed());
-        layout.pair_distances(&[[0, 1]], &mut distances);
-        layout.pair_gradient(&[[0, 1]], &[2.0], &mut gradient);
+        let (pairs, mut distances, mut gradient) = (Pairs::new(3, vec![[0, 1]]), [0.0], layout.zeroed());
+        layout.pair_distances(&pairs, &mut distances);
+        layout.pair_gradient(&pairs, &[2.0], &mut gradient);
         assert_eq!(distances, [25.0]);
         assert_eq!(gradient.to_array(), array![[-6.0, -8.0], [6.0, 8.0], [0.0, 0.0]]);
+    }
+
+    #[test]
+    fn the_gradient_is_the_laplacian_times_the_points_in_every_strip() {
+        let points = Array2::from_shape_fn((3, 2 * STRIP + LANES + 1), |(row, column)| (row * row * column) as f64);
+        let layout = Layout::new(points.view());
+        let mut gradient = layout.zeroed();
+        layout.pair_gradient(&Pairs::new(3, vec![[0, 1], [2, 1], [1, 0]]), &[1.0, 4.0, 2.0], &mut gradient);
+        assert_eq!(gradient.to_array(), array![[3.0, -3.0, 0.0], [-3.0, 7.0, -4.0], [0.0, -4.0, 4.0]].dot(&points));
     }
 }

@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
 use super::graph::distance;
-use super::layout::{Layout, add_difference, squared_distance};
+use super::layout::{Layout, Pairs, add_difference, squared_distance};
 use super::method::{Matrices, Method, Run, Shape, require_positive};
 use super::optimiser::Adam;
 use super::place::place;
@@ -68,7 +68,7 @@ impl Method for PaCMap {
 
     fn cost(&self, count: usize, length: usize) -> Cost {
         let pairs = self.neighbours as f64 * (1.0 + self.mid_near_ratio + self.further_ratio);
-        reduced::cost(count, length, 5.0 * pairs)
+        reduced::cost(count, length, 8.0 * pairs)
     }
 
     fn validate(&self) -> Result<()> {
@@ -85,7 +85,7 @@ impl Method for PaCMap {
         let (pairs, kinds) = self.draw(model["points"].view(), &mut run.stream);
         let mut layout = reduced::start(&model, samples);
         let mut gradient = layout.zeroed();
-        let (mut distances, mut forces) = (vec![0.0; pairs.len()], vec![0.0; pairs.len()]);
+        let (mut distances, mut forces) = (vec![0.0; pairs.count()], vec![0.0; pairs.count()]);
         let mut optimiser = Adam::new(layout.values.len(), self.learning_rate);
         for weights in self.schedule() {
             layout.pair_distances(&pairs, &mut distances);
@@ -135,7 +135,7 @@ impl PaCMap {
         self.neighbours.min((count as f64 / (1.0 + self.mid_near_ratio + self.further_ratio)) as usize).max(1)
     }
 
-    fn draw(&self, points: ArrayView2<f64>, stream: &mut Stream) -> (Vec<[usize; 2]>, Vec<Kind>) {
+    fn draw(&self, points: ArrayView2<f64>, stream: &mut Stream) -> (Pairs, Vec<Kind>) {
         let count = points.nrows();
         let near = self.neighbours_among(count);
         let [mid_near, further] =
@@ -155,7 +155,8 @@ impl PaCMap {
             }
             pairs.extend(taken[1..].iter().map(|&other| ([own, other], Kind::MidNear)));
         }
-        pairs.into_iter().unzip()
+        let (ends, kinds) = pairs.into_iter().unzip();
+        (Pairs::new(count, ends), kinds)
     }
 }
 

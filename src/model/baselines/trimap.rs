@@ -4,6 +4,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use super::graph::{Neighbour, distance};
+use super::layout::Pairs;
 use super::lle::{RIDGE, barycentric};
 use super::method::{Matrices, Method, Run, Shape, require_positive};
 use super::optimiser::DeltaBarDelta;
@@ -50,7 +51,7 @@ impl Method for TriMap {
 
     fn cost(&self, count: usize, length: usize) -> Cost {
         let triplets = self.neighbours * self.outliers + self.random_triplets;
-        reduced::cost(count, length, 7.0 * triplets as f64)
+        reduced::cost(count, length, 10.0 * triplets as f64)
     }
 
     fn validate(&self) -> Result<()> {
@@ -67,7 +68,7 @@ impl Method for TriMap {
         let (pairs, triplets) = self.draw(model["points"].view(), &mut run.stream);
         let mut layout = reduced::start(&model, samples);
         let (mut ahead, mut gradient) = (layout.clone(), layout.zeroed());
-        let (mut distances, mut forces) = (vec![0.0; pairs.len()], vec![0.0; pairs.len()]);
+        let (mut distances, mut forces) = (vec![0.0; pairs.count()], vec![0.0; pairs.count()]);
         // The authors' rate applies to half the gradient.
         let mut optimiser = DeltaBarDelta::new(layout.values.len(), self.learning_rate / 2.0);
         for _ in 0..self.max_iterations {
@@ -104,7 +105,7 @@ fn geometric_median(embedding: ArrayView2<f64>, list: &[Neighbour], weights: &Ar
 impl TriMap {
     /// A triplet's margin is d_ik² / σ_i σ_k − d_ij² / σ_i σ_j. Its weight is the logarithm at temperature ½,
     /// 2 (√x − 1), of x = 1 + margin − the least margin.
-    fn draw(&self, points: ArrayView2<f64>, stream: &mut Stream) -> (Vec<[usize; 2]>, Vec<Triplet>) {
+    fn draw(&self, points: ArrayView2<f64>, stream: &mut Stream) -> (Pairs, Vec<Triplet>) {
         let count = points.nrows();
         let (graph, scales) = scaled_neighbours(points, self.neighbours.min(count - 2), 2, stream);
         let (mut pairs, mut triplets) = (Vec::new(), Vec::new());
@@ -134,7 +135,7 @@ impl TriMap {
         for triplet in &mut triplets {
             triplet.weight = 2.0 * ((1.0 + (triplet.weight - least)).sqrt() - 1.0);
         }
-        (pairs, triplets)
+        (Pairs::new(count, pairs), triplets)
     }
 }
 
