@@ -37,7 +37,7 @@ impl Cholesky {
         Self { lower: Array2::from_shape_fn((size, size), |(row, column)| columns[column * size + row]) }
     }
 
-    /// Factorises a `matrix` that must have an inverse.
+    /// Factorises a `matrix` that must have an inverse, from its lower triangle.
     pub fn definite(matrix: ArrayView2<f64>) -> Result<Self> {
         let factor = Self::new(matrix.nrows(), |row, column| matrix[[row, column]]);
         let is_definite = factor.lower.diag().iter().all(|pivot| *pivot > 0.0);

@@ -7,6 +7,7 @@ mod tests;
 
 use std::collections::VecDeque;
 
+use itertools::izip;
 use line_search::Point;
 
 use crate::tensor::lane::vectorised;
@@ -16,8 +17,6 @@ use crate::tensor::precision::Real;
 const HISTORY: usize = 10;
 /// Partial sums of a dot product. They are fixed, so that the result depends on neither alignment nor vector width.
 const LANES: usize = 32;
-/// Entries that fit in the first-level cache.
-const BLOCK: usize = 2048;
 
 /// A differentiable function to minimise.
 pub trait Objective {
@@ -167,19 +166,27 @@ pub fn dot<T: Real>(left: &[T], right: &[T]) -> f64 {
     sums.into_iter().chain(left_rest.iter().zip(right_rest).map(|(&left, &right)| left * right)).map(T::widen).sum()
 }
 
-/// target ← keep · target + scale · other. Returns its inner product with `next`, taken while it is in the cache.
+/// target ← keep · target + scale · other. Returns its inner product with `next`, taken in the same pass.
 fn update<T: Real>(target: &mut [T], keep: f64, scale: f64, other: &[T], next: &[T]) -> f64 {
-    let blocks = target.chunks_mut(BLOCK).zip(other.chunks(BLOCK)).zip(next.chunks(BLOCK));
-    let inner = blocks.map(|((target, other), next)| {
-        vectorised!(|_simd| {
-            let (keep, scale) = (T::narrow(keep), T::narrow(scale));
-            for (entry, &other) in target.iter_mut().zip(other) {
-                *entry = keep * *entry + scale * other;
+    let ((target, target_rest), (other, other_rest)) = (target.as_chunks_mut::<LANES>(), other.as_chunks::<LANES>());
+    let (next, next_rest) = next.as_chunks::<LANES>();
+    let sums = vectorised!(|_simd| {
+        let (keep, scale, mut sums) = (T::narrow(keep), T::narrow(scale), [T::zero(); LANES]);
+        for (target, other, next) in izip!(target, other, next) {
+            let (mut entries, other, next) = (*target, *other, *next);
+            for lane in 0..LANES {
+                entries[lane] = keep * entries[lane] + scale * other[lane];
+                sums[lane] += entries[lane] * next[lane];
             }
-        });
-        dot(next, target)
+            *target = entries;
+        }
+        sums
     });
-    inner.sum()
+    let rest = izip!(target_rest, other_rest, next_rest).map(|(entry, &other, &next)| {
+        *entry = T::narrow(keep) * *entry + T::narrow(scale) * other;
+        *entry * next
+    });
+    sums.into_iter().chain(rest).map(T::widen).sum()
 }
 
 /// target ← base + scale · other.

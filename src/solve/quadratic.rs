@@ -29,10 +29,13 @@ impl Quadratic {
 
     /// The same function, divided by `unit`, of the factor whose columns are divided by `scales`.
     pub fn rescaled(&self, scales: &Array1<f64>, unit: f64) -> Self {
-        let per_unit = scales / unit;
-        let mut gram = &self.gram * &per_unit;
-        gram.outer_iter_mut().zip(scales).for_each(|(mut row, &scale)| row *= scale);
-        Self { constant: self.constant / unit, linear: &self.linear * &per_unit, gram }
+        let per_unit = (scales / unit).to_vec();
+        let [mut linear, mut gram] = [&self.linear, &self.gram].map(|matrix| matrix.as_standard_layout().into_owned());
+        let rows = |matrix| Array2::<f64>::as_slice_mut(matrix).expect("it is new").chunks_exact_mut(scales.len());
+        for (row, scale) in rows(&mut gram).zip(scales).chain(rows(&mut linear).map(|row| (row, &1.0))) {
+            row.iter_mut().zip(&per_unit).for_each(|(entry, per_unit)| *entry = *entry * per_unit * scale);
+        }
+        Self { constant: self.constant / unit, linear, gram }
     }
 }
 
@@ -59,9 +62,10 @@ impl Terms<'_> {
     pub fn store<L: Lanes>(&mut self, linear: &[L], gram: &[L]) {
         let (rank, stride) = (self.shape.1, self.lanes.len() / (L::WIDTH / WIDTH));
         for (part, tile) in self.lanes.chunks_mut(stride).enumerate() {
-            let mut out = flat_mut(bytemuck::cast_slice_mut::<Lane, L>(tile)).as_chunks_mut::<WIDTH>().0.iter_mut();
+            let mut rest = flat_mut(bytemuck::cast_slice_mut::<Lane, L>(tile)).as_chunks_mut::<WIDTH>().0;
             for lanes in std::iter::once(linear).chain(gram.chunks(rank).enumerate().map(|(row, all)| &all[..=row])) {
-                for (lane, out) in lanes.iter().zip(&mut out) {
+                let out = rest.split_off_mut(..lanes.len()).expect("a tile has room for its terms");
+                for (lane, out) in lanes.iter().zip(out) {
                     *out = flat(std::slice::from_ref(lane)).as_chunks().0[part];
                 }
             }
@@ -209,12 +213,17 @@ impl SampleErrors {
 
     fn assemble(&self, constant: f64, term: impl Fn(usize) -> f64) -> Quadratic {
         let (rows, rank) = self.shape;
-        let linear = Array2::from_shape_fn(self.shape, |(row, column)| term(row * rank + column));
-        let gram = Array2::from_shape_fn((rank, rank), |(a, b)| {
-            let (row, column) = (a.max(b), a.min(b));
-            term(rows * rank + row * (row + 1) / 2 + column)
-        });
-        Quadratic { constant, linear, gram }
+        let linear = Array2::from_shape_vec(self.shape, (0..rows * rank).map(&term).collect());
+        let (mut gram, mut next) = (Array2::zeros((rank, rank)), rows * rank);
+        let entries = gram.as_slice_mut().expect("it is new");
+        for row in 0..rank {
+            for column in 0..=row {
+                entries[row * rank + column] = term(next + column);
+                entries[column * rank + row] = entries[row * rank + column];
+            }
+            next += row + 1;
+        }
+        Quadratic { constant, linear: linear.expect("every row is whole"), gram }
     }
 }
 

@@ -5,6 +5,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 
 use super::kernel::{Combine, Strided, lower_product, product};
 use super::lane::{Lane, Lanes, WIDTH, dot, doubles, flat_mut};
+use super::multiplier::Multiplier;
 use super::parallel;
 use super::precision::Real;
 
@@ -75,9 +76,11 @@ impl<L: Lanes> Batch<L> {
     pub fn select(&self, indices: &[usize]) -> Batch {
         let (mut chosen, size) = (<Batch>::zeros(indices.len(), &self.shape), self.size());
         for (out, indices) in chosen.tiles_mut().zip(indices.chunks(WIDTH)) {
-            for (place, index) in indices.iter().enumerate() {
-                let tile = &self.lanes[index / L::WIDTH * size..][..size];
-                out.iter_mut().zip(tile).for_each(|(out, lane)| out.0[place] = lane.get(index % L::WIDTH));
+            for (first, out) in (0..).step_by(STRIP).zip(out.chunks_mut(STRIP)) {
+                for (place, index) in indices.iter().enumerate() {
+                    let tile = &self.lanes[index / L::WIDTH * size + first..];
+                    out.iter_mut().zip(tile).for_each(|(out, lane)| out.0[place] = lane.get(index % L::WIDTH));
+                }
             }
         }
         chosen
@@ -163,12 +166,12 @@ impl<L> Default for Chain<L> {
 
 impl<L: Lanes> Chain<L> {
     /// tile ×_j matrices[j], over the modes j that `modes` accepts (the paper's Eq. 1).
-    /// `matrices[j]` is row-major, with `shape[j]` columns.
+    /// `matrices[j]` has `shape[j]` columns.
     pub fn apply<'a>(
         &'a mut self,
         tile: &'a [L],
         shape: &[usize],
-        matrices: &[Array2<L::Number>],
+        matrices: &[impl Multiplier<L::Number>],
         modes: impl Fn(usize) -> bool,
     ) -> &'a [L] {
         shape.clone_into(&mut self.shape);
@@ -181,14 +184,11 @@ impl<L: Lanes> Chain<L> {
             if spare.len() < wanted {
                 spare.resize(wanted, L::ZERO);
             }
-            let matrix = Strided(matrix.as_slice().expect("mode matrices are row-major"), [depth, 1]);
             if after == 1 {
-                let (out, source) = (Strided(&mut spare[..], [1, rows]), Strided(source, [1, depth]));
-                product(out, Combine::Replace, matrix, source, [rows, before, depth]);
+                matrix.multiply(Strided(&mut spare[..], [1, rows]), Strided(source, [1, depth]), before);
             } else {
                 for (out, source) in spare.chunks_mut(rows * after).zip(source.chunks(depth * after)) {
-                    let (out, source) = (Strided(out, [after, 1]), Strided(source, [after, 1]));
-                    product(out, Combine::Replace, matrix, source, [rows, after, depth]);
+                    matrix.multiply(Strided(out, [after, 1]), Strided(source, [after, 1]), after);
                 }
             }
             std::mem::swap(done, spare);
@@ -199,10 +199,20 @@ impl<L: Lanes> Chain<L> {
     }
 
     /// As [`Self::apply`] with a square matrix in every mode. The caller may then change `tile`.
-    pub fn replace(&mut self, tile: &[L], shape: &[usize], matrices: &[Array2<L::Number>]) -> &[L] {
+    pub fn replace(&mut self, tile: &[L], shape: &[usize], matrices: &[impl Multiplier<L::Number>]) -> &[L] {
         self.apply(tile, shape, matrices, |_| true);
         &self.buffers[0][..tile.len()]
     }
+}
+
+/// The cost of [`Chain::apply`] for one tensor, in multiply-adds.
+pub fn chain_cost<T>(shape: &[usize], matrices: &[impl Multiplier<T>], modes: impl Fn(usize) -> bool) -> usize {
+    let (mut size, mut cost) = (shape.iter().product::<usize>(), 0);
+    for (_, matrix) in matrices.iter().enumerate().filter(|(mode, _)| modes(*mode)) {
+        let (rows, depth) = matrix.dim();
+        (size, cost) = (size / depth * rows, cost + size / depth * matrix.cost());
+    }
+    cost
 }
 
 /// Which entries of a contraction are wanted.

@@ -1,6 +1,7 @@
 //! The matrix product on [`Lanes`]: a small product for each of their problems at once.
 
 use std::mem::MaybeUninit;
+use std::ops::Deref;
 
 use pulp::Simd;
 
@@ -10,11 +11,18 @@ use super::precision::Real;
 /// Rows of the result that are summed in registers at a time.
 pub const BLOCK: usize = 4;
 /// The longest strip of the right matrix that is copied together.
-const COPIED_ROWS: usize = 64;
+const COPIED_ROWS: usize = 128;
 
 /// A matrix whose entry (i, j) is `.0[i * .1[0] + j * .1[1]]`.
 #[derive(Clone, Copy)]
 pub struct Strided<Data>(pub Data, pub [usize; 2]);
+
+impl<T, Data: Deref<Target = [T]>> Strided<Data> {
+    /// Whether every entry of a matrix of this size lies inside the slice.
+    pub fn holds(&self, rows: usize, columns: usize) -> bool {
+        rows == 0 || columns == 0 || (rows - 1) * self.1[0] + (columns - 1) * self.1[1] < self.0.len()
+    }
+}
 
 /// What a product does with the values that its result already holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,12 +40,7 @@ pub fn product<L: Lanes, T: Operand<L>>(
     right: Strided<&[L]>,
     [m, n, k]: [usize; 3],
 ) {
-    let holds = |len, rows: usize, columns: usize, [down, across]: [usize; 2]| {
-        rows == 0 || columns == 0 || (rows - 1) * down + (columns - 1) * across < len
-    };
-    assert!(
-        holds(out.0.len(), m, n, out.1) && holds(left.0.len(), m, k, left.1) && holds(right.0.len(), k, n, right.1)
-    );
+    assert!(out.holds(m, n) && left.holds(m, k) && right.holds(k, n));
     let task = Task {
         out: Strided(out.0.as_mut_ptr(), out.1),
         left: Strided(left.0.as_ptr(), left.1),

@@ -5,6 +5,7 @@ pub mod dense;
 pub mod elementary;
 pub mod kernel;
 pub mod lane;
+pub mod multiplier;
 pub mod parallel;
 pub mod precision;
 pub mod rank;

@@ -13,7 +13,7 @@ use crate::model::kind::{Cost, Encoding};
 use crate::settings::require;
 use crate::solve::cholesky::Cholesky;
 use crate::solve::stop::Ending;
-use crate::tensor::dense::product;
+use crate::tensor::dense::{lower_gram, lower_product, product};
 
 /// The least noise variance, as a share of the mean variance: a value that the factors explain fully would have none.
 const NOISE_FLOOR: f64 = 1e-6;
@@ -37,7 +37,7 @@ impl<const ISOTROPIC: bool> Default for Latent<ISOTROPIC> {
 }
 
 impl<const ISOTROPIC: bool> Method for Latent<ISOTROPIC> {
-    const VERSION: u32 = 3;
+    const VERSION: u32 = 4;
     const SHAPES: &[Shape] = &[("mean", ['1', 'd']), ("loadings", ['d', 'f']), ("noise", ['1', 'd'])];
 
     fn decoder(&self) -> Option<Decode> {
@@ -72,7 +72,7 @@ impl<const ISOTROPIC: bool> Method for Latent<ISOTROPIC> {
         run.ending = Ending::Capped;
         for _ in 0..self.max_iterations {
             let cross = product(centred.t(), posterior.codes.view()) / count;
-            let moment = product(posterior.codes.t(), posterior.codes.view()) / count + &posterior.covariance;
+            let moment = lower_gram(posterior.codes.t()) / count + &posterior.covariance;
             loadings = product(cross.view(), Cholesky::definite(moment.view())?.inverse().view());
             noise = &variances - (&loadings * &cross).sum_axis(Axis(1));
             if ISOTROPIC {
@@ -123,7 +123,7 @@ struct Posterior {
 impl Posterior {
     fn new(centred: ArrayView2<f64>, loadings: ArrayView2<f64>, noise: &Array1<f64>) -> Result<Self> {
         let weighted = &loadings / &noise.view().insert_axis(Axis(1));
-        let precision = product(loadings.t(), weighted.view()) + Array2::<f64>::eye(loadings.ncols());
+        let precision = lower_product(loadings.t(), weighted.view()) + Array2::<f64>::eye(loadings.ncols());
         let precision = Cholesky::definite(precision.view())?;
         let (projected, covariance) = (product(centred, weighted.view()), precision.inverse());
         let codes = product(projected.view(), covariance.view());

@@ -10,6 +10,7 @@ use super::target::{first_target, target};
 use crate::solve::stop::{Ending, StopRule};
 use crate::tensor::batch::{Batch, Chain};
 use crate::tensor::lane::{Arithmetic, Lane, Lanes, Operand, WIDTH, vectorised};
+use crate::tensor::multiplier::Multiplier;
 use crate::tensor::parallel;
 use crate::tensor::precision::Real;
 
@@ -65,7 +66,7 @@ impl<L: Lanes> Descent<L> {
         chain: &mut Chain<L>,
         cores: &mut [L],
         numerator: &[L],
-        factors: &Factors<L::Number>,
+        factors: &Factors<impl Multiplier<L::Number>>,
     ) {
         let (ranks, mut ahead) = (factors.ranks(), cores.to_vec());
         for step in 0..count {

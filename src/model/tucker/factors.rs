@@ -1,16 +1,14 @@
 //! The factors of a Tucker model, in the three forms that the updates multiply by.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2};
 
 use crate::error::{Error, Result};
 use crate::model::kind::{Arrays, LARGEST, take_matrix};
 use crate::random::Stream;
 use crate::tensor::dense::{largest, product};
+use crate::tensor::lane::Lanes;
+use crate::tensor::multiplier::{Multiplier, Thinned};
 use crate::tensor::precision::Real;
-
-/// In single precision, an entry under this share of its column's size counts as zero. No product of it with a core
-/// is then a slow denormal.
-const FAINT: f64 = 1e-12;
 
 /// Refuses values of the array `name` that a nonnegative model cannot use.
 pub fn check_values<'a>(name: &str, values: impl IntoIterator<Item = &'a f64>) -> Result<()> {
@@ -23,16 +21,22 @@ pub fn check_values<'a>(name: &str, values: impl IntoIterator<Item = &'a f64>) -
 }
 
 /// For each mode, row-major: A (n×r), Aᵀ and AᵀA.
-#[derive(Clone, Default)]
-pub struct Factors<T = f64> {
-    pub plain: Vec<Array2<T>>,
-    pub transposed: Vec<Array2<T>>,
-    pub grams: Vec<Array2<T>>,
+#[derive(Clone)]
+pub struct Factors<Matrix = Array2<f64>> {
+    pub plain: Vec<Matrix>,
+    pub transposed: Vec<Matrix>,
+    pub grams: Vec<Matrix>,
 }
 
-impl<T> Factors<T> {
-    pub fn ranks(&self) -> Vec<usize> {
-        self.plain.iter().map(Array2::ncols).collect()
+/// The factors as they multiply tiles of lanes `L`.
+pub type Narrow<L> = Factors<Thinned<<L as Lanes>::Number>>;
+
+impl<Matrix> Factors<Matrix> {
+    pub fn ranks<T>(&self) -> Vec<usize>
+    where
+        Matrix: Multiplier<T>,
+    {
+        self.plain.iter().map(|factor| factor.dim().1).collect()
     }
 }
 
@@ -95,25 +99,16 @@ impl Factors {
     }
 
     /// The same factors in the number type `T`.
-    pub fn narrowed<T: Real>(&self) -> Factors<T> {
+    pub fn narrowed<T: Real>(&self) -> Factors<Thinned<T>> {
         let mut narrow = Factors { plain: Vec::new(), transposed: Vec::new(), grams: Vec::new() };
         for ((plain, transposed), gram) in self.plain.iter().zip(&self.transposed).zip(&self.grams) {
-            let (lengths, ones) = (gram.diag().sqrt(), Array1::ones(plain.nrows()));
-            narrow.plain.push(narrowed(plain, &ones, &lengths));
-            narrow.transposed.push(narrowed(transposed, &lengths, &ones));
-            narrow.grams.push(narrowed(gram, &lengths, &lengths));
+            let (lengths, ones) = (gram.diag().sqrt().to_vec(), vec![1.0; plain.nrows()]);
+            narrow.plain.push(Thinned::new(plain, &ones, &lengths));
+            narrow.transposed.push(Thinned::new(transposed, &lengths, &ones));
+            narrow.grams.push(Thinned::new(gram, &lengths, &lengths));
         }
         narrow
     }
-}
-
-/// `matrix` without the entries that are faint beside the product of their `rows`' and `columns`' sizes.
-fn narrowed<T: Real>(matrix: &Array2<f64>, rows: &Array1<f64>, columns: &Array1<f64>) -> Array2<T> {
-    let (share, rows) = (T::either(FAINT, 0.0), rows.view().insert_axis(Axis(1)));
-    let entries = ndarray::Zip::from(matrix).and_broadcast(rows).and_broadcast(columns);
-    let narrow =
-        entries.map_collect(|&value, row, column| T::narrow(if value < share * row * column { 0.0 } else { value }));
-    narrow.as_standard_layout().into_owned()
 }
 
 fn name(mode: usize) -> String {

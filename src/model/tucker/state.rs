@@ -31,9 +31,10 @@ pub fn unit_above(most: f64) -> f64 {
     if most > 0.0 { most.log2().ceil().max(-1000.0).exp2() } else { 1.0 }
 }
 
-/// The least of the samples' largest values, leaving out samples of zeros.
-pub fn faintest(samples: ArrayViewD<f64>) -> f64 {
-    samples.outer_iter().map(largest).filter(|&most| most > 0.0).fold(f64::INFINITY, f64::min)
+/// The least and the greatest of the samples' largest values, leaving out samples of zeros.
+pub fn peaks(samples: ArrayViewD<f64>) -> [f64; 2] {
+    let peaks = samples.outer_iter().map(largest).filter(|&peak| peak > 0.0);
+    peaks.fold([f64::INFINITY, 0.0], |[least, most], peak| [least.min(peak), most.max(peak)])
 }
 
 /// Whether single precision keeps the core of the `faintest` sample, when all are divided by one `unit`.
@@ -128,34 +129,37 @@ impl<L: Lanes> State<L> {
     /// Each sample's squared error, from its residuals. Unlike `errors`, these do not cancel where the fit is close.
     pub fn residual_errors(&self) -> Vec<f64> {
         let (tiles, factors) = (self.samples.tiles().zip(self.cores.tiles()), self.factors.narrowed());
-        let halves = parallel::map(tiles, |(chain, room): &mut (Chain<L>, Vec<L>), (samples, cores)| {
+        let misfits = parallel::map(tiles, |(chain, room): &mut (Chain<L>, Vec<L>), (samples, cores)| {
             room.resize(samples.len(), L::ZERO);
-            target(chain, room, samples, cores, &factors, f64::INFINITY).huber
+            target(chain, room, samples, cores, &factors, f64::INFINITY)
         });
-        halves.iter().flat_map(|half| half.values()).take(self.samples.count()).map(|half| 2.0 * half).collect()
+        self.squared_errors(&misfits)
     }
 
     /// Fills the holes of `data` from the current fit. Returns each sample's squared error on its observed entries.
     pub fn impute(&mut self, data: &Batch<L>) -> Vec<f64> {
         let misfits = self.majorise(data, f64::INFINITY);
         self.measure_samples();
-        misfits.iter().flat_map(|misfit| misfit.huber.values()).take(data.count()).map(|half| 2.0 * half).collect()
+        self.squared_errors(&misfits)
+    }
+
+    /// Under an infinite δ, a sample's Huber loss is half its squared error.
+    fn squared_errors(&self, misfits: &[Misfit<L>]) -> Vec<f64> {
+        let halves = misfits.iter().flat_map(|misfit| misfit.huber.values());
+        halves.take(self.samples.count()).map(|half| 2.0 * half).collect()
     }
 
     /// Fills `errors` with the subproblem of factor `mode`. A `core_step` runs first, while a tile is in the cache.
     pub fn form_subproblem(&mut self, mode: usize, core_step: Option<CoreStep<L>>) {
-        let (factors, shapes) =
-            (self.factors.narrowed(), Shapes::new(self.samples.shape(), self.factors.ranks(), mode));
+        let factors = self.factors.narrowed();
+        let shapes = Shapes::new::<L>(self.samples.shape(), &factors, mode);
         let runs = self.samples.runs(self.pool).zip(self.cores.runs_mut(self.pool));
         parallel::map(
             runs.zip(self.errors.refill(shapes.factor())),
             |sums: &mut Sums<L>, ((samples, cores), mut terms)| {
                 let ([size, core_size], mut combine) = (shapes.sizes(), Combine::Replace);
                 for (samples, cores) in samples.chunks(size).zip(cores.chunks_mut(core_size)) {
-                    match core_step {
-                        Some(step) => sums.step_and_add(samples, cores, &factors, &shapes, step, combine),
-                        None => sums.add(samples, cores, &factors, &shapes, combine),
-                    }
+                    sums.add(samples, cores, &factors, &shapes, core_step, combine);
                     combine = Combine::Add;
                 }
                 terms.store(&sums.linear, &sums.gram);

@@ -1,13 +1,13 @@
 //! One tile's part in the subproblem of a factor: P_i = X_i B_iᵀ and Q_i = B_i B_iᵀ, unfolded along the factor's mode,
 //! for B_i = G_i ×_k A⁽ᵏ⁾ over the other modes k.
 
-use super::factors::Factors;
-use crate::tensor::batch::{Chain, Entries, contract};
+use super::factors::Narrow;
+use crate::tensor::batch::{Chain, Entries, chain_cost, contract};
 use crate::tensor::kernel::Combine;
 use crate::tensor::lane::Lanes;
 
 /// Updates a tile of cores in place, given X ×_j A⁽ʲ⁾ᵀ over all modes.
-pub type CoreStep<'a, L> = &'a (dyn Fn(&mut Chain<L>, &mut [L], &[L], &Factors<<L as Lanes>::Number>) + Sync);
+pub type CoreStep<'a, L> = &'a (dyn Fn(&mut Chain<L>, &mut [L], &[L], &Narrow<L>) + Sync);
 
 /// The shapes of a sample, of a core and of the products between them, for the factor of `mode`.
 pub struct Shapes {
@@ -18,13 +18,21 @@ pub struct Shapes {
     projected: Vec<usize>,
     /// Of B_i.
     design: Vec<usize>,
+    /// Whether P_i and Q_i cost less by way of Y_i than of B_i: at a low rank, or where the factors are sparse.
+    projects: bool,
 }
 
 impl Shapes {
-    pub fn new(sample: &[usize], core: Vec<usize>, mode: usize) -> Self {
+    pub fn new<L: Lanes>(sample: &[usize], factors: &Narrow<L>, mode: usize) -> Self {
+        let (core, others) = (factors.ranks(), |other| other != mode);
         let (mut projected, mut design) = (core.clone(), sample.to_vec());
         (projected[mode], design[mode]) = (sample[mode], core[mode]);
-        Self { mode, sample: sample.to_vec(), core, projected, design }
+        let contractions = |right: &[usize]| right.iter().product::<usize>() * (sample[mode] + core[mode] / 2);
+        let by_design = chain_cost(&core, &factors.plain, others) + contractions(&design);
+        let by_projection = chain_cost(sample, &factors.transposed, others)
+            + chain_cost(&core, &factors.grams, others)
+            + contractions(&core);
+        Self { mode, sample: sample.to_vec(), core, projected, design, projects: by_projection < by_design }
     }
 
     pub fn factor(&self) -> (usize, usize) {
@@ -53,41 +61,33 @@ impl<L> Default for Sums<L> {
 }
 
 impl<L: Lanes> Sums<L> {
-    fn make_room(&mut self, shapes: &Shapes) {
-        let (side, rank) = shapes.factor();
-        self.linear.resize(side * rank, L::ZERO);
-        self.gram.resize(rank * rank, L::ZERO);
-    }
-
-    /// By the definitions of P and Q.
-    pub fn add(&mut self, samples: &[L], cores: &[L], factors: &Factors<L::Number>, shapes: &Shapes, combine: Combine) {
-        self.make_room(shapes);
-        let design = self.chains[0].apply(cores, &shapes.core, &factors.plain, |other| other != shapes.mode);
-        contract(&mut self.linear, combine, [samples, design], &shapes.design, shapes.mode, Entries::All);
-        contract(&mut self.gram, combine, [design, design], &shapes.design, shapes.mode, Entries::Lower);
-    }
-
-    /// The `step` needs Y_i, which makes P_i = Y_i G_iᵀ and Q_i = (G_i ×_k A⁽ᵏ⁾ᵀA⁽ᵏ⁾) G_iᵀ the cheaper way.
-    pub fn step_and_add(
+    /// Takes in a tile, after any `step` on its cores.
+    pub fn add(
         &mut self,
         samples: &[L],
         cores: &mut [L],
-        factors: &Factors<L::Number>,
+        factors: &Narrow<L>,
         shapes: &Shapes,
-        step: CoreStep<L>,
+        step: Option<CoreStep<L>>,
         combine: Combine,
     ) {
-        self.make_room(shapes);
-        let ([first, second, third], mode) = (&mut self.chains, shapes.mode);
-        let projected = first.apply(samples, &shapes.sample, &factors.transposed, |other| other != mode);
-        step(
-            third,
-            cores,
-            second.apply(projected, &shapes.projected, &factors.transposed, |other| other == mode),
-            factors,
-        );
-        let curved = second.apply(cores, &shapes.core, &factors.grams, |other| other != mode);
-        contract(&mut self.linear, combine, [projected, cores], &shapes.core, mode, Entries::All);
-        contract(&mut self.gram, combine, [curved, cores], &shapes.core, mode, Entries::Lower);
+        let ([first, second, third], mode, (side, rank)) = (&mut self.chains, shapes.mode, shapes.factor());
+        let others = |other| other != mode;
+        self.linear.resize(side * rank, L::ZERO);
+        self.gram.resize(rank * rank, L::ZERO);
+        // A step needs Y_i anyway. Then P_i = Y_i G_iᵀ and Q_i = (G_i ×_k A⁽ᵏ⁾ᵀA⁽ᵏ⁾) G_iᵀ.
+        let (for_linear, for_gram, right, shape) = if step.is_some() || shapes.projects {
+            let projected = first.apply(samples, &shapes.sample, &factors.transposed, others);
+            if let Some(step) = step {
+                let numerator = second.apply(projected, &shapes.projected, &factors.transposed, |other| other == mode);
+                step(third, cores, numerator, factors);
+            }
+            (projected, second.apply(cores, &shapes.core, &factors.grams, others), &*cores, &shapes.core)
+        } else {
+            let design = first.apply(cores, &shapes.core, &factors.plain, others);
+            (samples, design, design, &shapes.design)
+        };
+        contract(&mut self.linear, combine, [for_linear, right], shape, mode, Entries::All);
+        contract(&mut self.gram, combine, [for_gram, right], shape, mode, Entries::Lower);
     }
 }

@@ -8,6 +8,7 @@ use super::factors::Factors;
 use crate::model::holes::observed_mean;
 use crate::tensor::batch::Chain;
 use crate::tensor::lane::{Arithmetic, Lanes, vectorised};
+use crate::tensor::multiplier::Multiplier;
 
 /// What a fit leaves of each sample of a tile.
 pub struct Misfit<L> {
@@ -23,7 +24,7 @@ pub fn target<L: Lanes>(
     out: &mut [L],
     samples: &[L],
     cores: &[L],
-    factors: &Factors<L::Number>,
+    factors: &Factors<impl Multiplier<L::Number>>,
     delta: f64,
 ) -> Misfit<L> {
     let fitted = chain.apply(cores, &factors.ranks(), &factors.plain, |_| true);

@@ -118,12 +118,16 @@ impl Solver {
     fn new(errors: &[Quadratic], start: ArrayView2<f64>) -> Self {
         let ((rows, rank), samples) = (start.dim(), errors.len());
         let inset = INSET * start.mean().unwrap_or(0.0).max(1e-3 / start.len() as f64);
-        let factor = by_columns(start.mapv(|value| value + inset).view(), 1.0);
-        let linear: Vec<Lane> = errors.iter().flat_map(|error| by_columns(error.linear.view(), -2.0)).collect();
+        let factor = by_columns(&[&(&start + inset)], 1.0);
+        let linear = by_columns(&Vec::from_iter(errors.iter().map(|error| &error.linear)), -2.0);
+        let mut curvatures = Vec::with_capacity(samples * rank * rank);
+        for error in errors {
+            curvatures.extend(error.gram.as_slice().expect("it is row-major").iter().map(|value| 2.0 * value));
+        }
         let mut solver = Self {
             rank,
             constants: errors.iter().map(|error| error.constant).collect(),
-            curvatures: errors.iter().flat_map(|error| error.gram.iter().map(|value| 2.0 * value)).collect(),
+            curvatures,
             errors: vec![0.0; samples],
             gradients: linear.clone(),
             linear,
@@ -233,12 +237,15 @@ impl Solver {
     }
 }
 
-/// `scale` · `matrix` in the layout of [`Newton`].
-fn by_columns(matrix: ArrayView2<f64>, scale: f64) -> Vec<Lane> {
-    let height = matrix.nrows().next_multiple_of(WIDTH);
-    let mut lanes = vec![Lane::ZERO; height / WIDTH * matrix.ncols()];
-    for (out, column) in flat_mut(&mut lanes).chunks_mut(height).zip(matrix.columns()) {
-        out.iter_mut().zip(column).for_each(|(out, value)| *out = scale * value);
+/// `scale` times each of `matrices`, which have one shape, in the layout of [`Newton`].
+fn by_columns(matrices: &[&Array2<f64>], scale: f64) -> Vec<Lane> {
+    let (height, rank) = (matrices[0].nrows().next_multiple_of(WIDTH), matrices[0].ncols());
+    let mut lanes = vec![Lane::ZERO; matrices.len() * rank * height / WIDTH];
+    for (out, matrix) in flat_mut(&mut lanes).chunks_mut(rank * height).zip(matrices) {
+        let matrix = matrix.as_standard_layout();
+        for (row, values) in matrix.as_slice().expect("the layout is standard").chunks(rank).enumerate() {
+            out.chunks_exact_mut(height).zip(values).for_each(|(column, value)| column[row] = scale * value);
+        }
     }
     lanes
 }

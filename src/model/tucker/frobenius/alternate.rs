@@ -16,7 +16,7 @@ use crate::solve::quadratic::Route;
 use crate::solve::stop::StopRule;
 use crate::tensor::batch::{Batch, Chain};
 use crate::tensor::dense::largest;
-use crate::tensor::lane::{Lane, Lanes, Single, flat};
+use crate::tensor::lane::{Lane, Lanes, Single};
 use crate::tensor::precision::{Precision, Real};
 
 /// Accelerated steps on the cores in an iteration of [`Solver::Hals`].
@@ -76,7 +76,7 @@ impl Algorithm {
         let Course { summary, scaled, updaters, started } = course;
         let (samples, holed) = data.packed::<L>()?;
         let mut state = self.state(samples, holed.as_ref(), start);
-        let energy: f64 = flat(&state.samples.squared_norms()).iter().sum();
+        let energy: f64 = state.errors.constants().iter().sum();
         while !self.stop.reached(scaled) {
             let descent = (self.solver == Solver::Hals).then(|| {
                 (0..updaters.len()).for_each(|mode| state.normalise(mode));

@@ -8,7 +8,7 @@ use crate::model::holes::has_holes;
 use crate::model::kind::{Encoded, Encoding};
 use crate::model::tucker::decomposition::Encoder;
 use crate::model::tucker::descent::{converge, start_for_holes};
-use crate::model::tucker::factors::Factors;
+use crate::model::tucker::factors::{Factors, Narrow};
 use crate::model::tucker::state;
 use crate::random::Stream;
 use crate::solve::stop::StopRule;
@@ -30,7 +30,7 @@ const MOST_STEPS: usize = 256;
 
 /// G ← G ∘ N / D, for N = X ×_j A⁽ʲ⁾ᵀ and D = G ×_j A⁽ʲ⁾ᵀA⁽ʲ⁾. Returns ⟨G, D − 2N⟩ for the old G,
 /// which is its squared error less ‖X‖². A larger guard on D would keep a faint column faint.
-fn update<L: Lanes>(chain: &mut Chain<L>, cores: &mut [L], numerator: &[L], factors: &Factors<L::Number>) -> L {
+fn update<L: Lanes>(chain: &mut Chain<L>, cores: &mut [L], numerator: &[L], factors: &Narrow<L>) -> L {
     let denominator = chain.replace(cores, &factors.ranks(), &factors.grams);
     // Short sums keep more digits.
     let run = if L::Number::PRECISION == Precision::Single { 32 } else { cores.len() };
@@ -53,7 +53,7 @@ fn update<L: Lanes>(chain: &mut Chain<L>, cores: &mut [L], numerator: &[L], fact
 }
 
 /// Eq. 8 as a step in [`state::State::form_subproblem`].
-pub fn step<L: Lanes>(chain: &mut Chain<L>, cores: &mut [L], numerator: &[L], factors: &Factors<L::Number>) {
+pub fn step<L: Lanes>(chain: &mut Chain<L>, cores: &mut [L], numerator: &[L], factors: &Narrow<L>) {
     update(chain, cores, numerator, factors);
 }
 
@@ -76,15 +76,18 @@ impl Encoder for LeastSquares {
     fn encode(&self, factors: &Factors, samples: ArrayViewD<f64>, seed: u64, encoding: Encoding) -> Encoded {
         // The paper's way has no place for holes.
         if encoding == Encoding::Alone || has_holes(&samples) {
-            self.encode_alone(factors, samples)
-        } else if self.precision == Precision::Single
+            return self.encode_alone(factors, samples);
+        }
+        let [faintest, most] = state::peaks(samples.view());
+        let unit = state::unit_above(most);
+        if self.precision == Precision::Single
             && self.together.tolerance >= SINGLE_TOLERANCE
             && factors.suit_single()
-            && state::are_alike(state::faintest(samples.view()), state::unit(samples.view()))
+            && state::are_alike(faintest, unit)
         {
-            self.encode_together::<Single>(factors, samples, seed)
+            self.encode_together::<Single>(factors, samples, unit, seed)
         } else {
-            self.encode_together::<Lane>(factors, samples, seed)
+            self.encode_together::<Lane>(factors, samples, unit, seed)
         }
     }
 }
@@ -104,8 +107,8 @@ impl LeastSquares {
     }
 
     /// By Eq. 8 from random cores, until the objective over all the samples settles.
-    fn encode_together<L: Lanes>(&self, factors: &Factors, samples: ArrayViewD<f64>, seed: u64) -> Encoded {
-        let (unit, factors, values) = (state::unit(samples.view()), factors.narrowed(), rows(samples.view()));
+    fn encode_together<L: Lanes>(&self, factors: &Factors, samples: ArrayViewD<f64>, unit: f64, seed: u64) -> Encoded {
+        let (factors, values) = (factors.narrowed(), rows(samples.view()));
         let mut numerators = Batch::<L>::zeros(values.nrows(), &factors.ranks());
         let tiles = values.axis_chunks_iter(Axis(0), L::WIDTH).zip(numerators.tiles_mut());
         let norms = parallel::map(tiles, |(chain, tile, room): &mut (Chain<L>, Vec<L>, _), (values, numerator)| {

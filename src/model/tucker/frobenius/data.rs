@@ -25,10 +25,10 @@ pub struct Data<'a> {
 
 impl<'a> Data<'a> {
     pub fn new(source: &'a dyn Source) -> Result<Self> {
-        let blocks = map_blocks(source, |block| (largest(&block), has_holes(&block), state::faintest(block)))?;
-        let unit = state::unit_above(largest(blocks.iter().map(|(most, ..)| most)));
-        let suits_single = blocks.iter().all(|(.., faintest)| state::are_alike(*faintest, unit));
-        Ok(Self { source, unit, has_holes: blocks.iter().any(|(_, has_holes, _)| *has_holes), suits_single })
+        let blocks = map_blocks(source, |block| (has_holes(&block), state::peaks(block)))?;
+        let unit = state::unit_above(largest(blocks.iter().map(|(_, [_, most])| most)));
+        let suits_single = blocks.iter().all(|(_, [faintest, _])| state::are_alike(*faintest, unit));
+        Ok(Self { source, unit, has_holes: blocks.iter().any(|(has_holes, _)| *has_holes), suits_single })
     }
 
     /// The samples with the mean in every hole, and if there are any, with the holes themselves.

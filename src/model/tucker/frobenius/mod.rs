@@ -81,7 +81,7 @@ impl Kind for Frobenius {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn recommended(&self) -> Settings {

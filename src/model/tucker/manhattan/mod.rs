@@ -154,7 +154,7 @@ impl Kind for Manhattan {
     }
 
     fn version(&self) -> u32 {
-        3
+        4
     }
 
     fn unstated(&self) -> Settings {

@@ -3,7 +3,9 @@
 use super::*;
 use crate::arrays::npz;
 use crate::model::file::Keeping;
+use crate::model::tucker::factors::Factors;
 use crate::tensor::lane::{Lane, Single};
+use crate::tensor::multiplier::Thinned;
 
 fn noisy() -> ArrayD<f64> {
     corrupted(planted(171, &[12, 10], 3, 2), 0.3, 2)
@@ -45,6 +47,23 @@ fn an_exact_update_from_single_precision_is_optimal_in_double() {
         let oracle = norm.objective(&true_errors(&same, 0, oracle), 1.0);
         assert!((ours / oracle - 1.0).abs() < 1e-7, "{norm:?}: {ours} against {oracle}");
     }
+}
+
+#[test]
+fn sparse_factors_give_the_errors_of_their_whole_products() {
+    let samples = corrupted(planted(40, &[20, 18], 3, 2), 0.3, 2);
+    let fit = fit("l1", json!({"rank": 16, "max_iterations": 30}), &samples);
+    let factors = Factors::take(&mut fit.model.arrays(), &[20, 18]).unwrap();
+    assert!(factors.narrowed::<f32>().transposed.iter().all(|factor| matches!(factor, Thinned::Sparse(_))));
+    let rebuilt = fit.model.reconstruct(fit.codes.view()).unwrap();
+    let objective: f64 = (rebuilt - rows(samples.view())).outer_iter().map(|row| row.dot(&row).sqrt()).sum();
+    assert!((fit.summary.objective[29] / objective - 1.0).abs() < 1e-5, "{objective}");
+
+    let codes = ["single", "double"].map(|precision| {
+        let fitted = model("l1", json!({"precision": precision})).restore(fit.model.arrays(), &[20, 18]).unwrap();
+        fitted.encode(samples.view(), 1, Encoding::Together).unwrap().codes
+    });
+    assert!(relative_gap(&codes[0], &codes[1]) < 1e-4);
 }
 
 #[test]

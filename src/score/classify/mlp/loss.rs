@@ -4,12 +4,13 @@
 //! The parameters lie in one vector: V, W₂, τ, b₁, b₂. [`Span`] explains V and τ.
 
 use faer::Accum;
-use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, s};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, aview1, s};
 
 use super::network::{Layer, Network};
 use super::span::Span;
+use super::units::{Watch, rows_of};
 use crate::solve::lbfgs::{Objective, dot, within};
-use crate::tensor::dense::product_into;
+use crate::tensor::dense::{product, product_into};
 use crate::tensor::elementary::decay;
 use crate::tensor::lane::vectorised;
 use crate::tensor::precision::Real;
@@ -42,45 +43,38 @@ impl Layout {
             .map(|(shape, values)| ArrayView2::from_shape(shape, values).expect("the vector holds the layer"))
     }
 
-    fn biases<T>(self, all: &[T]) -> [ArrayView1<'_, T>; 2] {
+    fn biases<T>(self, all: &[T]) -> [&[T]; 2] {
         let [_, _, start, middle] = self.ends();
-        [ArrayView1::from(&all[start..middle]), ArrayView1::from(&all[middle..])]
+        [&all[start..middle], &all[middle..]]
     }
 }
 
-/// The loss on one training set, with room for all that an evaluation needs.
+/// The loss on one training set.
 pub struct Loss<'a, T> {
     span: &'a Span,
     inputs: Array2<T>,
     labels: &'a [usize],
     penalty: f64,
     layout: Layout,
-    parameters: Vec<T>,
-    gradient: Vec<T>,
+    watch: Watch<T>,
+}
+
+/// The hidden units that some sample takes above zero. The others have no part in the cross-entropy.
+struct Active<T> {
+    units: Vec<usize>,
+    /// Their columns of H, and their rows of W₂.
     hidden: Array2<T>,
-    hidden_errors: Array2<T>,
-    outputs: Array2<T>,
+    second: Array2<T>,
 }
 
 impl<'a, T: Real> Loss<'a, T> {
     /// `inputs` are the features in the coordinates of `span`, `like` gives the layers' widths, and `penalty` is λ.
     pub fn new(span: &'a Span, inputs: ArrayView2<f64>, labels: &'a [usize], like: &Network, penalty: f64) -> Self {
-        let (samples, second) = (inputs.nrows(), like.0[1].weights.dim());
+        let second = like.0[1].weights.dim();
         let layout = Layout { first: (inputs.ncols(), second.0), second };
         let narrow = |index| T::narrow(if f64::abs(inputs[index]) < negligible::<T>() { 0.0 } else { inputs[index] });
-        let zeros = vec![T::zero(); layout.ends()[3] + second.1];
-        Self {
-            span,
-            inputs: Array2::from_shape_fn(inputs.dim(), narrow),
-            labels,
-            penalty,
-            layout,
-            parameters: zeros.clone(),
-            gradient: zeros,
-            hidden: Array2::zeros((samples, second.0)),
-            hidden_errors: Array2::zeros((samples, second.0)),
-            outputs: Array2::zeros((samples, second.1)),
-        }
+        let watch = Watch::new(inputs, second.0);
+        Self { span, inputs: Array2::from_shape_fn(inputs.dim(), narrow), labels, penalty, layout, watch }
     }
 
     /// The parameter vector of `network`.
@@ -95,8 +89,8 @@ impl<'a, T: Real> Loss<'a, T> {
         let ([inside, second], biases) = (self.layout.weights(parameters), self.layout.biases(parameters));
         let first = self.span.expand(inside, parameters[self.layout.ends()[1]]);
         Network([
-            Layer { weights: first, biases: biases[0].to_owned() },
-            Layer { weights: second.to_owned(), biases: biases[1].to_owned() },
+            Layer { weights: first, biases: aview1(biases[0]).to_owned() },
+            Layer { weights: second.to_owned(), biases: aview1(biases[1]).to_owned() },
         ])
     }
 
@@ -107,40 +101,44 @@ impl<'a, T: Real> Loss<'a, T> {
         ((0..samples).step_by(step).map(move |start| start..samples.min(start + step)), triangular)
     }
 
-    /// Leaves H in `hidden` and (P − Y) / n in `outputs`, and returns the mean cross-entropy.
     #[inline(always)]
-    fn forward(&mut self) -> f64 {
-        let ([first, second], biases) = (self.layout.weights(&self.parameters), self.layout.biases(&self.parameters));
-        let (panels, triangular) = self.panels();
+    fn first_layer(&mut self, parameters: &[f64]) -> Active<T> {
+        let ([biases, _], [end, ..]) = (self.layout.biases(parameters), self.layout.ends());
+        let (units, first) = self.watch.doubtful(&parameters[..end], biases);
+        let ((panels, triangular), mut products) = (self.panels(), Array2::zeros((self.inputs.nrows(), units.len())));
         for rows in panels {
             let width = if triangular { rows.end } else { self.inputs.ncols() };
             let (inputs, weights) = (self.inputs.slice(s![rows.clone(), ..width]), first.slice(s![..width, ..]));
-            multiply(self.hidden.slice_mut(s![rows, ..]), inputs, weights);
+            multiply(products.slice_mut(s![rows, ..]), inputs, weights);
         }
-        for row in rows_of(&mut self.hidden) {
-            for (value, &bias) in row.iter_mut().zip(contiguous(biases[0])) {
-                *value = (*value + bias).max(T::zero());
-            }
+        let (units, hidden) = self.watch.active(&units, products, biases);
+        let mut second = Array2::zeros((units.len(), self.layout.second.1));
+        for (row, unit) in rows_of(&mut second).zip(&units) {
+            let weights = &parameters[end + unit * row.len()..];
+            row.iter_mut().zip(weights).for_each(|(narrow, &wide)| *narrow = T::narrow(wide));
         }
-        multiply(self.outputs.view_mut(), self.hidden.view(), second);
+        Active { units, hidden, second }
+    }
 
+    /// The mean cross-entropy, and (P − Y) / n.
+    #[inline(always)]
+    fn second_layer(&self, active: &Active<T>, biases: &[f64]) -> (f64, Array2<T>) {
+        let mut outputs = product(active.hidden.view(), active.second.view());
+        let biases = Vec::from_iter(biases.iter().map(|&bias| T::narrow(bias)));
         let (share, deepest) = (1.0 / self.labels.len() as f64, T::narrow(-negligible::<T>().ln()));
         let mut total = 0.0;
-        for (row, &label) in rows_of(&mut self.outputs).zip(self.labels) {
-            let mut top = T::neg_infinity();
-            for (value, &bias) in row.iter_mut().zip(contiguous(biases[1])) {
-                *value += bias;
-                top = if *value > top { *value } else { top };
-            }
+        for (row, &label) in rows_of(&mut outputs).zip(self.labels) {
+            row.iter_mut().zip(&biases).for_each(|(value, &bias)| *value += bias);
+            let top = row.iter().fold(T::neg_infinity(), |top, &value| if value > top { value } else { top });
             total += top.widen() - row[label].widen();
             for value in row.iter_mut() {
                 *value = top - *value;
             }
         }
-        for value in self.outputs.as_slice_mut().expect("the buffers are row-major") {
+        for value in outputs.as_slice_mut().expect("a product is row-major") {
             *value = decay(value.min(deepest));
         }
-        for (row, &label) in rows_of(&mut self.outputs).zip(self.labels) {
+        for (row, &label) in rows_of(&mut outputs).zip(self.labels) {
             let sum: f64 = row.iter().map(|value| value.widen()).sum();
             total += sum.ln();
             let (own, scale) = (row[label].widen(), T::narrow(share / sum));
@@ -149,38 +147,34 @@ impl<'a, T: Real> Loss<'a, T> {
             }
             row[label] = T::narrow((own / sum - 1.0) * share);
         }
-        total * share
+        (total * share, outputs)
     }
 
-    /// Leaves the gradient of the mean cross-entropy in `gradient`.
+    /// Adds the gradient of the mean cross-entropy to `gradient`, given the `errors` (P − Y) / n.
     #[inline(always)]
-    fn backward(&mut self) {
-        multiply(self.hidden_errors.view_mut(), self.outputs.view(), self.layout.weights(&self.parameters)[1].t());
-        for (errors, active) in rows_of(&mut self.hidden_errors).zip(rows_of(&mut self.hidden)) {
-            for (error, active) in errors.iter_mut().zip(active) {
-                *error = if *active > T::zero() { *error } else { T::zero() };
+    fn backward(&self, Active { units, mut hidden, second }: Active<T>, mut errors: Array2<T>, gradient: &mut [f64]) {
+        let mut hidden_errors = product(errors.view(), second.t());
+        for (errors, outputs) in rows_of(&mut hidden_errors).zip(rows_of(&mut hidden)) {
+            for (error, output) in errors.iter_mut().zip(outputs) {
+                *error = if *output > T::zero() { *error } else { T::zero() };
             }
         }
-        let ((panels, triangular), ends) = (self.panels(), self.layout.ends());
-        let (weights, biases) = self.gradient.split_at_mut(ends[2]);
-        let (first, second) = weights.split_at_mut(ends[0]);
-        let [mut first, second] = [(self.layout.first, first), (self.layout.second, second)]
-            .map(|(shape, values)| ArrayViewMut2::from_shape(shape, values).expect("the vector holds the layer"));
-        multiply(second, self.hidden.t(), self.outputs.view());
+        let ((panels, triangular), mut first) = (self.panels(), Array2::zeros((self.inputs.ncols(), units.len())));
         for rows in panels {
             let columns = if triangular { rows.clone() } else { 0..self.inputs.ncols() };
             let inputs = self.inputs.slice(s![rows.start.., columns.clone()]);
-            multiply(first.slice_mut(s![columns, ..]), inputs.t(), self.hidden_errors.slice(s![rows.start.., ..]));
+            multiply(first.slice_mut(s![columns, ..]), inputs.t(), hidden_errors.slice(s![rows.start.., ..]));
         }
-        biases.fill(T::zero());
-        let (first, second) = biases.split_at_mut(self.layout.first.1);
-        for (sums, errors) in [(first, &mut self.hidden_errors), (second, &mut self.outputs)] {
-            for row in rows_of(errors) {
-                for (sum, error) in sums.iter_mut().zip(row) {
-                    *sum += *error;
-                }
-            }
+        let ([end, _, start, middle], (width, classes)) = (self.layout.ends(), self.layout.second);
+        for (totals, slopes) in gradient[..end].chunks_exact_mut(width).zip(rows_of(&mut first)) {
+            units.iter().zip(slopes).for_each(|(&unit, slope)| totals[unit] += slope.widen());
         }
+        for (unit, slopes) in units.iter().zip(rows_of(&mut product(hidden.t(), errors.view()))) {
+            let totals = &mut gradient[end + unit * classes..];
+            totals.iter_mut().zip(slopes).for_each(|(total, slope)| *total += slope.widen());
+        }
+        units.iter().zip(column_sums(&mut hidden_errors)).for_each(|(unit, sum)| gradient[start + unit] += sum.widen());
+        gradient[middle..].iter_mut().zip(column_sums(&mut errors)).for_each(|(total, sum)| *total += sum.widen());
     }
 }
 
@@ -188,17 +182,12 @@ impl<T: Real> Objective for Loss<'_, T> {
     fn evaluate(&mut self, parameters: &[f64], gradient: &mut [f64]) -> f64 {
         let penalised = self.layout.ends()[2];
         let entropy = vectorised!(|_simd| {
-            for (narrow, &wide) in self.parameters.iter_mut().zip(parameters) {
-                *narrow = T::narrow(wide);
-            }
-            let entropy = self.forward();
-            self.backward();
-            for (range, penalty) in [(0..penalised, self.penalty), (penalised..parameters.len(), 0.0)] {
-                let terms = self.gradient[range.clone()].iter().zip(&parameters[range.clone()]);
-                for (total, (slope, parameter)) in gradient[range].iter_mut().zip(terms) {
-                    *total = slope.widen() + penalty * parameter;
-                }
-            }
+            let active = self.first_layer(parameters);
+            let (entropy, errors) = self.second_layer(&active, self.layout.biases(parameters)[1]);
+            let (penalty, (weights, biases)) = (self.penalty, gradient.split_at_mut(penalised));
+            weights.iter_mut().zip(parameters).for_each(|(slope, weight)| *slope = penalty * weight);
+            biases.fill(0.0);
+            self.backward(active, errors, gradient);
             entropy
         });
         entropy + 0.5 * self.penalty * dot(&parameters[..penalised], &parameters[..penalised])
@@ -218,11 +207,11 @@ fn multiply<T: Real>(out: ArrayViewMut2<T>, left: ArrayView2<T>, right: ArrayVie
     product_into(out, Accum::Replace, left, right, T::one());
 }
 
-fn rows_of<T>(matrix: &mut Array2<T>) -> std::slice::ChunksExactMut<'_, T> {
-    let width = matrix.ncols();
-    matrix.as_slice_mut().expect("the buffers are row-major").chunks_exact_mut(width)
-}
-
-fn contiguous<T>(vector: ArrayView1<'_, T>) -> &[T] {
-    vector.to_slice().expect("the biases are part of one vector")
+#[inline(always)]
+fn column_sums<T: Real>(matrix: &mut Array2<T>) -> Vec<T> {
+    let mut sums = vec![T::zero(); matrix.ncols()];
+    for row in rows_of(matrix) {
+        sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += *value);
+    }
+    sums
 }

@@ -6,6 +6,7 @@ mod network;
 mod span;
 #[cfg(test)]
 mod tests;
+mod units;
 
 use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
@@ -111,7 +112,7 @@ impl Mlp {
 
 impl Classifier for Mlp {
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn learn<'a>(&self, training: &'a Training) -> Result<Trained<'a>> {

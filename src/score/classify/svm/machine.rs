@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use ndarray::ArrayView1;
-
 use crate::tensor::elementary::exp_neg;
 use crate::tensor::lane::vectorised;
 
@@ -38,7 +36,7 @@ impl Groups {
 pub struct Machines {
     /// y_i α_i, by opposing group and then by position.
     coefficients: Vec<f64>,
-    /// ρ, by a and then by b.
+    /// ρ, by either group and then by the other.
     offsets: Vec<f64>,
 }
 
@@ -50,32 +48,29 @@ impl Machines {
         }
     }
 
-    /// Where a pair's solution goes: the coefficients of a, those of b, and ρ.
-    pub fn slot(&mut self, groups: &Groups, (a, b): (usize, usize)) -> ([&mut [f64]; 2], &mut f64) {
-        let (before, after) = self.coefficients.split_at_mut(b * groups.samples.len());
-        let (first, second) = (groups.ranges[a].clone(), groups.ranges[b].clone());
-        (
-            [&mut after[first], &mut before[a * groups.samples.len()..][second]],
-            &mut self.offsets[a * groups.count() + b],
-        )
+    /// Keeps the solution for groups a < b: the coefficients of a, those of b, and ρ.
+    pub fn store(&mut self, groups: &Groups, (a, b): (usize, usize), coefficients: [&[f64]; 2], offset: f64) {
+        for ((group, opponent), values) in [(a, b), (b, a)].into_iter().zip(coefficients) {
+            self.coefficients[opponent * groups.samples.len()..][groups.ranges[group].clone()].copy_from_slice(values);
+            self.offsets[group * groups.count() + opponent] = offset;
+        }
     }
 
-    /// Whether f(x) > 0, given K(x_i, x) by position.
-    pub fn lower_wins(&self, groups: &Groups, (a, b): (usize, usize), kernel: &[f64]) -> bool {
+    /// f(x) for two groups in either order, given K(x_i, x) by position.
+    #[inline(always)]
+    pub fn decision(&self, groups: &Groups, (a, b): (usize, usize), kernel: &[f64]) -> f64 {
         let side = |group: usize, opponent: usize| -> f64 {
             let range = &groups.ranges[group];
             let coefficients = &self.coefficients[opponent * groups.samples.len()..][range.clone()];
             coefficients.iter().zip(&kernel[range.clone()]).map(|(coefficient, value)| coefficient * value).sum()
         };
-        side(a, b) + side(b, a) > self.offsets[a * groups.count() + b]
+        side(a, b) + side(b, a) - self.offsets[a * groups.count() + b]
     }
 }
 
-/// out_i ← exp(−`gamma` · the entry of `distances` for `samples`_i).
-pub fn gaussians(out: &mut [f64], gamma: f64, distances: ArrayView1<f64>, samples: &[usize]) {
-    let distances = distances.to_slice().expect("distances are row-major");
-    out.iter_mut().zip(samples).for_each(|(value, &sample)| *value = distances[sample]);
-    vectorised!(|_simd| for value in out {
+/// Turns squared distances d into exp(−`gamma` · d).
+pub fn gaussians(values: &mut [f64], gamma: f64) {
+    vectorised!(|_simd| for value in values {
         *value = exp_neg(gamma * *value);
     });
 }

@@ -138,7 +138,7 @@ fn edge(choice: Choice, ranges: [[i32; 2]; 2]) -> Option<(usize, usize, i32)> {
 
 impl Classifier for Svm {
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn check(&self, class_sizes: &[usize], class_names: &[String]) -> Result<()> {

@@ -37,9 +37,7 @@ impl OneVsOne {
             let solution = parameters.fit(&Dataset::new(rows, targets)).map_err(|cause| {
                 Error::Failed(format!("the SVM could not be trained ({cause}); try a narrower `log2_c`"))
             })?;
-            let (coefficients, offset) = machines.slot(&groups, (a, b));
-            coefficients.into_iter().flatten().zip(solution.alpha).for_each(|(slot, signed)| *slot = signed);
-            *offset = solution.rho;
+            machines.store(&groups, (a, b), solution.alpha.split_at(groups.ranges[a].len()).into(), solution.rho);
         }
         Ok(Self { groups, machines, gamma })
     }
@@ -49,11 +47,17 @@ impl Predictor for OneVsOne {
     fn predict(&self, queries: &Queries) -> Result<Vec<usize>> {
         let (groups, mut kernel) = (&self.groups, vec![0.0; self.groups.samples.len()]);
         let classes = queries.distances()?.outer_iter().map(|distances| {
-            gaussians(&mut kernel, self.gamma, distances, &groups.samples);
+            let distances = distances.to_slice().expect("distances are row-major");
+            kernel.iter_mut().zip(&groups.samples).for_each(|(value, &sample)| *value = distances[sample]);
+            gaussians(&mut kernel, self.gamma);
             let nearest = first_largest(&kernel);
             let favourite = groups.ranges.partition_point(|range| range.end <= nearest);
-            let duel = |a, b| self.machines.lower_wins(groups, (a, b), &kernel);
-            groups.labels[vote::winner(groups.count(), favourite, duel)]
+            let decide = |a, decisions: &mut [f64]| {
+                for (b, decision) in decisions.iter_mut().enumerate() {
+                    *decision = self.machines.decision(groups, (a, b), &kernel);
+                }
+            };
+            groups.labels[vote::winner(groups.count(), favourite, decide)]
         });
         Ok(classes.collect())
     }

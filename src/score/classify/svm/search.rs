@@ -78,8 +78,8 @@ pub fn best(
                     break;
                 }
                 let (sample, fold) = (record.sample, folds.of_sample[record.sample]);
-                let duel = |a, b| pairs[fold].lower_wins((a, b), c, sample);
-                record.favourite = vote::winner(groups[fold].count(), record.favourite, duel);
+                let decide = |group, decisions: &mut [f64]| pairs[fold].decide(group, c, sample, decisions);
+                record.favourite = vote::winner(groups[fold].count(), record.favourite, decide);
                 if groups[fold].labels[record.favourite] == labels[sample] {
                     record.times_right += 1;
                 } else {
