@@ -11,6 +11,8 @@ use super::precision::{Precision, Real};
 
 /// An entry is faint if it is under this share of the largest in its row: about the rounding of single precision.
 const FAINT: f64 = 1e-7;
+/// An entry under this share of its natural size counts as zero, so that no product with it is a slow denormal.
+const NEGLIGIBLE: f64 = 1e-12;
 /// What a multiply-add costs in a sparse product, where each has a load of its own, and 1 in a dense one.
 const SPARSE_COST: f64 = 1.25;
 /// The most columns of a sparse product that are summed in registers at a time.
@@ -54,8 +56,8 @@ pub enum Thinned<T> {
     Sparse(Sparse<T>),
 }
 
-/// S + f wᵀ, for a sparse S. The second term gives a row's faint entries their mean. Were they dropped, a product could
-/// be exactly zero, from which no multiplicative update returns.
+/// S + f wᵀ, for a sparse S. The second term gives a row's faint entries their mean. Were a factor's floor dropped, a
+/// product could be exactly zero, from which no multiplicative update returns.
 pub struct Sparse<T> {
     /// The entries of S with their columns, row after row.
     entries: Vec<(u32, T)>,
@@ -66,14 +68,13 @@ pub struct Sparse<T> {
 }
 
 impl<T: Real> Thinned<T> {
-    /// Entry (i, j) of the row-major `matrix` is at most about `rows[i]` · `columns[j]`. In single precision, one under
-    /// 1e-12 of that counts as zero, so that no product with it is a slow denormal.
+    /// Entry (i, j) of the row-major `matrix` is at most about `rows[i]` · `columns[j]`: its natural size.
     pub fn new(matrix: &Array2<f64>, rows: &[f64], columns: &[f64]) -> Self {
         let values = matrix.as_slice().expect("mode matrices are row-major");
         if T::PRECISION == Precision::Double {
             return Self::Dense(matrix.mapv(T::narrow));
         }
-        let narrow = |value: f64, size: f64| T::narrow(if value < 1e-12 * size { 0.0 } else { value });
+        let narrow = |value: f64, size: f64| T::narrow(if value < NEGLIGIBLE * size { 0.0 } else { value });
         if let Some(sparse) = Sparse::new(values, rows, columns, narrow) {
             return Self::Sparse(sparse);
         }

@@ -92,7 +92,7 @@ impl Layout {
     }
 
     /// The squared distance of each pair of points.
-    pub fn pair_distances(&self, pairs: &Pairs, distances: &mut [f32]) {
+    pub fn pair_distances(&self, pairs: &Links, distances: &mut [f32]) {
         vectorised!(|_simd| for (&[from, to], distance) in pairs.ends.iter().zip(distances) {
             *distance = squared_distance(self.row(from), self.row(to));
         });
@@ -100,7 +100,7 @@ impl Layout {
 
     /// The gradient of ½ Σ force · ‖y_from − y_to‖² over the pairs, with the forces held fixed.
     /// A strip of all the points stays in the cache, where whole rows would not.
-    pub fn pair_gradient(&self, pairs: &Pairs, forces: &[f32], gradient: &mut Self) {
+    pub fn pair_gradient(&self, pairs: &Links, forces: &[f32], gradient: &mut Self) {
         let wide = self.stride - self.stride % STRIP;
         let forces = Vec::from_iter(pairs.partners.iter().flatten().map(|&[_, pair]| forces[pair as usize]));
         vectorised!(|_simd| {
@@ -115,7 +115,7 @@ impl Layout {
 
     /// `WIDTH` coordinates from the `first` on. `forces` has one for each of the partners.
     #[inline(always)]
-    fn strip_gradient<const WIDTH: usize>(&self, first: usize, pairs: &Pairs, mut forces: &[f32], gradient: &mut Self) {
+    fn strip_gradient<const WIDTH: usize>(&self, first: usize, pairs: &Links, mut forces: &[f32], gradient: &mut Self) {
         for (point, partners) in pairs.partners.iter().enumerate() {
             let (own, mut sums) = (&self.row(point)[first..][..WIDTH], [0.0; WIDTH]);
             for (&[other, _], &force) in partners.iter().zip(forces) {
@@ -131,13 +131,13 @@ impl Layout {
 }
 
 /// The pairs of points between which forces act.
-pub struct Pairs {
+pub struct Links {
     ends: Vec<[usize; 2]>,
     /// For each point, the other end and the number of every pair that it is in.
     partners: Vec<Vec<[u32; 2]>>,
 }
 
-impl Pairs {
+impl Links {
     pub fn new(points: usize, ends: Vec<[usize; 2]>) -> Self {
         let mut partners = vec![Vec::new(); points];
         for (pair, &[from, to]) in (0..).zip(&ends) {
@@ -169,7 +169,7 @@ mod tests {
     #[test]
     fn a_pair_pulls_its_ends_equally_and_oppositely() {
         let layout = Layout::new(array![[0.0, 0.0], [3.0, 4.0], [9.0, 9.0]].view());
-        let (pairs, mut distances, mut gradient) = (Pairs::new(3, vec![[0, 1]]), [0.0], layout.zeroed());
+        let (pairs, mut distances, mut gradient) = (Links::new(3, vec![[0, 1]]), [0.0], layout.zeroed());
         layout.pair_distances(&pairs, &mut distances);
         layout.pair_gradient(&pairs, &[2.0], &mut gradient);
         assert_eq!(distances, [25.0]);
@@ -181,7 +181,7 @@ mod tests {
         let points = Array2::from_shape_fn((3, 2 * STRIP + LANES + 1), |(row, column)| (row * row * column) as f64);
         let layout = Layout::new(points.view());
         let mut gradient = layout.zeroed();
-        layout.pair_gradient(&Pairs::new(3, vec![[0, 1], [2, 1], [1, 0]]), &[1.0, 4.0, 2.0], &mut gradient);
+        layout.pair_gradient(&Links::new(3, vec![[0, 1], [2, 1], [1, 0]]), &[1.0, 4.0, 2.0], &mut gradient);
         assert_eq!(gradient.to_array(), array![[3.0, -3.0, 0.0], [-3.0, 7.0, -4.0], [0.0, -4.0, 4.0]].dot(&points));
     }
 }

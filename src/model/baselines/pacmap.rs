@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
 use super::graph::distance;
-use super::layout::{Layout, Pairs, add_difference, squared_distance};
+use super::layout::{Layout, Links, add_difference, squared_distance};
 use super::method::{Matrices, Method, Run, Shape, require_positive};
 use super::optimiser::Adam;
 use super::place::place;
@@ -135,7 +135,7 @@ impl PaCMap {
         self.neighbours.min((count as f64 / (1.0 + self.mid_near_ratio + self.further_ratio)) as usize).max(1)
     }
 
-    fn draw(&self, points: ArrayView2<f64>, stream: &mut Stream) -> (Pairs, Vec<Kind>) {
+    fn draw(&self, points: ArrayView2<f64>, stream: &mut Stream) -> (Links, Vec<Kind>) {
         let count = points.nrows();
         let near = self.neighbours_among(count);
         let [mid_near, further] =
@@ -156,7 +156,7 @@ impl PaCMap {
             pairs.extend(taken[1..].iter().map(|&other| ([own, other], Kind::MidNear)));
         }
         let (ends, kinds) = pairs.into_iter().unzip();
-        (Pairs::new(count, ends), kinds)
+        (Links::new(count, ends), kinds)
     }
 }
 

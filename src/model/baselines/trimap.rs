@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use super::graph::{Neighbour, distance};
-use super::layout::Pairs;
+use super::layout::Links;
 use super::lle::{RIDGE, barycentric};
 use super::method::{Matrices, Method, Run, Shape, require_positive};
 use super::optimiser::DeltaBarDelta;
@@ -105,7 +105,7 @@ fn geometric_median(embedding: ArrayView2<f64>, list: &[Neighbour], weights: &Ar
 impl TriMap {
     /// A triplet's margin is d_ik² / σ_i σ_k − d_ij² / σ_i σ_j. Its weight is the logarithm at temperature ½,
     /// 2 (√x − 1), of x = 1 + margin − the least margin.
-    fn draw(&self, points: ArrayView2<f64>, stream: &mut Stream) -> (Pairs, Vec<Triplet>) {
+    fn draw(&self, points: ArrayView2<f64>, stream: &mut Stream) -> (Links, Vec<Triplet>) {
         let count = points.nrows();
         let (graph, scales) = scaled_neighbours(points, self.neighbours.min(count - 2), 2, stream);
         let (mut pairs, mut triplets) = (Vec::new(), Vec::new());
@@ -135,7 +135,7 @@ impl TriMap {
         for triplet in &mut triplets {
             triplet.weight = 2.0 * ((1.0 + (triplet.weight - least)).sqrt() - 1.0);
         }
-        (Pairs::new(count, pairs), triplets)
+        (Links::new(count, pairs), triplets)
     }
 }
 

@@ -9,15 +9,12 @@ use super::machine::{Groups, Machines, gaussians};
 /// What decides the duels of a pair.
 #[derive(Clone, Copy)]
 enum Rule {
+    /// Not yet worked out, or a group against itself.
     Unknown,
     /// Classes of one size, while C is small: every multiplier equals C, and ρ = C · `offset`.
-    Saturated {
-        offset: f64,
-    },
+    Saturated { offset: f64 },
     /// Classes of different sizes, while C is small: the larger one wins everywhere.
-    Majority {
-        lower_wins: bool,
-    },
+    Majority { lower_wins: bool },
     /// The stored solution.
     Solved,
 }

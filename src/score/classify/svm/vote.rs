@@ -3,8 +3,8 @@
 /// The class that wins most of its duels with the other `classes`, and the lowest such class in a tie.
 ///
 /// `decide(class, decisions)` gives the decision function of the class's duel with each other one, which is positive
-/// where the lower of the two wins. The answer is that of a full count whatever the `favourite`, but a favourite that
-/// wins all its duels costs one such call.
+/// where the lower of the two wins; the class's own entry is ignored. The answer is that of a full count whatever the
+/// `favourite`, but a favourite that wins all its duels costs one such call.
 pub fn winner(classes: usize, favourite: usize, mut decide: impl FnMut(usize, &mut [f64])) -> usize {
     // A class's losses, and the class. Those of the open classes are the losses seen so far.
     let (mut best, mut open) = ((usize::MAX, 0), Vec::new());

@@ -14,8 +14,10 @@ use pulp::Simd;
 
 use crate::tensor::lane::{Lane, WIDTH};
 
-/// The largest class that is solved beside others. The kernel must go on this far past its last row.
-pub const PADDING: usize = 4 * WIDTH;
+/// The largest class that is solved beside others.
+const SMALL: usize = 4 * WIDTH;
+/// The kernel must go on this far past its last row, since every class is read as if it were the largest.
+pub const PADDING: usize = SMALL;
 /// LIBSVM's limit on the steps of one solve.
 const MAX_STEPS: usize = 10_000_000;
 /// LIBSVM's least curvature, which two equal samples get.
@@ -47,7 +49,7 @@ pub struct Solution<'a> {
 impl Dual<'_> {
     /// Solves each of the `pairs`, in any order. None bears on another's solution.
     pub fn solve(&self, pairs: &[Classes], done: Done) {
-        let is_small = |&number: &usize| pairs[number].iter().all(|class| class.len() <= PADDING);
+        let is_small = |&number: &usize| pairs[number].iter().all(|class| class.len() <= SMALL);
         let (small, large): (Vec<usize>, Vec<usize>) = (0..pairs.len()).partition(is_small);
         together::solve(self, pairs, &small, done);
         large.into_iter().for_each(|number| alone::solve(self, &pairs[number], number, done));
