@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use super::{Classes, Done, Dual, LEAST_CURVATURE, MAX_STEPS, Solution, greater, stepped, where_less, whole};
+use super::problem::{Classes, Done, Dual, LEAST_CURVATURE, MAX_STEPS, Solution, greater, stepped, where_less, whole};
 use crate::tensor::lane::{Arithmetic, Half, Lane, Operand, WIDTH, flat, flat_mut, vectorised};
 
 /// Solves the pair with this `number`.

@@ -3,7 +3,7 @@
 
 use pulp::Simd;
 
-use super::{Classes, Done, Dual, LEAST_CURVATURE, MAX_STEPS, Solution, greater, stepped, where_less};
+use super::problem::{Classes, Done, Dual, LEAST_CURVATURE, MAX_STEPS, Solution, greater, stepped, where_less, whole};
 use crate::tensor::lane::{Arithmetic, Lane, WIDTH, vectorised};
 
 /// One sample of each pair.
@@ -196,6 +196,6 @@ impl Largest {
 
     #[inline(always)]
     fn places(&self) -> [usize; WIDTH] {
-        self.place.0.map(super::whole)
+        self.place.0.map(whole)
     }
 }
