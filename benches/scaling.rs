@@ -1,5 +1,7 @@
 //! How a Tucker iteration's time and memory grow with ten times the samples. Exits with 1 past twelve times.
 
+#![allow(unsafe_code, reason = "an allocator that counts")]
+
 #[path = "peers/clock.rs"]
 mod clock;
 

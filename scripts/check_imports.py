@@ -1,4 +1,4 @@
-"""Checks the layering of src/, as docs/architecture.md states it.
+"""Checks the layering of the two crates, as docs/architecture.md states it.
 
 A folder imports only from those before it in LAYERS, and no files import each other in a circle. Tests are exempt.
 """
@@ -8,15 +8,17 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parent.parent / "src"
+ROOT = Path(__file__).resolve().parent.parent
+# The harness names the core's modules as its own, so the two crates are one tree here.
+SOURCES = [ROOT / "crates" / "core" / "src", ROOT / "src"]
 # Whatever is not listed serves all of these, and imports none of them.
 LAYERS = ["tensor", "solve", "model", "score", "data", "outside", "spec", "results", "report", "study", "cli", "python"]
 
 Module = tuple[str, ...]
 
 
-def module_of(path: Path) -> Module:
-    parts = path.relative_to(SOURCE).with_suffix("").parts
+def module_of(path: Path, source: Path) -> Module:
+    parts = path.relative_to(source).with_suffix("").parts
     return parts[:-1] if parts[-1] == "mod" else parts
 
 
@@ -66,7 +68,7 @@ def reachable(start: Module, graph: dict[Module, set[Module]]) -> set[Module]:
 
 
 def faults() -> Iterator[str]:
-    files = {module_of(path): path for path in SOURCE.rglob("*.rs")}
+    files = {module_of(path, source): path for source in SOURCES for path in source.rglob("*.rs")}
     exempt = {"tests", "fingerprints", "lib", "main", "internals"}
     graph = {
         module: set(imports(module, code_of(path), set(files)))

@@ -1,11 +1,7 @@
 //! What the benchmarks reach. None of it is part of the stable interface.
 
-macro_rules! open {
-    ($($name:ident),*) => {
-        $(pub mod $name {
-            pub use crate::$name::*;
-        })*
-    };
-}
+pub use robust_ntd_core::{model, random, score, settings, solve, tensor};
 
-open!(data, model, random, score, settings, solve, tensor);
+pub mod data {
+    pub use crate::data::*;
+}

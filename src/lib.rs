@@ -36,19 +36,9 @@
 
 // The benchmarks reach whole private modules.
 #![cfg_attr(not(feature = "internals"), warn(missing_docs))]
-// Some of what the models' modules offer is for studies alone.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
-mod arrays;
-mod atomic;
-mod error;
-mod interrupt;
-mod model;
-mod random;
-mod settings;
-mod solve;
-mod tensor;
-mod text;
+#[cfg(feature = "cli")]
+use robust_ntd_core::{arrays, atomic, error, model, random, score, settings, solve, tensor, text};
 
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -68,16 +58,13 @@ mod report;
 #[cfg(feature = "cli")]
 mod results;
 #[cfg(feature = "cli")]
-mod score;
-#[cfg(feature = "cli")]
 mod spec;
 #[cfg(feature = "cli")]
 mod study;
 
-pub use error::{Error, Result};
-#[doc(no_inline)]
-pub use linfa::traits::{Fit, Transformer};
-pub use model::kind::Arrays;
-pub use model::{Extractor, Model, Params, register};
 /// The version of `ndarray` whose arrays this crate takes.
 pub use ndarray;
+#[doc(inline)]
+pub use robust_ntd_core::{Arrays, Error, Extractor, Model, Params, Result, register};
+#[doc(no_inline)]
+pub use robust_ntd_core::{Fit, Transformer};

@@ -22,6 +22,7 @@ pub fn time<T>(mut work: impl FnMut() -> T) -> (f64, T) {
 fn now() -> f64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer is to a live `timespec`, which the call only writes.
+    #[allow(unsafe_code, reason = "the standard library has no such clock")]
     let status = unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
     assert_eq!(status, 0, "this system has no clock for processor time");
     time.tv_sec as f64 + 1e-9 * time.tv_nsec as f64

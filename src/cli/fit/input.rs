@@ -1,7 +1,6 @@
 //! What `ntd fit` and `ntd transform` share: reading DATA, guarding `--out`, and threads.
 
 use std::num::NonZeroUsize;
-use std::ops::Range;
 use std::path::Path;
 
 use ndarray::ArrayD;
@@ -15,7 +14,6 @@ use crate::data::prepare::Preparation;
 use crate::data::{Load, Store};
 use crate::error::{Error, Result};
 use crate::model::check_samples;
-use crate::model::source::{Block, Source};
 use crate::tensor::parallel;
 
 #[derive(clap::Args)]
@@ -76,16 +74,6 @@ impl Input {
         let pool =
             pool.map_err(|error| Error::Failed(format!("{jobs} threads did not start: {error}; lower --jobs")))?;
         pool.install(|| if jobs == 1 { work() } else { parallel::allow(work) })
-    }
-}
-
-impl Source for OnDisk {
-    fn shape(&self) -> &[usize] {
-        self.shape()
-    }
-
-    fn block(&self, samples: Range<usize>) -> Result<Block<'_>> {
-        self.read(samples).map(Block::from)
     }
 }
 

@@ -12,12 +12,10 @@ pub struct Interrupt(Arc<AtomicBool>);
 
 impl Interrupt {
     /// Makes [`check`] on this thread follow this flag.
-    #[cfg(any(test, feature = "python"))]
     pub fn watch(&self) {
         WATCHED.with(|watched| drop(watched.set(self.clone())));
     }
 
-    #[cfg(any(test, feature = "python"))]
     pub fn raise(&self) {
         self.0.store(true, Ordering::Relaxed);
     }

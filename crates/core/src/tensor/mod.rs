@@ -1,5 +1,7 @@
 //! Dense arrays and the products on them. Nothing here knows about images.
 
+#![allow(unsafe_code, reason = "the kernels")]
+
 pub mod batch;
 pub mod dense;
 pub mod elementary;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayViewD, Axis, CowArray, IxDyn, Slice};
 
+use crate::arrays::on_disk::OnDisk;
 use crate::error::Result;
 use crate::tensor::parallel;
 
@@ -46,6 +47,16 @@ impl Source for ArrayViewD<'_, f32> {
 
     fn block(&self, samples: Range<usize>) -> Result<Block<'_>> {
         Ok(self.slice_axis(Axis(0), Slice::from(samples)).as_standard_layout().mapv(f64::from).into())
+    }
+}
+
+impl Source for OnDisk {
+    fn shape(&self) -> &[usize] {
+        self.shape()
+    }
+
+    fn block(&self, samples: Range<usize>) -> Result<Block<'_>> {
+        self.read(samples).map(Block::from)
     }
 }
 

@@ -10,7 +10,6 @@ pub mod svm;
 #[cfg(test)]
 mod tests;
 
-#[cfg(any(test, feature = "internals"))]
 pub use classifier::Predictor;
 pub use classifier::{Classifier, Trained, first_largest};
 pub use features::{Queries, Training};

@@ -13,7 +13,7 @@ use crate::settings::Settings;
 /// Kinds and settings have the names that specs use. They are checked on fitting.
 ///
 /// ```
-/// # use robust_ntd::{Model, Params, ndarray::Array3};
+/// # use robust_ntd_core::{Model, Params, ndarray::Array3};
 /// let params = Params::new("linf").set("rank", [2, 2]).set("max_iteration", 20).seed(7);
 /// let error = Model::fit(&params, &Array3::ones((5, 4, 4))).unwrap_err();
 /// assert!(error.to_string().contains("did you mean `max_iterations`?"));
@@ -43,7 +43,8 @@ impl Params {
         Self { seed, ..self }
     }
 
-    pub(crate) fn estimator(&self) -> Result<Estimator> {
+    #[doc(hidden)]
+    pub fn estimator(&self) -> Result<Estimator> {
         Estimator::recommended(&self.kind, &self.settings)
     }
 }
@@ -52,12 +53,12 @@ impl Model {
     /// Fits a model to `samples`. Equal arguments give an equal model.
     ///
     /// ```
-    /// # use robust_ntd::{Model, Params, ndarray::Array3};
+    /// # use robust_ntd_core::{Model, Params, ndarray::Array3};
     /// let images = Array3::from_shape_fn((12, 6, 5), |(i, row, column)| ((i + row * column) % 7) as f64);
     /// let model = Model::fit(&Params::new("l2").set("rank", [3, 2]), &images)?;
     /// assert_eq!(model.array("factor_0").unwrap().shape(), [6, 3]);
     /// assert_eq!(model.core().shape(), [12, 3, 2]);
-    /// # Ok::<(), robust_ntd::Error>(())
+    /// # Ok::<(), robust_ntd_core::Error>(())
     /// ```
     ///
     /// # Errors

@@ -12,11 +12,11 @@ use crate::settings::{self, Settings};
 
 /// Your own feature extractor. The struct's fields are its settings, and `Default` gives their
 /// defaults. After [`register`] it is a model like any other: in [`Params`](crate::Params), in
-/// model files, and in the specs and commands of [`cli::main`](crate::cli::main).
+/// model files, and in the specs and commands of `cli::main`.
 ///
 /// ```
-/// use robust_ntd::ndarray::{Array2, ArrayViewD, Axis, array};
-/// use robust_ntd::{Arrays, Error, Extractor, Model, Params, Result, Transformer};
+/// use robust_ntd_core::ndarray::{Array2, ArrayViewD, Axis, array};
+/// use robust_ntd_core::{Arrays, Error, Extractor, Model, Params, Result, Transformer};
 ///
 /// /// A sample's distance from the mean training sample.
 /// #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
@@ -37,10 +37,10 @@ use crate::settings::{self, Settings};
 ///     }
 /// }
 ///
-/// robust_ntd::register::<Distance>()?;
+/// robust_ntd_core::register::<Distance>()?;
 /// let model = Model::fit(&Params::new("distance"), &array![[0.0, 0.0], [2.0, 2.0]])?;
 /// assert_eq!(model.transform(&array![[4.0, 5.0]])?, array![[5.0]]);
-/// assert!(robust_ntd::register::<Distance>().is_err());
+/// assert!(robust_ntd_core::register::<Distance>().is_err());
 /// # Ok::<(), Error>(())
 /// ```
 pub trait Extractor: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static {

@@ -34,8 +34,8 @@ impl<S: Data<Elem = f64>, D: Dimension> Transformer<&ArrayBase<S, D>, Result<Arr
 ///
 /// ```
 /// use linfa::DatasetBase;
-/// use robust_ntd::ndarray::{Array1, Array3};
-/// use robust_ntd::{Fit, Params, Transformer};
+/// use robust_ntd_core::ndarray::{Array1, Array3};
+/// use robust_ntd_core::{Fit, Params, Transformer};
 ///
 /// let images = Array3::from_shape_fn((12, 6, 5), |(i, row, column)| ((i + row * column) % 7) as f64);
 /// let dataset = DatasetBase::new(images, Array1::from_shape_fn(12, |i| i % 3));
@@ -44,7 +44,7 @@ impl<S: Data<Elem = f64>, D: Dimension> Transformer<&ArrayBase<S, D>, Result<Arr
 /// let reduced = model.transform(dataset)?;
 /// assert_eq!(reduced.records.dim(), (12, 4));
 /// assert_eq!(reduced.targets[5], 2);
-/// # Ok::<(), robust_ntd::Error>(())
+/// # Ok::<(), robust_ntd_core::Error>(())
 /// ```
 impl<S: Data<Elem = f64>, D: Dimension, T>
     Transformer<DatasetBase<ArrayBase<S, D>, T>, Result<DatasetBase<Array2<f64>, T>>> for Model

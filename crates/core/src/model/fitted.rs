@@ -52,14 +52,14 @@ impl Model {
     /// file is replaced in one step, and stays whole if writing fails.
     ///
     /// ```
-    /// # use robust_ntd::{Model, Params, Transformer, ndarray::Array2};
+    /// # use robust_ntd_core::{Model, Params, Transformer, ndarray::Array2};
     /// # let folder = tempfile::tempdir().unwrap();
     /// # let path = folder.path().join("model.npz");
     /// let samples = Array2::from_shape_fn((10, 6), |(i, j)| ((i * j) % 5) as f64);
     /// let model = Model::fit(&Params::new("kl-nmf").set("rank", 2), &samples)?;
     /// model.save(&path)?;
     /// assert_eq!(Model::load(&path)?.transform(&samples)?, model.transform(&samples)?);
-    /// # Ok::<(), robust_ntd::Error>(())
+    /// # Ok::<(), robust_ntd_core::Error>(())
     /// ```
     ///
     /// # Errors
@@ -77,12 +77,14 @@ impl Model {
     }
 
     /// The model's file.
-    pub(crate) fn to_bytes(&self, keeping: Keeping) -> Vec<u8> {
+    #[doc(hidden)]
+    pub fn to_bytes(&self, keeping: Keeping) -> Vec<u8> {
         file::to_bytes(&self.metadata, &self.arrays, keeping)
     }
 
     /// The model whose file holds `arrays`, or the cause why there is none.
-    pub(crate) fn restore(mut arrays: Arrays) -> Result<Self, String> {
+    #[doc(hidden)]
+    pub fn restore(mut arrays: Arrays) -> Result<Self, String> {
         let metadata = file::unpack(&mut arrays)?;
         let build = |settings: &Settings| {
             kinds::build_with_common(&metadata.kind, settings).map_err(|error| {
@@ -104,16 +106,19 @@ impl Model {
     }
 
     /// Whether fitting has learned anything beside the codes.
-    pub(crate) fn has_learned(&self) -> bool {
+    #[doc(hidden)]
+    pub fn has_learned(&self) -> bool {
         self.arrays.keys().any(|name| !RESERVED.contains(&name.as_str()))
     }
 
     /// The codes that fitting gave the training samples, a row for each.
-    pub(crate) fn training_codes(&self) -> Array2<f64> {
+    #[doc(hidden)]
+    pub fn training_codes(&self) -> Array2<f64> {
         rows(self.core()).into_owned()
     }
 
-    pub(crate) fn encoding(&self) -> Encoding {
+    #[doc(hidden)]
+    pub fn encoding(&self) -> Encoding {
         self.encoding
     }
 
@@ -125,12 +130,12 @@ impl Model {
     /// The model's approximation of each of `samples`, in their shape.
     ///
     /// ```
-    /// # use robust_ntd::{Model, Params, ndarray::{Array2, array}};
+    /// # use robust_ntd_core::{Model, Params, ndarray::{Array2, array}};
     /// let ramps = Array2::from_shape_fn((10, 5), |(i, j)| ((1 + i) * (1 + j)) as f64);
     /// let model = Model::fit(&Params::new("manhattan-nmf").set("rank", 1), &ramps)?;
     /// let repaired = model.reconstruct(&array![[2.0, 0.0, 6.0, 8.0, 10.0]])?;
     /// assert!((repaired[[0, 1]] - 4.0).abs() < 0.1);
-    /// # Ok::<(), robust_ntd::Error>(())
+    /// # Ok::<(), robust_ntd_core::Error>(())
     /// ```
     ///
     /// # Errors
@@ -158,7 +163,8 @@ impl Model {
     }
 
     /// See [`Fitted::outlier_law`].
-    pub(crate) fn outlier_law(&self) -> Vec<(f64, f64)> {
+    #[doc(hidden)]
+    pub fn outlier_law(&self) -> Vec<(f64, f64)> {
         self.fitted.outlier_law()
     }
 
@@ -194,28 +200,32 @@ impl Model {
         &self.metadata.warnings
     }
 
-    pub(crate) fn sample_shape(&self) -> &[usize] {
+    #[doc(hidden)]
+    pub fn sample_shape(&self) -> &[usize] {
         &self.metadata.sample_shape
     }
 
     /// How images became samples. `None` if the samples came as an array.
-    pub(crate) fn preparation(&self) -> Option<&Value> {
+    #[doc(hidden)]
+    pub fn preparation(&self) -> Option<&Value> {
         self.metadata.preparation.as_ref()
     }
 
-    pub(crate) fn set_preparation(&mut self, preparation: Option<Value>) {
+    #[doc(hidden)]
+    pub fn set_preparation(&mut self, preparation: Option<Value>) {
         self.metadata.preparation = preparation;
     }
 
     /// The flattened samples that `codes` stand for.
-    pub(crate) fn decode(&self, codes: ArrayView2<f64>) -> Result<Array2<f64>> {
+    #[doc(hidden)]
+    pub fn decode(&self, codes: ArrayView2<f64>) -> Result<Array2<f64>> {
         let rebuilt = self.fitted.reconstruct(codes).ok_or_else(|| self.cannot_reconstruct())?;
         require_finite(&rebuilt).map(|()| rebuilt)
     }
 
     /// The flattened samples that `features` stand for.
-    #[cfg_attr(not(feature = "python"), allow(dead_code))]
-    pub(crate) fn decode_features(&self, features: ArrayView2<f64>) -> Result<Array2<f64>> {
+    #[doc(hidden)]
+    pub fn decode_features(&self, features: ArrayView2<f64>) -> Result<Array2<f64>> {
         let (given, wanted) = (features.ncols(), self.core().shape()[1..].iter().product::<usize>());
         if given != wanted {
             return Err(Error::Input(format!("each row has {given} features, but the model gives {wanted}")));
@@ -224,8 +234,8 @@ impl Model {
         require_finite(&rebuilt).map(|()| rebuilt)
     }
 
-    #[cfg(feature = "python")]
-    pub(crate) fn metadata(&self) -> &Metadata {
+    #[doc(hidden)]
+    pub fn metadata(&self) -> &Metadata {
         &self.metadata
     }
 
@@ -246,17 +256,20 @@ impl Model {
     }
 
     /// The codes of `samples`, for [`Self::features_of`] and [`Self::decode`].
-    pub(crate) fn encode(&self, samples: ArrayViewD<f64>) -> Result<Encoded> {
+    #[doc(hidden)]
+    pub fn encode(&self, samples: ArrayViewD<f64>) -> Result<Encoded> {
         self.check_new(&samples)?;
         let encode = |samples: ArrayViewD<f64>| self.fitted.encode(samples, self.metadata.seed, self.encoding);
         encode_apart(samples.as_standard_layout().view(), encode)
     }
 
-    pub(crate) fn features(&self, samples: ArrayViewD<f64>) -> Result<Array2<f64>> {
+    #[doc(hidden)]
+    pub fn features(&self, samples: ArrayViewD<f64>) -> Result<Array2<f64>> {
         self.features_of(self.encode(samples)?.codes)
     }
 
-    pub(crate) fn features_of(&self, codes: Array2<f64>) -> Result<Array2<f64>> {
+    #[doc(hidden)]
+    pub fn features_of(&self, codes: Array2<f64>) -> Result<Array2<f64>> {
         let features = self.fitted.features(codes);
         require_finite(&features).map(|()| features)
     }

@@ -4,5 +4,4 @@ pub mod limits;
 pub mod npy;
 pub mod npz;
 pub mod numbers;
-#[cfg(feature = "cli")]
 pub mod on_disk;

@@ -22,7 +22,7 @@ pub fn map<Item: Send, Scratch: Default, Out: Send>(
         let mut scratch = Scratch::default();
         items.inspect(|_| crate::interrupt::check()).map(|item| work(&mut scratch, item)).collect()
     };
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "study")]
     if ALLOWED.get() {
         use itertools::Itertools;
         use rayon::prelude::*;

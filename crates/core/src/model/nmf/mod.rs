@@ -2,7 +2,7 @@
 //! flattened into the rows of X. The basis W is stored as `factor_0`, and its columns sum to 1.
 
 mod basis;
-#[cfg(feature = "cli")]
+#[cfg(feature = "study")]
 pub mod bounds;
 mod encode;
 mod fit;

@@ -18,16 +18,14 @@ mod samples;
 pub mod source;
 #[cfg(test)]
 mod tests;
-#[cfg(feature = "cli")]
+#[cfg(feature = "study")]
 pub mod theory;
 mod traits;
 pub mod tucker;
 
 pub use custom::{Extractor, register};
 pub use estimator::Estimator;
-#[cfg(feature = "cli")]
-pub use file::Keeping;
-pub use file::read_start;
+pub use file::{Keeping, read_start};
 pub use fitted::Model;
 pub use params::Params;
 pub use samples::{check_samples, require_finite};

@@ -34,12 +34,14 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn setting(key: &str, message: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn setting(key: &str, message: impl Into<String>) -> Self {
         Self::Setting { key: key.to_owned(), message: message.into() }
     }
 
     /// For `map_err`: attaches the file to an I/O error.
-    pub(crate) fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Self + '_ {
+    #[doc(hidden)]
+    pub fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Self + '_ {
         move |source| Self::Io { path: path.to_owned(), source }
     }
 }
