@@ -41,6 +41,8 @@
 use robust_ntd_core::{arrays, atomic, error, model, random, score, settings, solve, tensor, text};
 
 #[cfg(feature = "cli")]
+mod builtin;
+#[cfg(feature = "cli")]
 pub mod cli;
 #[cfg(feature = "cli")]
 mod csv_text;

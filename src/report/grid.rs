@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use crate::builtin::TABLES;
 use crate::csv_text;
 use crate::error::{Error, Result};
 use crate::score::Metric;
 use crate::spec::Outline;
-use crate::spec::builtin::TABLES;
 
 /// The largest file that is read. A table of a million cells has 7 MB.
 const MAX_BYTES: u64 = 32 << 20;

@@ -16,8 +16,8 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use crate::builtin::SPECS;
 use crate::error::Result;
-use crate::spec::builtin::SPECS;
 use crate::{atomic, results};
 pub use export::terminal::aligned;
 use recorded::Results;

@@ -27,7 +27,9 @@ impl Scorer {
 pub fn read_classifiers(root: &Node) -> Result<Vec<Scorer>> {
     let kinds: Vec<_> = classify::kinds().collect();
     let build = |Variant { name, kind, table, origin }: Variant| {
-        let classifier = classify::build(kind, &table.table(&["kind"])?).map_err(|error| origin.blame(error))?;
+        let mut settings = Node::protocol(root.document).get("classifier").get(kind).table(&[])?;
+        settings.extend(table.table(&["kind"])?);
+        let classifier = classify::build(kind, &settings).map_err(|error| origin.blame(error))?;
         Ok(Scorer { name, kind, classifier, place: origin.place })
     };
     let default = "knn".into();

@@ -11,13 +11,20 @@ use crate::score::Task;
 
 /// The keys of `[data.X]` beside those of `[split]`.
 pub const OWN_KEYS: &[&str] = &["source", "noise", "schedule", "load"];
+/// The keys of `[corruption]` beside those of [`Corruption`].
+const WHICH_IMAGES: &[&str] = &["schedule", "test"];
+/// As a schedule, it stands for that of the dataset's card.
+const CARD: &str = "card";
 
 pub struct Data {
     pub name: String,
     pub source: Source,
     pub load: Load,
     pub split: Split,
+    /// See [`Self::schedule_of`].
     pub schedule: Schedule,
+    /// Whether the spec or its protocol gives the schedule.
+    is_scheduled: bool,
     pub corruption: Corruption,
     pub noise: Vec<Noise>,
     /// Whether every test image is corrupted too.
@@ -52,6 +59,11 @@ impl Noise {
 }
 
 impl Data {
+    /// Unless a schedule is given, a pattern of one level hits every training image.
+    pub fn schedule_of(&self, noise: &Noise) -> &Schedule {
+        if !self.is_scheduled && noise.pattern.levels() == 1 { &Schedule::All } else { &self.schedule }
+    }
+
     pub fn has_test(&self) -> bool {
         self.split.order != Some(Order::All)
     }
@@ -84,7 +96,10 @@ fn read_one(root: &Node, folder: &Path, task: Task, noise: &[Noise], name: &str,
     let shared_split: Split = root.get("split").fields(&[])?;
 
     let load_node = if table.get("load").is_given() { table.get("load") } else { root.get("load") };
-    let load: Load = load_node.fields(&[])?;
+    let protocol = Node::protocol(root.document);
+    // The spec's range sets the scale, which a divisor would change again.
+    let replaced: &[&str] = if load_node.get("range").is_given() { &["divisor"] } else { &[] };
+    let load: Load = load_node.fields_over(protocol.get("load").table(replaced)?, &[])?;
     load.check().map_err(|error| load_node.blame(error))?;
 
     let named = table.get("source");
@@ -92,7 +107,7 @@ fn read_one(root: &Node, folder: &Path, task: Task, noise: &[Noise], name: &str,
     let source = Source::resolve_in(&typed, origin.base(folder), &folder.join("../datasets"), &load)
         .map_err(|error| origin.blame(error))?;
 
-    let written = own_split.over(&shared_split);
+    let written = own_split.over(&shared_split).over(&protocol.get("split").fields(&[])?);
     let split = match task {
         Task::Cluster if written == Split::default() => Split { order: Some(Order::All), ..written },
         _ => written.over(&source.split()),
@@ -105,9 +120,15 @@ fn read_one(root: &Node, folder: &Path, task: Task, noise: &[Noise], name: &str,
         None => source,
     };
 
-    let corruption: Corruption = root.get("corruption").fields(&["schedule", "test"])?;
-    corruption.check().map_err(|error| root.get("corruption").blame(error))?;
-    let shared_schedule = root.get("corruption").get("schedule").parsed()?;
+    let (shared, inherited) = (root.get("corruption"), protocol.get("corruption"));
+    check_corruption(&shared)?;
+    let corruption = shared.fields_over(inherited.table(WHICH_IMAGES)?, WHICH_IMAGES)?;
+    let given = table.get("schedule").or(shared.get("schedule")).or(inherited.get("schedule"));
+    let schedule = match read_schedule(&given)? {
+        Some(schedule) => schedule,
+        None if given.is_given() || task == Task::Classify => source.schedule(),
+        None => Schedule::All,
+    };
     let seed = root.get("data_seed");
     let split_place = match (own_split != Split::default(), shared_split != Split::default()) {
         (true, _) => table.place.clone(),
@@ -121,13 +142,30 @@ fn read_one(root: &Node, folder: &Path, task: Task, noise: &[Noise], name: &str,
     Ok(Data {
         name: if named.is_given() { name } else { source.name() }.to_owned(),
         split,
-        schedule: table.get("schedule").parsed()?.or(shared_schedule).unwrap_or_else(|| source.schedule()),
+        schedule,
+        is_scheduled: given.is_given(),
         noise: Noise::read_list(&table.get("noise"))?.unwrap_or_else(|| noise.to_vec()),
-        noisy_test: root.get("corruption").get("test").parsed()?.unwrap_or(false),
+        noisy_test: shared.get("test").or(inherited.get("test")).parsed()?.unwrap_or(false),
         seed: seed.is_given().then(|| seed.seed()).transpose()?,
         source,
         load,
         corruption,
         split_place,
     })
+}
+
+/// Checks a `[corruption]` table.
+pub fn check_corruption(table: &Node) -> Result<()> {
+    table.fields::<Corruption>(WHICH_IMAGES)?.check().map_err(|error| table.blame(error))?;
+    read_schedule(&table.get("schedule"))?;
+    table.get("test").parsed::<bool>().map(drop)
+}
+
+/// `None` where it is left out, or left to the card.
+fn read_schedule(node: &Node) -> Result<Option<Schedule>> {
+    if node.value.as_str().is_some_and(|word| word.trim().eq_ignore_ascii_case(CARD)) {
+        Ok(None)
+    } else {
+        node.parsed()
+    }
 }

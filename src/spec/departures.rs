@@ -11,7 +11,7 @@ impl Spec {
     /// Its departures from the spec of its built-in published table.
     pub fn departures(&self) -> Result<Vec<String>> {
         let Some(Published::BuiltIn(name)) = self.published else { return Ok(Vec::new()) };
-        Ok(departures(&self.resolved(), &Self::builtin(name, &[])?.resolved()))
+        Ok(departures(&self.resolved(), &Self::shipped(name, &[])?.resolved()))
     }
 }
 
@@ -50,7 +50,8 @@ fn differences(name: &str, ours: &Value, papers: &Value) -> Vec<String> {
     if keys.is_empty() && ours != papers {
         return vec![format!("{name} is {}; the paper's spec has {}.", text(ours), text(papers))];
     }
-    let keys = keys.into_iter().filter(|key| *key != "noise");
+    // Beside a given rank, the share from which one is estimated has no say.
+    let keys = keys.into_iter().filter(|key| *key != "noise" && (*key != "energy" || ours["rank"].is_null()));
     keys.flat_map(|key| differences(&format!("{name}.{key}"), &ours[key], &papers[key])).collect()
 }
 

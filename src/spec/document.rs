@@ -1,6 +1,7 @@
 //! A spec's TOML as plain values, with `--set` applied, and errors that point back into the text.
 
 use std::ops::Range;
+use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde_json::Value;
@@ -12,6 +13,7 @@ use crate::settings::Settings;
 
 /// Brackets that are nested deeper than this in a `--set` are taken as text.
 const MAX_DEPTH: usize = 8;
+const MAX_BYTES: u64 = 1_000_000;
 
 /// The keys that lead to a value, in lower case. An item of a list is named by its index.
 pub type Place = Vec<String>;
@@ -29,6 +31,8 @@ pub struct Document {
     edits: Vec<(Place, String)>,
     /// Every key is in lower case.
     pub root: Value,
+    /// The protocol's file, if the spec names one.
+    pub protocol: Option<Box<Document>>,
 }
 
 impl Document {
@@ -46,7 +50,8 @@ impl Document {
             );
             annotated(origin, &text, error.span(), &message)
         })?;
-        let mut document = Self { origin: origin.to_owned(), text, edits: Vec::new(), root: Value::Null };
+        let mut document =
+            Self { origin: origin.to_owned(), text, edits: Vec::new(), root: Value::Null, protocol: None };
         document.root = document.plain(toml::Value::Table(table), &[])?;
         Ok(document)
     }
@@ -92,12 +97,42 @@ impl Document {
         }
     }
 
-    /// Points `error` at `place`, or at the setting under it that the error names.
+    /// Points `error` at `place`, or at the setting that the error names: under `place`, or where that inherits it from.
     pub fn blame(&self, place: &[String], error: Error) -> Error {
-        match &error {
-            Error::Setting { key, .. } => self.error(&[place, &[key.to_lowercase()]].concat(), error.to_string()),
-            _ => self.error(place, error.to_string()),
-        }
+        let Error::Setting { key, .. } = &error else { return self.error(place, error.to_string()) };
+        let key = key.to_lowercase();
+        let own = [place, std::slice::from_ref(&key)].concat();
+        let overridden = key == "rank" && self.is_edited(std::slice::from_ref(&key)) && !self.is_edited(&own);
+        let inherited = self.inherited(place, &key).filter(|_| overridden || !self.has(&own));
+        let (document, place) = inherited.unwrap_or((self, own));
+        document.error(&place, error.to_string())
+    }
+
+    /// Where the table or the list's item at `place` gets `key` from, if it does not give it.
+    fn inherited(&self, table: &[String], key: &str) -> Option<(&Self, Place)> {
+        let entry = |group: &str, name: &str| {
+            let kind = self.root[group][name.trim().to_lowercase()]["kind"].as_str().unwrap_or(name);
+            place(&[group, kind.trim(), key])
+        };
+        let item = |list: &str, rest: &[&str]| match rest {
+            [index] => self.root[list][index.parse::<usize>().ok()?].as_str(),
+            _ => self.root[list].as_str(),
+        };
+        let (shared, entry) = match Vec::from_iter(table.iter().map(String::as_str))[..] {
+            ["model", name] => ((key == "rank").then(|| place(&[key])), entry("model", name)),
+            ["models", ref rest @ ..] => {
+                ((key == "rank").then(|| place(&[key])), entry("model", item("models", rest)?))
+            }
+            ["classifier", name] => (None, entry("classifier", name)),
+            ["classifiers", ref rest @ ..] => (None, entry("classifier", item("classifiers", rest)?)),
+            ["split"] | ["data", _] | ["dataset", ..] => (Some(place(&["split", key])), place(&["split", key])),
+            _ => return None,
+        };
+        let protocol = match self.protocol.as_deref() {
+            Some(file) => (file, entry),
+            None => (self, [place(&["protocol"]), entry].concat()),
+        };
+        shared.map(|place| (self, place)).into_iter().chain([protocol]).find(|(document, place)| document.has(place))
     }
 
     /// Whether the file or the command line gives a value at `place`.
@@ -164,6 +199,19 @@ impl Document {
             }
         })
     }
+}
+
+/// The text of a file that is to hold `what`, such as "a spec".
+pub fn read_text(path: &Path, what: &str) -> Result<String> {
+    let shown = path.display();
+    if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
+        return Err(Error::Input(format!(
+            "{shown}: {what} is a TOML file of at most {} MB; to study a file of images, `ntd init` writes a spec",
+            MAX_BYTES / 1_000_000
+        )));
+    }
+    std::fs::read_to_string(path)
+        .map_err(|error| Error::Input(format!("{shown}: {error}; {what} is a readable TOML file, saved as UTF-8")))
 }
 
 /// Other than those that lay text out.

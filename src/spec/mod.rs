@@ -1,6 +1,5 @@
 //! A spec: which runs a study has. All that can be checked without the data is checked here.
 
-pub mod builtin;
 pub mod claim;
 mod claim_check;
 mod classifier;
@@ -15,6 +14,8 @@ mod node;
 mod outline;
 mod output;
 pub mod paper;
+pub mod protocol;
+mod rank;
 mod recipe;
 mod resolved;
 pub mod terms;
@@ -26,7 +27,6 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use builtin::SPECS;
 pub use classifier::Scorer;
 pub use data::{Data, Noise};
 pub use document::{Document, Place, place, setting_value};
@@ -36,13 +36,13 @@ pub use outline::{Layout, Outline, Rows};
 pub use output::{Extras, Published};
 pub use recipe::{Mask, Method, RankFrom, Recipe};
 
+use crate::builtin::SPECS;
 use crate::error::{Error, Result, suggest};
 pub use crate::score::Task;
 pub use crate::score::reconstruct::Averaging;
 
 /// The most runs that one spec may have.
 const MAX_RUNS: usize = 1_000_000;
-const MAX_BYTES: u64 = 1_000_000;
 
 /// Stands for the folder of a built-in spec. It does not exist, so only built-in cards are found from it.
 const NO_FOLDER: &str = "<built-in>";
@@ -79,15 +79,7 @@ impl Spec {
         if !path.exists() || path.is_dir() {
             return Self::builtin(name_or_path, edits);
         }
-        if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
-            return Err(Error::Input(format!(
-                "{name_or_path}: a spec is a TOML file of at most {} MB; to study a file of images, `ntd init` writes one",
-                MAX_BYTES / 1_000_000
-            )));
-        }
-        let text = std::fs::read_to_string(path).map_err(|error| {
-            Error::Input(format!("{name_or_path}: {error}; a spec is a readable TOML file, saved as UTF-8"))
-        })?;
+        let text = document::read_text(path, "a spec")?;
         let name = crate::text::printable(&path.file_stem().unwrap_or_default().to_string_lossy());
         if name.starts_with('.') {
             return Err(Error::Input(format!("{name_or_path}: a spec's name cannot start with a dot; rename it")));
@@ -97,6 +89,11 @@ impl Spec {
     }
 
     pub fn builtin(name: &str, edits: &[String]) -> Result<Self> {
+        let (name, document) = Self::built_in_document(name)?;
+        Self::read(name, document, Path::new(NO_FOLDER), edits)
+    }
+
+    fn built_in_document(name: &str) -> Result<(&'static str, Document)> {
         let Some((name, text)) = SPECS.find(name.strip_suffix(".toml").unwrap_or(name)) else {
             let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
             let prefixed = SPECS.names().filter(|known| known.starts_with(&format!("{stem}-")));
@@ -109,7 +106,15 @@ impl Spec {
                 "`{name}` is neither a spec file nor a built-in spec; {remedy}\n`ntd init PATH` writes a spec for your own images"
             )));
         };
-        Self::read(name, Document::parse(&format!("{name} (built in)"), text)?, Path::new(NO_FOLDER), edits)
+        Ok((name, Document::parse(&format!("{name} (built in)"), text)?))
+    }
+
+    /// A built-in spec as it was built in, whatever protocols lie in the working folder.
+    pub fn shipped(name: &str, edits: &[String]) -> Result<Self> {
+        let (name, mut document) = Self::built_in_document(name)?;
+        let protocol = document.root[protocol::KEY].as_str().map(protocol::built_in).transpose()?;
+        document.protocol = protocol.flatten().map(Box::new);
+        Self::read(name, document, Path::new(NO_FOLDER), edits)
     }
 
     fn read(name: &str, mut document: Document, folder: &Path, edits: &[String]) -> Result<Self> {
@@ -120,6 +125,11 @@ impl Spec {
         root.allow(KEYS)?;
         let base = root.get("base");
         let folder = &base.parsed::<String>()?.map_or(folder.to_owned(), |path| base.base(folder).join(path));
+        if document.protocol.is_none() || document.is_edited(&place(&[protocol::KEY])) {
+            document.protocol = protocol::find(&root.get(protocol::KEY), folder)?.map(Box::new);
+        }
+        let root = Node::root(&document);
+        protocol::check(&Node::protocol(&document))?;
         let task = root.get("task").parsed()?.unwrap_or(Task::Classify);
         let error = root.get("error").parsed()?.unwrap_or(Averaging::Pooled);
         let data = data::read(&root, folder, task)?;
@@ -168,6 +178,11 @@ impl Spec {
     pub fn check_published(&self, check: fn(&Path) -> Result<()>) -> Result<()> {
         let Some(Published::File(path, _)) = &self.published else { return Ok(()) };
         check(path).map_err(|error| self.document.blame(&place(&["published"]), error))
+    }
+
+    /// See [`protocol::content`].
+    pub fn protocol(&self) -> crate::settings::Settings {
+        protocol::content(&self.document)
     }
 
     /// The noise patterns of all datasets, each once.

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::document::{Document, Place, place};
 use super::grid::{Grid, point_text};
 use super::node::Node;
+use super::rank;
 use super::recipe::{PARAMETERS, Recipe};
 use super::variant::{Variant, variants};
 use crate::error::{Error, Result};
@@ -114,13 +115,14 @@ fn read_family(Variant { name, kind, table, origin }: Variant, folder: &Path) ->
             return Err(line.error(format!("`{key}` looks at the clean images, which tuning never sees; sweep it")));
         }
     }
-    let shared = table.table(&["kind", SWEEP, TUNE])?;
+    let shared = rank::with_shared(table.table(&["kind", SWEEP, TUNE])?, kind, &table);
+    let protocol = Node::protocol(table.document).get("model").get(kind).table(&[])?;
     let program = if table.get("estimator").is_given() { table.get("estimator") } else { table.get("command") };
     let model = |swept: Settings| {
         let candidate = |tuned: Settings| {
             let mut settings = shared.clone();
             swept.iter().chain(&tuned).for_each(|(key, value)| Recipe::set(kind, &mut settings, key, value.clone()));
-            let recipe = Recipe::new(kind, &settings, program.base(folder));
+            let recipe = Recipe::new(kind, &rank::over(settings, protocol.clone()), program.base(folder));
             Ok(Candidate { tuned, recipe: recipe.map_err(|error| blame(origin.document, &origin.place, error))? })
         };
         Ok(ModelSpec {

@@ -12,6 +12,8 @@ use crate::settings::{Reader, Refusal, Settings};
 
 /// The keys of a spec's top level.
 pub const KEYS: &[&str] = &[
+    "protocol",
+    "rank",
     "dataset",
     "noise",
     "models",
@@ -47,6 +49,16 @@ pub struct Node<'a> {
 impl<'a> Node<'a> {
     pub fn root(document: &'a Document) -> Self {
         Self { document, place: Place::new(), value: &document.root }
+    }
+
+    /// The top of the spec's protocol, in a file of its own or written out in the spec.
+    pub fn protocol(document: &'a Document) -> Self {
+        document.protocol.as_deref().map_or_else(|| Self::root(document).get("protocol"), Self::root)
+    }
+
+    /// This node if it has a value, and else `other`.
+    pub fn or(self, other: Self) -> Self {
+        if self.is_given() || !other.is_given() { self } else { other }
     }
 
     pub fn get(&self, key: &str) -> Self {
@@ -168,6 +180,13 @@ impl<'a> Node<'a> {
             self.allow(&[fields, except].concat())?;
         }
         self.read(&Value::Object(self.table(except)?))
+    }
+
+    /// As [`Self::fields`], with the entries of `defaults`, which have been checked, where this table has none.
+    pub fn fields_over<T: DeserializeOwned>(&self, mut defaults: Settings, except: &[&str]) -> Result<T> {
+        self.fields::<T>(except)?;
+        defaults.extend(self.table(except)?);
+        self.read(&Value::Object(defaults))
     }
 
     /// Reads `value` as if it stood here.

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::builtin::TABLES;
 use super::classifier::Scorer;
 use super::data::{Data, Noise};
 use super::document::place;
@@ -14,6 +13,7 @@ use super::model::ModelSpec;
 use super::node::Node;
 use super::outline::{Layout, Rows};
 use super::terms;
+use crate::builtin::TABLES;
 use crate::data::Pattern;
 use crate::error::{Result, suggest};
 use crate::score::Task;

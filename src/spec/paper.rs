@@ -5,12 +5,12 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::Spec;
-use super::builtin::{PAPERS, SPECS};
 use super::claim::{Claim, Paper, Test};
 use super::claim_check;
 use super::document::Document;
 use super::node::Node;
 use super::outline::Outline;
+use crate::builtin::{PAPERS, SPECS};
 use crate::error::{Error, Result, suggest};
 
 const KEYS: [&str; 5] = ["title", "citation", "specs", "claim", "assumptions"];
@@ -90,7 +90,7 @@ fn is_built_in(spec: &Outline) -> Result<bool> {
     if SPECS.find(&spec.name).is_none() {
         return Ok(false);
     }
-    let built_in = Spec::builtin(&spec.name, &[])?.outline()?;
+    let built_in = Spec::shipped(&spec.name, &[])?.outline()?;
     let same_data = spec.data.iter().all(|(name, table)| {
         let same = |other: &toml::Table| ["source", "order"].iter().all(|key| table.get(*key) == other.get(*key));
         built_in.data.get(name).is_some_and(same)

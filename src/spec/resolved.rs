@@ -26,7 +26,7 @@ impl Spec {
         for model in self.models.iter().filter(|model| !model.swept.is_empty()) {
             sweeps.entry(&model.family).or_default().push(json!({ "model": model.name, "values": model.swept }));
         }
-        json!({
+        let mut resolved = json!({
             "sweeps": sweeps,
             "metrics": self.metrics,
             "name": self.name,
@@ -41,7 +41,11 @@ impl Spec {
             "data": Settings::from_iter(data),
             "model": Settings::from_iter(models),
             "classifier": Settings::from_iter(classifiers),
-        })
+        });
+        if let Some(name) = self.protocol().remove("name") {
+            resolved["protocol"] = name;
+        }
+        resolved
     }
 }
 
@@ -50,6 +54,10 @@ impl Data {
         let mut table = without_unset(settings::resolved(&self.split));
         table["source"] = self.source.name().into();
         table["schedule"] = json!(self.schedule);
+        let beyond = Vec::from_iter(self.noise.iter().filter(|noise| *self.schedule_of(noise) != self.schedule));
+        if !beyond.is_empty() {
+            table["on_every_image"] = beyond.iter().map(|noise| noise.name.as_str()).collect();
+        }
         table["corruption"] = json!(self.corruption);
         table["corruption"]["test"] = self.noisy_test.into();
         if let Some(seed) = self.seed {

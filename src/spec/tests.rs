@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::builtin;
 
 fn read(text: &str) -> Result<Spec> {
     Spec::read("test", Document::parse("test.toml", text)?, Path::new(NO_FOLDER), &[])
@@ -16,6 +17,9 @@ const CLEAN: &str = "dataset = \"digits\"\nnoise = [\"sp-10\"]\nmodels = [\"linf
 #[test]
 fn every_spec_and_paper_in_configs_is_built_in_and_valid_as_a_file_and_by_its_name() {
     for path in glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/configs/**/*.toml")).unwrap().flatten() {
+        if path.parent().unwrap().ends_with("protocols") {
+            continue;
+        }
         let [by_path, by_name] = [path.as_os_str(), path.file_stem().unwrap()].map(|name| {
             let specs =
                 paper::read_all(&[name.to_string_lossy().into()], &[]).unwrap_or_else(|error| panic!("{error}"));
@@ -25,6 +29,14 @@ fn every_spec_and_paper_in_configs_is_built_in_and_valid_as_a_file_and_by_its_na
     }
     assert!(builtin::TABLES.names().all(|name| SPECS.find(name).is_some()));
     assert!(builtin::PAPERS.names().all(|name| SPECS.find(name).is_none()));
+}
+
+#[test]
+fn every_built_in_protocol_is_valid_and_every_built_in_spec_but_the_demo_names_one() {
+    for name in builtin::PROTOCOLS.names() {
+        read(&format!("protocol = '{name}'\n{CLEAN}")).unwrap_or_else(|error| panic!("{error}"));
+    }
+    assert_eq!(Vec::from_iter(SPECS.names().filter(|name| edited(name, &[]).protocol().is_empty())), ["demo"]);
 }
 
 #[test]

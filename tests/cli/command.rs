@@ -192,7 +192,7 @@ fn an_export_partitions_the_dataset_and_is_never_mixed_with_another_split() {
     let images = |name| read_npy::<_, ndarray::Array<f64, Ix3>>(file(name)).unwrap();
     assert_eq!(images("train_original.npy"), images("train_clean.npy"));
     let changes = images("train_sp-20.npy") - images("train_clean.npy");
-    assert_eq!(changes.axis_iter(Axis(0)).filter(|change| change.abs().sum() > 0.0).count(), 20, "two in each class");
+    assert_eq!(changes.axis_iter(Axis(0)).filter(|change| change.abs().sum() > 0.0).count(), 40, "all that train");
     assert!(!file("train_ms-20.npy").exists());
 
     succeeds(folder.path(), export);

@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 
 use serde::Deserialize;
 
+use crate::builtin::CARDS;
 use crate::data::dataset::Outline;
 use crate::data::limits::SAMPLES;
 use crate::data::load::{Load, one_or_many};
@@ -13,17 +14,6 @@ use crate::error::{Error, Result, refusal};
 use crate::settings::require;
 
 const FORMAT: u32 = 1;
-
-const BUILT_IN: [(&str, &str); 8] = [
-    ("coil", include_str!("../../../datasets/coil.toml")),
-    ("coil100", include_str!("../../../datasets/coil100.toml")),
-    ("digits", include_str!("../../../datasets/digits.toml")),
-    ("orl", include_str!("../../../datasets/orl.toml")),
-    ("pie", include_str!("../../../datasets/pie.toml")),
-    ("umist", include_str!("../../../datasets/umist.toml")),
-    ("yale", include_str!("../../../datasets/yale.toml")),
-    ("yaleb", include_str!("../../../datasets/yaleb.toml")),
-];
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -53,7 +43,7 @@ pub struct Card {
 pub fn names(folder: &Path) -> BTreeSet<String> {
     let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let own = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".toml")?.to_owned()));
-    own.filter(|name| !name.starts_with('.')).chain(BUILT_IN.map(|(name, _)| name.to_owned())).collect()
+    own.filter(|name| !name.starts_with('.')).chain(CARDS.names().map(str::to_owned)).collect()
 }
 
 impl Card {
@@ -64,8 +54,8 @@ impl Card {
             return Ok(None);
         };
         let path = folder.join(format!("{name}.toml"));
-        let text = match BUILT_IN.iter().find(|(known, _)| *known == name) {
-            Some((_, text)) if !path.exists() => (*text).to_owned(),
+        let text = match CARDS.find(&name) {
+            Some((_, text)) if !path.exists() => text.to_owned(),
             _ => std::fs::read_to_string(&path).map_err(Error::io(&path))?,
         };
         let card = Self::parse(&name, &text).map_err(|cause| refusal(&path, cause))?;

@@ -88,7 +88,7 @@ impl Pattern {
         Self(self.0, *corruption)
     }
 
-    fn levels(&self) -> usize {
+    pub fn levels(&self) -> usize {
         self.0.iter().map(|term| term.levels.len()).max().unwrap_or(0)
     }
 

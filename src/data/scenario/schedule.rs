@@ -34,7 +34,9 @@ impl TryFrom<Value> for Schedule {
             (Ok(count @ 1..), ..) => Ok(Self::PerClass(count)),
             (_, Ok(counts), _) if !counts.is_empty() => Ok(Self::Counts(counts)),
             (.., Some(word)) if word.trim().eq_ignore_ascii_case("all") => Ok(Self::All),
-            _ => Err("a schedule is a positive number of images a level in each class, a list of counts, or \"all\""),
+            _ => Err(
+                "a schedule is a positive number of images a level in each class, a list of counts, \"all\" or \"card\"",
+            ),
         }
     }
 }

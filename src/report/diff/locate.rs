@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::gaps::Diff;
+use crate::builtin::TABLES;
 use crate::error::{Error, Result, suggest};
 use crate::report::grid::Grid;
 use crate::report::recorded::Results;
 use crate::results::TABLE;
 use crate::results::{Manifest, folder_name, holds_results, spec_folders};
-use crate::spec::builtin::TABLES;
 
 /// Compares `ours` with `other`, or else with its published table. `ours` is a table, a spec's folder, or a
 /// folder of such folders; then the second part of the result says which of them could not be compared.

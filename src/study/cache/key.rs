@@ -36,7 +36,7 @@ impl Key {
 
     /// One split of this dataset, corrupted. The source's name is there because it seeds the draws.
     pub fn scenario(self, data: &Data, noise: &Noise, seed: u64) -> Self {
-        let schedule = (!noise.is_clean()).then_some((&data.schedule, data.corruption, data.noisy_test));
+        let schedule = (!noise.is_clean()).then_some((data.schedule_of(noise), data.corruption, data.noisy_test));
         let split = (data::SPLIT_VERSION, &data.split);
         self.with((
             data.source.name(),

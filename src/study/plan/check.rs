@@ -20,7 +20,7 @@ pub fn check(spec: &Spec, data: &Data, outline: &Outline) -> Result<Size> {
         let fits = |schedule, sizes| noise.pattern.check(schedule, sizes, &outline.image_shape);
         let test_sizes = [test];
         let fits_test = if data.noisy_test && test > 0 { fits(&Schedule::All, &test_sizes[..]) } else { Ok(()) };
-        fits(&data.schedule, &sizes).and(fits_test).map_err(|error| blame(&noise.place, error))?;
+        fits(data.schedule_of(noise), &sizes).and(fits_test).map_err(|error| blame(&noise.place, error))?;
     }
     let shape = [&[train], &outline.image_shape[..]].concat();
     for model in &spec.models {

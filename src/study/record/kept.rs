@@ -4,21 +4,59 @@ use std::path::Path;
 
 use itertools::Itertools;
 
+use crate::builtin::{PROTOCOLS, SPECS};
 use crate::results::{Repeat, manifest};
-use crate::spec::builtin::SPECS;
-use crate::spec::{Data, Published, Spec};
+use crate::spec::{Data, Published, Spec, protocol};
 
 /// What a copy starts with.
 const MARK: &str = "# To repeat these results, from this folder: ";
+/// What a copy puts before the line that names a protocol.
+const WRITTEN_OUT: &str = "# Written out above: ";
 
 fn absolute(path: &Path) -> String {
     path.canonicalize().unwrap_or_else(|_| path.to_owned()).to_string_lossy().into_owned()
 }
 
 /// The spec as the user wrote it, without what an earlier copy has added.
-fn own_text(spec: &Spec) -> &str {
+fn own_text(spec: &Spec) -> String {
     let text = &spec.document.text;
-    text.split_once("\n\n").filter(|_| text.starts_with(MARK)).map_or(text, |(_, own)| own)
+    let own = text.split_once("\n\n").filter(|_| text.starts_with(MARK));
+    own.map_or_else(|| text.clone(), |(_, own)| own.replace(WRITTEN_OUT, ""))
+}
+
+/// Where one of `lines` gives the top-level `key`, and the value there.
+fn top_level(lines: &[String], key: &str) -> Option<(usize, String)> {
+    let top = lines.iter().take_while(|line| !line.trim_start().starts_with('['));
+    top.enumerate().find_map(|(index, line)| {
+        let (own, value) = line.split_once('=')?;
+        own.trim().trim_matches(['"', '\'']).eq_ignore_ascii_case(key).then(|| (index, value.trim().to_owned()))
+    })
+}
+
+/// The spec's protocol as TOML: a line for each model, and one for each of its other entries.
+fn protocol_lines(spec: &Spec) -> Vec<String> {
+    let line = |(key, value): (String, &serde_json::Value)| format!("{}.{key} = {}", protocol::KEY, inline(value));
+    let protocol = spec.protocol();
+    let models = protocol.get("model").and_then(|models| models.as_object()).into_iter().flatten();
+    let others = protocol.iter().filter(|(key, _)| *key != "model").map(|(key, value)| (key.clone(), value));
+    others.chain(models.map(|(kind, entry)| (format!("model.{kind}"), entry))).map(line).collect()
+}
+
+fn inline(value: &impl serde::Serialize) -> toml::Value {
+    toml::Value::try_from(value).expect("it was read from TOML")
+}
+
+/// Each `--set`. One that names a protocol's file gives its content instead.
+fn edits(spec: &Spec) -> Vec<String> {
+    let file = spec.document.protocol.as_ref().zip(spec.document.root[protocol::KEY].as_str());
+    let is_own = file.is_some_and(|(file, name)| !PROTOCOLS.has(name, &file.text));
+    let edit = |edit: &str| match edit.split_once('=') {
+        Some((key, _)) if is_own && key.trim().eq_ignore_ascii_case(protocol::KEY) => {
+            format!("{key}={}", inline(&spec.protocol()))
+        }
+        _ => edit.to_owned(),
+    };
+    spec.document.edits().map(edit).collect()
 }
 
 pub fn repeat(spec: &Spec) -> Repeat {
@@ -37,11 +75,13 @@ pub fn repeat(spec: &Spec) -> Repeat {
         _ => None,
     };
     let file = format!("{}.toml", spec.name);
+    let edits = edits(spec);
+    let runs_by_name = || Spec::shipped(&spec.name, &edits).is_ok_and(|shipped| shipped.protocol() == spec.protocol());
     Repeat {
         file: if file.eq_ignore_ascii_case(manifest::FILE) { format!("spec/{file}") } else { file },
-        built_in: SPECS.has(&spec.name, own_text(spec)),
-        edits: spec.document.edits().map(str::to_owned).collect(),
-        directory: spec.document.edits().any(has_path).then(|| absolute(Path::new("."))),
+        built_in: SPECS.has(&spec.name, &own_text(spec)) && runs_by_name(),
+        directory: edits.iter().any(|edit| has_path(edit)).then(|| absolute(Path::new("."))),
+        edits,
         data: spec.data.iter().map(needed).chain(published).unique().collect(),
     }
 }
@@ -58,13 +98,16 @@ pub fn file(spec: &Spec, folder: &Path) -> Option<(String, Vec<u8>)> {
     };
     let line = format!("{MARK}{}   # It needs the data {}.", repeat.command(&[&path]), repeat.data.join(", "));
     let mut head = line.replace(char::is_control, " ");
+    let mut lines = own_text(spec).lines().map(str::to_owned).collect_vec();
     // The copy lies elsewhere than the spec, so it says where paths start, in place of the spec's own `base`.
-    let is_base = |line: &&str| line.split_once('=').is_some_and(|(key, _)| key.trim().eq_ignore_ascii_case("base"));
-    let mut lines = own_text(spec).lines().collect_vec();
     if !repeat.built_in {
         head += &format!("\nbase = {}", toml::Value::from(absolute(&spec.folder)));
-        let own = lines.iter().take_while(|line| !line.trim_start().starts_with('[')).position(is_base);
-        own.into_iter().for_each(|index| _ = lines.remove(index));
+        top_level(&lines, "base").into_iter().for_each(|(index, _)| _ = lines.remove(index));
+    }
+    // The protocol's file may change or go.
+    if let Some((index, _)) = top_level(&lines, protocol::KEY).filter(|(_, value)| value.starts_with(['"', '\''])) {
+        lines[index].insert_str(0, WRITTEN_OUT);
+        head = [head].into_iter().chain(protocol_lines(spec)).join("\n");
     }
     Some((repeat.file, format!("{head}\n\n{}\n", lines.join("\n")).into_bytes()))
 }

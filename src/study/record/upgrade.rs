@@ -3,26 +3,36 @@
 use serde_json::{Value, json};
 
 use crate::results::{Manifest, Run};
+use crate::score::classify;
 use crate::settings::Settings;
-use crate::spec::{Method, place};
+use crate::spec::Method;
 use crate::study::plan::{Plan, Product, Unit};
+
+/// What models did before they had these settings, whatever the defaults are now. Any other setting that format 1
+/// lacks must be unset.
+fn implied_by_format_1() -> Value {
+    json!({ "encoding": "together", "mask": "missing", "normalize": "none", "precision": "single", "retry": false })
+}
 
 /// Whether `run`, of the folder with the `earlier` manifest, is this product of `unit`: the same names, images and
 /// settings. Format 1 does not say which files a command read, so its runs are not recognised.
 pub fn is_same(earlier: &Manifest, run: &Run, plan: &Plan, unit: &Unit, product: Product) -> bool {
     let recorded = |tables: &std::collections::BTreeMap<String, toml::Table>, name: &str| json!(tables.get(name));
-    // A setting that came later is at its default, unless the spec gives it.
-    let agree = |recorded: Value, now: Settings, table: &[String]| {
-        let is_default = |key: &str| !plan.spec.document.has(&[table, &place(&[key])].concat());
-        recorded.is_object()
-            && now.iter().all(|(key, value)| recorded.get(key).map_or_else(|| is_default(key), |old| old == value))
-            && recorded.as_object().into_iter().flatten().all(|(key, old)| now.get(key) == Some(old))
+    let agree = |recorded: Value, now: Settings, implied: &Value| {
+        // Beside a given rank, the share from which one is estimated has no say.
+        let is_idle = |key: &str| key == "energy" && !recorded["rank"].is_null();
+        let then = |key: &str| recorded.get(key).unwrap_or(&implied[key]);
+        recorded
+            .as_object()
+            .is_some_and(|old| old.keys().chain(now.keys()).all(|key| is_idle(key) || now.get(key) == Some(then(key))))
     };
     let (mut data, mut data_now) = (recorded(&earlier.spec.data, &run.dataset), unit.data.resolved());
     (data["noise"], data_now["noise"]) = (Value::Null, Value::Null);
     let scored_alike = match product {
         Product::Score(scorer) => {
-            agree(recorded(&earlier.spec.classifier, &run.classifier), scorer.settings(), &scorer.place)
+            let plain =
+                classify::build(scorer.kind, &Settings::new()).map(|plain| plain.settings()).unwrap_or_default();
+            agree(recorded(&earlier.spec.classifier, &run.classifier), scorer.settings(), &plain.into())
         }
         Product::Errors(averaging) => json!(earlier.spec.others.get("error")) == json!(averaging),
         _ => false,
@@ -30,6 +40,6 @@ pub fn is_same(earlier: &Manifest, run: &Run, plan: &Plan, unit: &Unit, product:
     earlier.checksums.get(&run.dataset) == plan.checksums.get(run.dataset.as_str())
         && data == data_now
         && unit.model.recipes().all(|recipe| matches!(recipe.method, Method::BuiltIn(_)))
-        && agree(recorded(&earlier.spec.model, &run.model), unit.model.settings(), &unit.model.place)
+        && agree(recorded(&earlier.spec.model, &run.model), unit.model.settings(), &implied_by_format_1())
         && scored_alike
 }

@@ -46,7 +46,7 @@ impl<'a> Scenario<'a> {
             Ok(images)
         };
         let train_labels: Vec<usize> = partition.train.iter().map(|index| labels[*index]).collect();
-        let train = corrupted(&partition.train, &data.schedule, &train_labels, name)?;
+        let train = corrupted(&partition.train, data.schedule_of(noise), &train_labels, name)?;
         // As one class, so that no label bears on which image gets which level.
         let test =
             || corrupted(&partition.test, &Schedule::All, &vec![0; partition.test.len()], &format!("{name}/test"));

@@ -57,7 +57,10 @@ fn a_forced_run_that_fails_leaves_no_earlier_result_behind() {
 fn a_picked_run_in_a_folder_of_format_1_keeps_the_other_results_unless_their_settings_changed() {
     let study = Study::new();
     let fixture = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
-    study.write("study.toml", std::fs::read(fixture.join("study.toml")).unwrap());
+    study.write(
+        "study.toml",
+        format!("protocol = 'linf-paper'\n{}", std::fs::read_to_string(fixture.join("study.toml")).unwrap()),
+    );
     for (out, flags, status) in [("same", "", "ok"), ("changed", "--set model.small.encoding=alone", "pending")] {
         for file in std::fs::read_dir(fixture.join("study")).unwrap().map(Result::unwrap) {
             study.write(&format!("{out}/study/{}", file.file_name().display()), std::fs::read(file.path()).unwrap());

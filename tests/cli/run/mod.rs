@@ -5,6 +5,7 @@ mod cache;
 mod files;
 #[cfg(unix)]
 mod interruptions;
+mod protocol;
 mod refusals;
 mod sweeps;
 mod tasks;

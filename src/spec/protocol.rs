@@ -1,0 +1,106 @@
+//! A spec's protocol: a file of defaults for its models, classifiers, noise, loading and split.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::data;
+use super::document::{Document, read_text};
+use super::node::Node;
+use super::recipe::{Recipe, Treatment};
+use crate::builtin::PROTOCOLS;
+use crate::data::{Load, Split};
+use crate::error::{Error, Result, suggest};
+use crate::model::kinds;
+use crate::outside;
+use crate::score::classify;
+use crate::settings::{self, Settings};
+
+pub const KEY: &str = "protocol";
+const KEYS: [&str; 6] = ["name", "model", "classifier", "corruption", "load", "split"];
+
+/// The file that `node` names. It names none if it is left out, `false`, or the protocol itself as a table.
+pub fn find(node: &Node, folder: &Path) -> Result<Option<Document>> {
+    if !node.is_given() || node.value == false || node.value.is_object() {
+        return Ok(None);
+    }
+    let (typed, base) = (node.text()?, node.base(folder));
+    let is_path = typed.contains(['/', '\\']) || typed.to_lowercase().ends_with(".toml");
+    let name = typed.to_lowercase();
+    let files = [format!("{typed}.toml"), format!("{name}.toml")];
+    let folders = [folder.join("configs/protocols"), folder.join("protocols"), "configs/protocols".into()];
+    let path = match is_path {
+        true => Some(base.join(&typed)),
+        false => itertools::iproduct!(&folders, &files).map(|(at, file)| at.join(file)).find(|path| path.is_file()),
+    };
+    match path {
+        Some(path) => {
+            let text = read_text(&path, "a protocol").map_err(|error| node.blame(error))?;
+            Document::parse(&path.to_string_lossy(), &text).map(Some)
+        }
+        None => built_in(&name)?.map(Some).ok_or_else(|| {
+            let remedy = suggest(&name, PROTOCOLS.names());
+            node.error(format!(
+                "unknown protocol `{typed}`; {remedy}\nfor a file of your own, write its path, as in \"{typed}.toml\""
+            ))
+        }),
+    }
+}
+
+pub fn built_in(name: &str) -> Result<Option<Document>> {
+    PROTOCOLS.find(name).map(|(name, text)| Document::parse(&format!("{name} (built in)"), text)).transpose()
+}
+
+/// Checks every entry on its own, whether the spec uses it or not.
+pub fn check(protocol: &Node) -> Result<()> {
+    if !protocol.value.is_object() {
+        return Ok(());
+    }
+    protocol.allow(&KEYS)?;
+    protocol.get("name").parsed::<String>()?;
+    for (kind, entry) in entries(&protocol.get("model"), kinds::names().chain(outside::KINDS.iter().copied()))? {
+        if outside::KINDS.contains(&kind) {
+            entry.allow(&Vec::from_iter(settings::resolved(&Treatment::default()).keys()))?;
+            settings::parse::<Treatment>(&entry.table(&[])?).map_err(|error| entry.blame(error))?;
+        } else {
+            Recipe::new(kind, &entry.table(&[])?, Path::new(".")).map_err(|error| entry.blame(error))?;
+        }
+    }
+    for (kind, entry) in entries(&protocol.get("classifier"), classify::kinds())? {
+        classify::build(kind, &entry.table(&[])?).map_err(|error| entry.blame(error))?;
+    }
+    data::check_corruption(&protocol.get("corruption"))?;
+    let (load, split) = (protocol.get("load"), protocol.get("split"));
+    load.fields::<Load>(&[])?.check().map_err(|error| load.blame(error))?;
+    match split.fields::<Split>(&[])?.file {
+        Some(_) => {
+            Err(split.blame(Error::setting("file", "lists of indices belong to one dataset; give them in the spec")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The tables under `group`, each of which must be named after one of `kinds`.
+fn entries<'a>(group: &Node<'a>, kinds: impl Iterator<Item = &'static str>) -> Result<Vec<(&'static str, Node<'a>)>> {
+    let kinds = Vec::from_iter(kinds);
+    group.allow(&kinds)?;
+    let entries = Vec::from_iter(kinds.iter().map(|kind| (*kind, group.get(kind))).filter(|(_, node)| node.is_given()));
+    for (_, entry) in &entries {
+        if let Some(node) = ["kind", "sweep", "tune"].map(|key| entry.get(key)).into_iter().find(Node::is_given) {
+            return Err(
+                node.error("a protocol holds plain settings by kind; write variants, sweeps and tuning in the spec")
+            );
+        }
+    }
+    Ok(entries)
+}
+
+/// What the protocol of the spec in `document` holds, with its name; empty where it has none.
+pub fn content(document: &Document) -> Settings {
+    let mut protocol = Node::protocol(document).value.as_object().cloned().unwrap_or_default();
+    if let Value::String(typed) = &document.root[KEY] {
+        let file = Path::new(typed.trim()).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        protocol.entry("name").or_insert_with(|| file.trim_end_matches(".toml").into());
+    }
+    protocol
+}

@@ -1,0 +1,42 @@
+//! Which of a model's settings say its rank: its own, the spec's top-level `rank`, or the protocol's.
+
+use super::node::Node;
+use super::recipe::PARAMETERS;
+use crate::model::Estimator;
+use crate::settings::Settings;
+
+pub const RANK: &str = "rank";
+/// The keys that say how a rank is estimated, where none is given.
+const ESTIMATE: [&str; 2] = ["energy", "rank_from"];
+
+/// The model's `own` settings, with the top-level `rank` where that applies. In a file it yields to what the model's
+/// `table` says; on the command line, only to the command line.
+pub fn with_shared(mut own: Settings, kind: &str, table: &Node) -> Settings {
+    let (document, shared) = (table.document, Node::root(table.document).get(RANK));
+    let is_typed = document.is_edited(&shared.place);
+    let yields = |node: Node| node.is_given() && (!is_typed || document.is_edited(&node.place));
+    if !shared.is_given() || ESTIMATE.iter().chain([&RANK]).any(|key| yields(table.get(key))) {
+        return own;
+    }
+    if Estimator::new(kind, &Settings::new()).is_ok_and(|plain| plain.settings().contains_key(RANK)) {
+        own.retain(|key, _| !ESTIMATE.contains(&key.as_str()));
+        own.insert(RANK.into(), shared.value.clone());
+    }
+    for (key, value) in own.get_mut(PARAMETERS).and_then(|table| table.as_object_mut()).into_iter().flatten() {
+        if [RANK, "n_components"].contains(&key.as_str()) && !yields(table.get(PARAMETERS).get(key)) {
+            value.clone_from(shared.value);
+        }
+    }
+    own
+}
+
+/// The `own` settings over the protocol's. A rank that is given and one that is estimated exclude each other.
+pub fn over(own: Settings, mut protocol: Settings) -> Settings {
+    if own.contains_key(RANK) {
+        protocol.retain(|key, _| !ESTIMATE.contains(&key.as_str()));
+    } else if ESTIMATE.iter().any(|key| own.contains_key(*key)) {
+        protocol.remove(RANK);
+    }
+    protocol.extend(own);
+    protocol
+}
