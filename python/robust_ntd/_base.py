@@ -8,7 +8,7 @@ import math
 import os
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -33,6 +33,9 @@ MOST_AXES = 32
 class Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A subclass names the kind of model. Keywords that it does not know are the model's settings."""
 
+    # The settings whose defaults differ from those of `ntd fit`.
+    _DEFAULTS: ClassVar[dict[str, Any]] = {}
+
     def __init__(self, rank: Rank, shape: Shape, random_state: Seed, settings: dict[str, Any]) -> None:
         self.rank = rank
         self.shape = shape
@@ -56,7 +59,9 @@ class Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         return self._settings[name]
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in self.__dict__.get("_settings", ()):
+        # Private and fitted attributes have an underscore at one end. Any other that is no parameter is a setting.
+        is_plain = not (name.startswith("_") or name.endswith("_") or hasattr(type(self), name))
+        if is_plain and "_settings" in self.__dict__ and name not in self._get_param_names():
             name, value = "_settings", self._settings | {name: value}
         super().__setattr__(name, value)
 
@@ -79,9 +84,9 @@ class Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
             raise ValueError(f"`shape` is {self.shape!r}; give the sides of one sample, such as (32, 32)")
         samples, is_flat = self._samples(X, None if self.shape is None else tuple(self.shape), reset=True)
         samples, rank = self._arranged(samples)
-        settings = self._settings if rank is None else {**self._settings, "rank": rank}
-        model = _native.fit(kind, json.dumps(settings, default=_plain), self._seed(), samples)
-        for note in self._adopt(model, is_flat)["warnings"]:
+        settings = {**self._DEFAULTS, **self._settings} | ({} if rank is None else {"rank": rank})
+        model = _native.fit(kind, json.dumps(settings, default=_plain), self._seed(), samples, is_flat)
+        for note in self._adopt(model)["warnings"]:
             warnings.warn(note, stacklevel=2)
         if self.converged_ is False:
             text = "the fit reached its last iteration before it converged; raise `max_iterations`"
@@ -113,7 +118,7 @@ class Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         """The training samples' decomposition as TensorLy's `(core, factors)`. The first factor is the identity."""
         check_is_fitted(self)
         is_repaired = json.loads(self._model.metadata())["settings"].get("features") == "repaired"
-        if is_repaired or tuple(factor.shape[1] for factor in self.factors_) != self.rank_:
+        if is_repaired or tuple(factor.shape[1] for factor in self.factors_) != self.core_.shape[1:]:
             raise ValueError("this model's codes are no cores; fit Tucker or NMF, and `mixture` with features='core'")
         return self.core_, [np.eye(len(self.core_)), *self.factors_]
 
@@ -135,8 +140,7 @@ class Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
 
     def _samples(self, X: ArrayLike, shape: tuple[int, ...] | None, reset: bool) -> tuple[Array, bool]:
         """`X` as a stack of samples of `shape`, and whether it came as rows."""
-        if isinstance(X, np.ma.MaskedArray):
-            X = np.ma.filled(X.astype(np.float64), np.nan)
+        X = _with_holes(X)
         # A fit takes single precision as it is.
         dtype = [np.float64, np.float32] if reset else np.float64
         array: Array = check_array(X, dtype=dtype, allow_nd=True, ensure_all_finite=False, estimator=self)
@@ -157,23 +161,32 @@ class Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
             raise ValueError(f"Negative values in data, the first at {place}; shift or rescale the data")
         return np.require(array.reshape(-1, *shape) if shape else array, requirements="A"), is_flat
 
-    def _adopt(self, model: _native.Fitted, is_flat: bool) -> dict[str, Any]:
+    def _adopt(self, model: _native.Fitted) -> dict[str, Any]:
         """Sets the fitted attributes from `model`, and returns its metadata."""
         metadata: dict[str, Any] = json.loads(model.metadata())
         factors = itertools.takewhile(
             lambda factor: factor is not None, (model.array(f"factor_{mode}") for mode in itertools.count())
         )
-        self._model, self._is_flat = model, is_flat
+        self._model = model
         self.sample_shape_: tuple[int, ...] = tuple(metadata["sample_shape"])
+        self._is_flat: bool = metadata.get("came_as_rows", self.sample_shape_[1:] in [(), (1,)])
         self.n_features_in_ = math.prod(self.sample_shape_)
         self.factors_: list[Array] = [np.asarray(factor) for factor in factors]
         self.core_: Array = np.asarray(model.array("core"))
-        self.rank_: tuple[int, ...] = self.core_.shape[1:]
+        self.rank_: tuple[int, ...] = tuple(model.rank())
         self.objective_: Array = np.asarray(model.array("objective"))
         self.n_iter_ = len(self.objective_)
         self.converged_ = {"converged": True, "capped": False}.get(metadata["ending"])
-        self._n_features_out = math.prod(self.rank_)
+        self._n_features_out = math.prod(self.core_.shape[1:])
         return metadata
+
+
+def _with_holes(X: Any, depth: int = 0) -> Any:  # noqa: ANN401
+    """`X` with NaN for each masked entry, also where masked arrays lie in lists, whose masks NumPy would drop."""
+    if isinstance(X, np.ma.MaskedArray) and X.dtype != object:
+        return np.ma.filled(X.astype(np.float64), np.nan)
+    is_nested = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.dtype == object and X.ndim > 0)
+    return [_with_holes(item, depth + 1) for item in X] if is_nested and depth < MOST_AXES else X
 
 
 def _is_shape(shape: object) -> bool:

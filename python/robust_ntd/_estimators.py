@@ -85,7 +85,8 @@ class Tucker(_Family):
 
 
 class NMF(_Family):
-    """Nonnegative matrix factorisation of the flattened samples. A sample's features are its coefficients.
+    """Nonnegative matrix factorisation of the flattened samples. A sample's features are its coefficients,
+    which are not negative, unless `features="isometric"` is given.
 
     `loss` is `"l2"`, `"kl"`, `"manhattan"`, `"l21"`, `"huber"`, `"cim"` or `"cauchy"`. The rest is as for `Extractor`.
     """
@@ -93,6 +94,7 @@ class NMF(_Family):
     _KINDS: ClassVar = {"l2": "nmf"} | {
         loss: f"{loss}-nmf" for loss in ["kl", "manhattan", "l21", "huber", "cim", "cauchy"]
     }
+    _DEFAULTS: ClassVar = {"features": "core"}
 
     @property
     def components_(self) -> Array:
@@ -113,5 +115,5 @@ def load(path: str | os.PathLike[str]) -> Tucker | NMF | Extractor:
                 estimator = family(loss)
     settings = {key: value for key, value in metadata["settings"].items() if value is not None}
     estimator.set_params(shape=shape, random_state=metadata["seed"], **settings)
-    estimator._adopt(model, is_flat=shape[1:] in [(), (1,)])
+    estimator._adopt(model)
     return estimator

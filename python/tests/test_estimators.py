@@ -168,3 +168,42 @@ def test_a_long_fit_lets_other_threads_run_and_stops_on_ctrl_c():
             assert process.communicate(timeout=60)[0] == "stopped\n"
         finally:
             process.kill()
+
+
+def test_masks_count_inside_lists(images):
+    holes = np.random.default_rng(1).random(images.shape) < 0.15
+    masked = np.ma.masked_array(np.where(holes, 99.0, images), holes)
+    features = Tucker(rank=3).fit_transform(np.where(holes, np.nan, images))
+    for form in [list(masked), tuple(masked), [list(image) for image in masked]]:
+        np.testing.assert_array_equal(Tucker(rank=3).fit_transform(form), features)
+
+
+def test_a_setting_that_is_first_given_as_an_attribute_counts(images):
+    model = Tucker("linf", rank=2)
+    model.max_iterations = 3
+    assert model.fit(images).n_iter_ == clone(model).fit(images).n_iter_ == 3
+    model.max_iteration = 4
+    with pytest.raises(ValueError, match="did you mean `max_iterations`"):
+        model.fit(images)
+
+
+@pytest.mark.parametrize(("shape", "given"), [((6, 5), (-1, 30)), (None, (-1, 6, 5)), (None, (-1, 30, 1))])
+def test_a_loaded_model_rebuilds_samples_in_the_shape_that_they_came_in(shape, given, images, tmp_path):
+    samples = images.reshape(given)
+    Tucker(rank=1, shape=shape).fit(samples).save(tmp_path / "model.npz")
+    model = load(tmp_path / "model.npz")
+    assert model.inverse_transform(model.transform(samples)).shape == samples.shape
+
+
+def test_the_rank_of_mixture_is_that_of_its_factors(images):
+    model = Tucker("mixture", rank=(3, 2)).fit(images)
+    assert model.rank_ == (3, 2)
+    assert len(model.get_feature_names_out()) == model.transform(images).shape[1]
+
+
+@pytest.mark.parametrize("loss", NMF._KINDS)
+def test_the_features_of_nmf_are_its_nonnegative_coefficients(loss, images):
+    model = NMF(loss, rank=3, max_iterations=5)
+    codes = model.fit_transform(images)
+    assert (codes >= 0).all()
+    np.testing.assert_allclose(codes @ model.components_, model.inverse_transform(codes).reshape(len(codes), -1))

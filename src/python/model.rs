@@ -29,11 +29,11 @@ pub enum Samples<'py> {
 }
 
 #[pyfunction]
-pub fn fit(py: Python, kind: &str, settings: &str, seed: u64, samples: Samples) -> PyResult<Fitted> {
+pub fn fit(py: Python, kind: &str, settings: &str, seed: u64, samples: Samples, as_rows: bool) -> PyResult<Fitted> {
     let settings: Settings = serde_json::from_str(settings)
         .map_err(|_| PyValueError::new_err("a setting is not finite, or is nested too deeply; give plain numbers"))?;
     let params = settings.into_iter().fold(Params::new(kind), |all, (key, value)| all.set(&key, value));
-    let (model, _) = match samples {
+    let (mut model, _) = match samples {
         Samples::Single(samples) => {
             let samples = owned(&samples);
             interruptibly(py, move |_| params.estimator()?.fit(samples.view(), seed, None))
@@ -43,6 +43,7 @@ pub fn fit(py: Python, kind: &str, settings: &str, seed: u64, samples: Samples) 
             interruptibly(py, move |_| params.estimator()?.fit(samples.view(), seed, None))
         }
     }?;
+    model.set_came_as_rows(as_rows);
     Ok(Fitted(model.into()))
 }
 
@@ -69,6 +70,10 @@ impl Fitted {
 
     fn metadata(&self) -> String {
         serde_json::json!(self.0.metadata()).to_string()
+    }
+
+    fn rank(&self) -> Vec<usize> {
+        self.0.rank()
     }
 
     fn array<'py>(&self, py: Python<'py>, name: &str) -> Option<Bound<'py, PyArrayDyn<f64>>> {

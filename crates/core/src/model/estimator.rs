@@ -85,6 +85,7 @@ impl Estimator {
             seed,
             sample_shape: samples.shape()[1..].to_vec(),
             preparation: None,
+            came_as_rows: None,
             ending: summary.ending,
             warnings: summary.warnings.clone(),
         };

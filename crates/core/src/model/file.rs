@@ -41,6 +41,9 @@ pub struct Metadata {
     pub sample_shape: Vec<usize>,
     /// How images became samples. `None` if the samples came as an array.
     pub preparation: Option<Value>,
+    /// Whether Python gave each sample as a flat row, and so expects rows back. No other writer says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub came_as_rows: Option<bool>,
     /// How the fit ended. Format 1 does not say.
     #[serde(default)]
     pub ending: Ending,

@@ -178,6 +178,11 @@ impl Model {
         self.arrays[CORE].view()
     }
 
+    /// The rank of each mode of a Tucker model, or else the shape of a code.
+    pub fn rank(&self) -> Vec<usize> {
+        self.fitted.rank().unwrap_or_else(|| self.core().shape()[1..].to_vec())
+    }
+
     /// The model's own objective after each iteration; empty for a method in closed form.
     pub fn objective(&self) -> &[f64] {
         self.arrays[OBJECTIVE].as_slice().expect("a vector is contiguous")
@@ -214,6 +219,11 @@ impl Model {
     #[doc(hidden)]
     pub fn set_preparation(&mut self, preparation: Option<Value>) {
         self.metadata.preparation = preparation;
+    }
+
+    #[doc(hidden)]
+    pub fn set_came_as_rows(&mut self, rows: bool) {
+        self.metadata.came_as_rows = Some(rows);
     }
 
     /// The flattened samples that `codes` stand for.

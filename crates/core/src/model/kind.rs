@@ -143,6 +143,11 @@ pub trait Fitted: Send + Sync {
         Vec::new()
     }
 
+    /// The rank of each mode, where that is not the shape of a code.
+    fn rank(&self) -> Option<Vec<usize>> {
+        None
+    }
+
     /// The shape of one code, where the model fixes it. The codes in its file are checked against this.
     fn code_shape(&self) -> Option<Vec<usize>> {
         None

@@ -169,6 +169,10 @@ impl Fitted for Repairer {
         self.learned.outlier_law()
     }
 
+    fn rank(&self) -> Option<Vec<usize>> {
+        Some(self.learned.subspace.ranks())
+    }
+
     fn code_shape(&self) -> Option<Vec<usize>> {
         Some(self.shape())
     }
