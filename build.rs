@@ -23,12 +23,12 @@ fn main() -> io::Result<()> {
             names.extend(file.strip_suffix(ending).filter(|name| !name.starts_with('.')).map(str::to_owned));
         }
         names.sort_by_key(|name| (order.lines().position(|line| line == name).unwrap_or(usize::MAX), name.clone()));
-        code += &format!("pub const {list}: Files = Files(&[\n");
+        code += &format!("pub const {list}: Files = Files {{ folder: {folder:?}, ending: {ending:?}, texts: &[\n");
         for name in names {
             let path = format!("/{folder}/{name}{ending}");
             code += &format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {path:?}))),\n");
         }
-        code += "]);\n";
+        code += "] };\n";
     }
     fs::write(Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("builtin.rs"), code)
 }

@@ -53,6 +53,10 @@ mod data;
 pub mod internals;
 #[cfg(feature = "cli")]
 mod outside;
+#[cfg(feature = "cli")]
+mod ownership;
+#[cfg(feature = "cli")]
+mod paths;
 #[cfg(feature = "python")]
 mod python;
 #[cfg(feature = "cli")]

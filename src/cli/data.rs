@@ -7,6 +7,7 @@ use super::terminal::{Outcome, print};
 use crate::atomic;
 use crate::data::{Dataset, Load, Source, Store, class_sizes, sheet};
 use crate::error::{Error, Result};
+use crate::ownership::refuse_taken;
 use crate::text::shape_text;
 
 /// Cards in this folder, below the working one, win over the built-in ones.
@@ -127,6 +128,8 @@ fn show(source: &Source, sheet_path: Option<PathBuf>, store: &Store) -> Result<(
     {
         return Err(Error::Input(format!("--sheet {}: a contact sheet's name must end in .png", path.display())));
     }
+    let path = sheet_path.unwrap_or_else(|| format!("{}{}", source.name(), sheet::SUFFIX).into());
+    refuse_taken((!sheet::is_at(&path)).then(|| path.clone()), "give the contact sheet another place with --sheet")?;
     fetch(source, store)?;
     let dataset = source.load(store)?;
     let mut lines = vec![("source", whereabouts(source, store))];
@@ -138,7 +141,6 @@ fn show(source: &Source, sheet_path: Option<PathBuf>, store: &Store) -> Result<(
     let lines = lines.iter().filter(|(_, text)| !text.is_empty()).map(|(key, text)| format!("{key:10} {text}\n"));
     print(format_args!("{}: {}\n{}", source.name(), dataset.outline(), lines.collect::<String>()))?;
 
-    let path = sheet_path.unwrap_or_else(|| format!("{}{}", source.name(), sheet::SUFFIX).into());
     atomic::write(&path, &sheet::png(&dataset))
         .map_err(|error| Error::Input(format!("{error}; give the contact sheet another place with --sheet")))?;
     let cut =

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::iproduct;
 use ndarray::Array1;
 
 use super::run::Selection;
@@ -9,13 +10,16 @@ use super::terminal::{Outcome, print, tell, warn};
 use crate::arrays::npy;
 use crate::data::Dataset;
 use crate::error::{Error, Result};
-use crate::spec::Spec;
+use crate::ownership::{refuse_taken, starts_with};
+use crate::spec::{Noise, Spec};
 use crate::study::Scenario;
 use crate::text::shape_text;
 use crate::{atomic, csv_text};
 
 /// Rises when the names or the meaning of the exported files change.
 const FORMAT: i64 = 1;
+/// The file that says so, and that marks a folder as an export.
+const RECORD: &str = "export.toml";
 
 /// Write the training and test images exactly as a spec's models see them, as .npy files
 #[derive(clap::Args)]
@@ -28,7 +32,7 @@ Examples:
   ntd export table2-coil --noise sp-10-30-50 --seed 1 --out splits"
 )]
 pub struct Args {
-    /// A TOML file, or the name of a built-in spec
+    /// A TOML file, or the name of a spec in configs/ or built in
     #[arg(value_name = "SPEC")]
     spec: String,
     /// The folder to write into; the spec gets a folder of its name in it
@@ -42,6 +46,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let (picks, store) = (args.selection.picks(), args.selection.store());
     let spec = Spec::load(&args.spec, &args.selection.edits)?;
     picks.check(std::slice::from_ref(&spec))?;
+    tell(format_args!("Read {}", spec.document.origin));
     spec.warnings.iter().for_each(warn);
     for data in spec.data.iter().filter(|data| picks.has_data(data)) {
         super::download::fetch(&data.source, &store)?;
@@ -51,6 +56,13 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         let name = data.name.replace(std::path::is_separator, "_").replace("..", "__");
         for &seed in spec.seeds.iter().filter(|seed| picks.has_seed(**seed)) {
             let folder = args.out.join(&spec.name).join(&name).join(format!("seed-{seed}"));
+            if !starts_with(&folder.join(RECORD), "format = ") {
+                let noisy = iproduct!(["train", "test"], &data.noise);
+                refuse_taken(
+                    noisy.map(|(set, noise)| noisy_path(&folder, set, noise)),
+                    "name another folder with --out",
+                )?;
+            }
             for (index, noise) in data.noise.iter().filter(|noise| picks.has_noise(noise)).enumerate() {
                 let scenario = Scenario::new(&dataset, data, noise, seed, false)?;
                 if index == 0 {
@@ -60,7 +72,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
                 for (set, images) in
                     [("train", &scenario.train)].into_iter().chain(test.iter().map(|test| ("test", test)))
                 {
-                    let path = folder.join(format!("{set}_{}.npy", noise.name));
+                    let path = noisy_path(&folder, set, noise);
                     atomic::write(&path, &npy::to_bytes(images.view()))?;
                     print(format_args!("{}: {}\n", path.display(), shape_text(images.shape())))?;
                 }
@@ -68,6 +80,10 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         }
     }
     Ok(Outcome::Done)
+}
+
+fn noisy_path(folder: &Path, set: &str, noise: &Noise) -> PathBuf {
+    folder.join(format!("{set}_{}.npy", noise.name))
 }
 
 /// Writes what all the noise patterns of one seed share.
@@ -81,7 +97,7 @@ fn write_split(dataset: &Dataset, scenario: &Scenario, folder: &Path) -> Result<
         ("test_labels.npy", integers(&scenario.test_labels())),
         ("test_indices.npy", integers(test)),
         ("images.csv", image_table(dataset)),
-        ("export.toml", format!("format = {FORMAT}\nseed = {}\n", scenario.seed).into_bytes()),
+        (RECORD, format!("format = {FORMAT}\nseed = {}\n", scenario.seed).into_bytes()),
     ]
     .map(|(name, bytes)| (folder.join(name), bytes));
     // An earlier export's corrupted images would not match the labels of another split.

@@ -49,6 +49,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
             out.display()
         )));
     }
+    super::fit::input::check_place(&out, source.holds(&store, &out))?;
     download::fetch(&source, &store)?;
     let dataset = source.load(&store)?;
     let outline = dataset.outline();
@@ -70,7 +71,7 @@ fn mention(source: &Source, store: &Store, out: &Path) -> Result<String> {
     let absolute = |path: &Path| std::path::absolute(path).map_err(Error::io(path));
     let (path, out) = (absolute(&path)?, absolute(out)?);
     let below = out.parent().and_then(|folder| path.strip_prefix(folder).ok());
-    Ok(below.map_or(path.clone(), |below| Path::new(".").join(below)).to_string_lossy().into_owned())
+    Ok(crate::paths::hide_home(&below.map_or(path.clone(), |below| Path::new(".").join(below)).to_string_lossy()))
 }
 
 /// A card's own split; else the data's training side or half of each class, or less of a large dataset.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::fit::input::{Input, announce, check_out};
+use super::fit::input::{Input, announce};
 use super::terminal::Outcome;
 use super::terminal::warn;
 use crate::arrays::npy;
@@ -14,6 +14,7 @@ use crate::data::prepare::Preparation;
 use crate::error::{Result, refusal};
 use crate::model::Model;
 use crate::model::kind::Encoded;
+use crate::ownership::has_mark;
 use crate::solve::stop::Ending;
 use crate::tensor::dense::largest;
 use crate::text::shape_text;
@@ -47,7 +48,7 @@ pub struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let Args { input, out, .. } = &args;
-    check_out(out, &[&args.model, Path::new(&input.data)])?;
+    input.check_out(out, Some(&args.model), is_output)?;
     let model = Model::load(&args.model)?;
     let prepared = model.preparation().map(Preparation::deserialize).transpose().map_err(|error| {
         refusal(&args.model, format!("its `preparation` is damaged ({error}); restore it from a copy, or fit it again"))
@@ -93,4 +94,9 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     };
     let (count, each) = (result.shape()[0], shape_text(&result.shape()[1..]));
     announce(out, format_args!("{count} samples of {each} {what}"))
+}
+
+/// Whether the file at `path` is of the kind that this command writes: an array of `float64` with a row for each sample.
+fn is_output(path: &Path) -> bool {
+    ["NUMPY", "'<f8'"].iter().all(|mark| has_mark(path, mark)) && !has_mark(path, ",)")
 }

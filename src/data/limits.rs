@@ -4,6 +4,8 @@ pub use crate::arrays::limits::{AXES, values};
 
 /// Pixels of one image file.
 pub const IMAGE_PIXELS: u64 = 64_000_000;
+/// Pixels along one of its sides.
+pub const IMAGE_SIDE: u32 = 1_000_000;
 /// Bytes of one image file that are read: enough for that many pixels of four 16-bit channels.
 pub const IMAGE_BYTES: u64 = 9 * IMAGE_PIXELS;
 /// Images in a dataset.

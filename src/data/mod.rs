@@ -21,6 +21,8 @@ pub use load::{LOAD_VERSION, Load};
 pub use read::file_digest;
 pub use scenario::filter::{Filter, Normalize, lengths};
 pub use scenario::noise::Corruption;
+#[cfg(test)]
+pub use scenario::noise::Noise;
 pub use scenario::pattern::{NO_NOISE, Pattern};
 pub use scenario::schedule::Schedule;
 pub use scenario::split::{Order, Partition, Split};

@@ -1,6 +1,6 @@
 //! From stored pixels to the images that models see: grey or colour, one size, one scale.
 
-use image::imageops::{FilterType, resize};
+use image::imageops::{FilterType, resize, rotate90, rotate270};
 use image::{ImageBuffer, Luma};
 use serde::{Deserialize, Serialize};
 
@@ -99,8 +99,21 @@ impl<F: Fn(usize, usize, usize) -> f64> Stored<F> {
     }
 }
 
-fn resize_observed(mut plane: ImageBuffer<Luma<f32>, Vec<f32>>, size: [usize; 2], filter: FilterType) -> Vec<f32> {
-    let resized = |plane: &ImageBuffer<Luma<f32>, _>| resize(plane, size[1] as u32, size[0] as u32, filter).into_raw();
+type Plane = ImageBuffer<Luma<f32>, Vec<f32>>;
+
+/// Resizing sets the height first, and so passes through an image of the new height and the old width. Where that
+/// would dwarf both the old and the new image, as for a long strip, the image is turned, which sets the width first.
+fn resize_within_memory(plane: &Plane, [height, width]: [usize; 2], filter: FilterType) -> Plane {
+    const HARMLESS_PIXELS: usize = 1 << 22;
+    if plane.width() as usize * height > 4 * plane.len().max(height * width).max(HARMLESS_PIXELS) {
+        rotate270(&resize(&rotate90(plane), height as u32, width as u32, filter))
+    } else {
+        resize(plane, width as u32, height as u32, filter)
+    }
+}
+
+fn resize_observed(mut plane: Plane, size: [usize; 2], filter: FilterType) -> Vec<f32> {
+    let resized = |plane: &Plane| resize_within_memory(plane, size, filter).into_raw();
     if !plane.iter().any(|value| value.is_nan()) {
         return resized(&plane);
     }
@@ -110,4 +123,20 @@ fn resize_observed(mut plane: ImageBuffer<Luma<f32>, Vec<f32>>, size: [usize; 2]
     }
     let mean = |(sum, weight): (f32, f32)| if weight < 0.5 { f32::NAN } else { (sum / weight).min(1.0) };
     resized(&plane).into_iter().zip(resized(&observed)).map(mean).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The height first would take 100,000² values.
+    #[test]
+    fn a_wide_strip_becomes_a_tall_one_and_keeps_its_left_and_right() {
+        const SIDE: usize = 100_000;
+        let value = |_, column, _| if column < SIDE / 2 { 0.25 } else { 0.75 };
+        let mut pixels = vec![0.0; SIDE * 2];
+        let load = Load { resize: Some(Resize::Nearest), ..Load::default() };
+        Stored { size: [1, SIDE], color: false, white: 1.0, value }.prepare(&load, &[SIDE, 2], &mut pixels);
+        assert!(pixels.chunks(2).all(|row| row == [0.25, 0.75]));
+    }
 }

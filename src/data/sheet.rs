@@ -1,6 +1,7 @@
 //! A contact sheet: a dataset at a glance, as the models will see it.
 
 use std::io::Cursor;
+use std::path::Path;
 
 use image::{ImageFormat, Rgb, RgbImage};
 
@@ -16,6 +17,12 @@ pub const COLUMNS: usize = 16;
 const TILE: usize = 64;
 const GAP: usize = 2;
 const BACKGROUND: Rgb<u8> = Rgb([60, 90, 130]);
+
+/// Whether the file at `path` is a sheet: an image whose top row is the background.
+pub fn is_at(path: &Path) -> bool {
+    let is_sheet = |image: RgbImage| image.pixels().take(image.width() as usize).all(|pixel| *pixel == BACKGROUND);
+    path.is_file() && image::open(path).is_ok_and(|image| is_sheet(image.into_rgb8()))
+}
 
 /// A PNG file with a row for each of the first classes, and in it images from all through the class.
 pub fn png(dataset: &Dataset) -> Vec<u8> {

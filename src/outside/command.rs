@@ -139,25 +139,13 @@ impl Command {
         self.arguments.iter().map(fill).collect()
     }
 
-    /// What may be the names of files: each argument, and what follows `=` in one. A piece of shell code may also name
-    /// Python scripts.
+    /// What may be the names of files: each argument, and what follows `=` in one.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = Vec::new();
         for argument in self.fill(|_| None) {
             files.extend(argument.split_once('=').map(|(_, value)| PathBuf::from(value)));
-            files.extend(argument.split_whitespace().filter(|word| word.ends_with(".py")).map(PathBuf::from));
             files.push(argument.into());
         }
         files
-    }
-
-    /// The Python modules that `-m` names, and those that the code after `-c` imports.
-    pub fn modules(&self) -> Vec<String> {
-        let named = self.arguments.iter().tuple_windows().flat_map(|(flag, value)| match flag.as_str() {
-            "-m" => vec![format!("{value}.__main__")],
-            "-c" => super::imports::imported(value),
-            _ => Vec::new(),
-        });
-        named.collect()
     }
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use ndarray::{Array1, Array2, ArrayViewD, Axis};
-use tempfile::TempDir;
 
+use super::process::Scratch;
 use crate::arrays::npy;
 use crate::error::{Error, Result};
 use crate::random::Stream;
@@ -29,14 +29,10 @@ pub struct Output {
 }
 
 pub struct Exchange {
-    folder: TempDir,
+    pub scratch: Scratch,
     /// The order in which the training and the test images were written.
     orders: [Vec<usize>; 2],
     pixels: usize,
-}
-
-pub fn temporary_folder() -> Result<TempDir> {
-    tempfile::Builder::new().prefix("ntd-").tempdir().map_err(Error::io(&std::env::temp_dir()))
 }
 
 impl Exchange {
@@ -53,7 +49,7 @@ impl Exchange {
             order => test.select(Axis(0), order),
         };
         let labels: Array1<i64> = labels.iter().map(|&label| label as i64).collect();
-        let exchange = Self { folder: temporary_folder()?, orders, pixels: train.shape()[1..].iter().product() };
+        let exchange = Self { scratch: Scratch::new()?, orders, pixels: train.shape()[1..].iter().product() };
         let save = |name, bytes| std::fs::write(exchange.file(name), bytes);
         save("train", npy::to_bytes(train.select(Axis(0), &exchange.orders[0]).view()))
             .and_then(|()| save("test", npy::to_bytes(test.view())))
@@ -65,7 +61,7 @@ impl Exchange {
     }
 
     pub fn folder(&self) -> &Path {
-        self.folder.path()
+        &self.scratch.exchange
     }
 
     pub fn file(&self, name: &str) -> PathBuf {

@@ -3,16 +3,18 @@
 
 mod command;
 mod exchange;
-mod imports;
+mod loaded;
 mod process;
 mod python;
 #[cfg(all(test, unix))]
 mod tests;
 
 use std::collections::BTreeMap;
+use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
 use ndarray::ArrayViewD;
+use serde::Serialize;
 
 use crate::data::file_digest;
 use crate::error::{Error, Result};
@@ -20,13 +22,14 @@ use crate::settings::{self, Settings};
 use command::Command;
 use exchange::Exchange;
 pub use exchange::Output;
+pub use loaded::{Loaded, watching};
 use process::Launch;
 use python::Python;
 
 /// The values of a model's `kind` that name an outside method.
 pub const KINDS: [&str; 2] = ["command", "python"];
 /// Rises whenever a method is given other files, or its output is read differently.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// An outside method with checked settings.
 pub struct Outside {
@@ -74,25 +77,45 @@ impl Outside {
     pub fn check(&self, has_test: bool, reconstruct: bool) -> Result<()> {
         match &self.method {
             Method::Command(command) => command.check(has_test, reconstruct),
-            Method::Python(python) => python.check(&self.launch, &self.fingerprint()?),
+            Method::Python(python) => python.check(&self.launch),
         }
     }
 
-    /// The digest of every file that the results depend on: the program, the files that the settings name, and the local
-    /// modules that Python code among them imports. It holds no absolute path, so a project that moves keeps its cache.
-    pub fn fingerprint(&self) -> Result<(u32, BTreeMap<PathBuf, String>)> {
-        let (folder, program) = (&self.launch.folder, self.launch.program());
-        let (mut named, modules) = match &self.method {
-            Method::Command(command) => (command.files(), command.modules()),
-            Method::Python(python) => (python.files(), python.modules()),
-        };
-        named.extend(self.launch.files()?);
-        let mut files: Vec<_> = named.iter().map(|name| folder.join(name)).filter(|path| path.is_file()).collect();
-        files.extend(imports::local(files.iter().chain(&program), &modules, folder));
+    /// Where it runs.
+    pub fn folder(&self) -> &Path {
+        &self.launch.folder
+    }
 
-        let relative = |path: PathBuf| (path.strip_prefix(folder).unwrap_or(&path).to_owned(), path);
-        let files = files.into_iter().map(relative).chain(program.map(|program| (PathBuf::new(), program)));
-        Ok((VERSION, files.map(|(name, path)| Ok((name, file_digest(&path)?))).collect::<Result<_>>()?))
+    /// Whether the spec says which files it depends on.
+    pub fn lists_files(&self) -> bool {
+        self.launch.lists_files()
+    }
+
+    /// The words of its settings, any of which may be a path.
+    fn mentioned(&self) -> Vec<PathBuf> {
+        let own = match &self.method {
+            Method::Command(command) => command.files(),
+            Method::Python(python) => python.files(),
+        };
+        [own, self.launch.mentioned.clone()].concat()
+    }
+
+    /// What is known before a run of all that the results depend on: the program, the files that the settings name, and
+    /// where Python looks for modules. Paths start at its folder, so a project that moves keeps its cache.
+    pub fn fingerprint(&self) -> Result<impl Serialize + PartialEq + Debug + use<>> {
+        let (folder, program) = (self.folder(), self.launch.program());
+        let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_string_lossy().into_owned();
+        let named = [self.mentioned(), self.launch.files()?].concat().into_iter().map(|name| folder.join(name));
+        let files = named.filter(|path| path.is_file()).map(|path| (relative(&path), path));
+        let files = files.chain(program.clone().map(|program| (String::new(), program)));
+        let digests: BTreeMap<_, _> =
+            files.map(|(name, path)| Ok((name, file_digest(&path)?))).collect::<Result<_>>()?;
+        // Virtual environments share one interpreter, so only its path tells them apart.
+        let interpreter = program.filter(|_| self.launch.is_python());
+        let searched = std::env::var_os("PYTHONPATH").unwrap_or_default();
+        let places =
+            Vec::from_iter(interpreter.into_iter().chain(std::env::split_paths(&searched)).map(|path| relative(&path)));
+        Ok((VERSION, digests, places))
     }
 
     /// The features of both sets of images, or if `reconstruct` their flattened reconstructions. `test` may hold no
@@ -110,16 +133,21 @@ impl Outside {
         let (name, ended) = match &self.method {
             Method::Command(command) => {
                 command.check(has_test, reconstruct)?;
-                (&command.program, self.launch.run(command.arguments(&exchange, seed), &[], exchange.folder()))
+                (&command.program, self.launch.run(command.arguments(&exchange, seed), &[], &exchange.scratch))
             }
             Method::Python(python) => {
-                (&python.estimator, python.run(&self.launch, exchange.folder(), seed, has_test, reconstruct))
+                (&python.estimator, python.run(&self.launch, &exchange.scratch, seed, has_test, reconstruct))
             }
         };
+        // A bare `.` or `/` is more likely a separator.
+        let is_folder = |name: &PathBuf| name.file_name().is_some() && self.folder().join(name).is_dir();
+        self.launch.note_loaded(&exchange.scratch, self.mentioned().into_iter().filter(is_folder).collect());
         ended.and_then(|()| exchange.read(reconstruct)).map_err(|cause| {
             let message = format!("`{name}` {cause}{}", process::last_words(exchange.folder()));
             // The folder is gone by the time this is read, and its name would make equal failures differ.
-            Error::Failed(message.replace(&*exchange.folder().join("").to_string_lossy(), ""))
+            let within = |folder: &Path| folder.join("").to_string_lossy().into_owned();
+            let message = message.replace(&within(exchange.folder()), "");
+            Error::Failed(message.replace(&format!("\"{}", within(self.folder())), "\""))
         })
     }
 }

@@ -10,8 +10,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+use tempfile::TempDir;
 use wait_timeout::ChildExt;
 
+use super::loaded;
 use crate::error::{Error, Result};
 use crate::settings::{Settings, require};
 
@@ -25,7 +27,7 @@ const STREAMS: [&str; 2] = ["stdout", "stderr"];
 pub struct Shared {
     /// The method's own settings, by name.
     pub parameters: Settings,
-    /// Further files that the results depend on, by name or wildcard.
+    /// Further files that the results depend on, by name or wildcard. To give it, even empty, vouches for the rest.
     files: Value,
     /// Seconds for one run. Generous, since it only has to end a program that hangs.
     timeout: f64,
@@ -33,7 +35,7 @@ pub struct Shared {
 
 impl Default for Shared {
     fn default() -> Self {
-        Self { parameters: Settings::new(), files: Value::Array(Vec::new()), timeout: 3600.0 }
+        Self { parameters: Settings::new(), files: Value::Null, timeout: 3600.0 }
     }
 }
 
@@ -43,22 +45,73 @@ pub fn words(values: &[Value]) -> Option<Vec<String>> {
     values.iter().map(word).collect()
 }
 
+/// Each string in `value`, however deep in its lists and tables.
+fn strings(value: &Value) -> Vec<&str> {
+    let items = value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Settings::values));
+    value.as_str().into_iter().chain(items.flat_map(strings)).collect()
+}
+
+/// The temporary folder of one run.
+pub struct Scratch {
+    root: TempDir,
+    /// For the method's files and its output.
+    pub exchange: PathBuf,
+    /// For what Python reports.
+    watcher: PathBuf,
+}
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        let create = || {
+            let root = tempfile::Builder::new().prefix("ntd-").tempdir()?;
+            let [exchange, watcher] = ["exchange", "watcher"].map(|name| root.path().join(name));
+            std::fs::create_dir(&exchange).and_then(|()| loaded::install_watcher(&watcher))?;
+            Ok(Self { root, exchange, watcher })
+        };
+        create().map_err(Error::io(&std::env::temp_dir()))
+    }
+}
+
 /// A program, and where and for how long it runs.
 pub struct Launch {
     name: String,
     /// Where it runs, and where relative paths start.
     pub folder: PathBuf,
-    files: Vec<String>,
+    files: Option<Vec<String>>,
+    /// The strings among its parameters, any of which may be a path.
+    pub mentioned: Vec<PathBuf>,
     timeout: f64,
 }
 
 impl Launch {
-    pub fn new(program: &str, Shared { files, timeout, .. }: &Shared, folder: &Path) -> Result<Self> {
-        let files = words(files.as_array().map_or(std::slice::from_ref(files), Vec::as_slice))
-            .ok_or_else(|| Error::setting("files", r#"must be a list of files, such as ["lib/*.py"]"#))?;
+    pub fn new(program: &str, Shared { files, timeout, parameters }: &Shared, folder: &Path) -> Result<Self> {
+        let listed = || {
+            words(files.as_array().map_or(std::slice::from_ref(files), Vec::as_slice))
+                .ok_or_else(|| Error::setting("files", r#"must be a list of files, such as ["lib/*.py"]"#))
+        };
+        let files = (!files.is_null()).then(listed).transpose()?;
+        let mentioned = parameters.values().flat_map(strings).map(PathBuf::from).collect();
         require(*timeout > 0.0 && *timeout <= 1e9, "timeout", "a number of seconds, from above 0 to 1e9")?;
         let folder = std::path::absolute(Path::new(".").join(folder)).map_err(Error::io(folder))?;
-        Ok(Self { name: program.to_owned(), folder, files, timeout: *timeout })
+        // As Python will name it.
+        let folder = if cfg!(unix) { folder.canonicalize().unwrap_or(folder) } else { folder };
+        Ok(Self { name: program.to_owned(), folder, files, mentioned, timeout: *timeout })
+    }
+
+    pub fn lists_files(&self) -> bool {
+        self.files.is_some()
+    }
+
+    /// Whether the program is an interpreter itself, and no wrapper around one.
+    pub fn is_python(&self) -> bool {
+        let name = Path::new(&self.name).file_name().unwrap_or_default().to_string_lossy();
+        let version = name.trim_end_matches(".exe").strip_prefix("python");
+        version.is_some_and(|version| version.chars().all(|letter| letter.is_ascii_digit() || letter == '.'))
+    }
+
+    /// Notes what the run in `scratch` has loaded, beside the `folders` that the settings name.
+    pub fn note_loaded(&self, scratch: &Scratch, folders: Vec<PathBuf>) {
+        loaded::note(&scratch.watcher, scratch.root.path(), &self.folder, folders, self.is_python());
     }
 
     /// The program's file: by its path from the spec's folder, or else by its name on `PATH`.
@@ -75,7 +128,7 @@ impl Launch {
 
     /// The files that the setting `files` stands for.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
-        Ok(self.files.iter().map(|pattern| self.matches(pattern)).collect::<Result<Vec<_>>>()?.concat())
+        Ok(self.files.iter().flatten().map(|pattern| self.matches(pattern)).collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn matches(&self, pattern: &str) -> Result<Vec<PathBuf>> {
@@ -90,13 +143,13 @@ impl Launch {
         Ok(found)
     }
 
-    /// Runs the program to its end, with its output in the folder `exchange`. Each of `defaults` is set in its
+    /// Runs the program to its end, with its output in `scratch`. Each of `defaults` is set in its
     /// environment, unless ours has it. An error completes a sentence that starts with the method's name.
     pub fn run(
         &self,
         arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
         defaults: &[(&str, &str)],
-        exchange: &Path,
+        scratch: &Scratch,
     ) -> Result<(), String> {
         let mut command = Command::new(self.program().ok_or_else(|| {
             let remedy = "give a program on PATH, or a path from the spec's folder that has a slash, like `./mine`";
@@ -106,8 +159,11 @@ impl Launch {
         command.envs(defaults.iter().copied().filter(|(name, _)| std::env::var_os(name).is_none()));
         // Python would trust its compiled copy of a module that is edited within the second, to the same length.
         command.env("PYTHONDONTWRITEBYTECODE", "1");
-        let watchdog = Watchdog::over(&mut command, exchange);
-        let [stdout, stderr] = STREAMS.map(|name| File::create(exchange.join(name)));
+        let inherited = std::env::var_os("PYTHONPATH").filter(|paths| !paths.is_empty());
+        let paths = std::iter::once(scratch.watcher.clone()).chain(inherited.iter().flat_map(std::env::split_paths));
+        command.envs(std::env::join_paths(paths).map(|paths| ("PYTHONPATH", paths)));
+        let watchdog = Watchdog::over(&mut command, scratch.root.path());
+        let [stdout, stderr] = STREAMS.map(|name| File::create(scratch.exchange.join(name)));
         let mut child = stdout
             .and_then(|stdout| command.stdout(stdout).stderr(stderr?).spawn())
             .map_err(|error| format!("did not start: {error}; make it executable, or put its interpreter before it"))?;
@@ -126,19 +182,19 @@ impl Launch {
 }
 
 /// A shell that leads the program's process group and waits on a pipe from us. However `ntd` ends, even by SIGKILL, the
-/// pipe closes; the shell then ends the group and removes the exchange folder.
+/// pipe closes; the shell then ends the group and removes the temporary folder.
 struct Watchdog(Child);
 
 impl Watchdog {
     /// Starts one, and has `program` join its group.
     #[cfg(unix)]
-    fn over(program: &mut Command, exchange: &Path) -> Option<Self> {
+    fn over(program: &mut Command, scratch: &Path) -> Option<Self> {
         use std::os::unix::process::CommandExt;
 
         const SCRIPT: &str =
             r#"trap '' TERM HUP; read line || { kill -s TERM 0; sleep 1; rm -rf "$0"; }; kill -s KILL 0"#;
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", SCRIPT]).arg(exchange).process_group(0);
+        shell.args(["-c", SCRIPT]).arg(scratch).process_group(0);
         let shell = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
         program.process_group(shell.id() as i32);
         Some(Self(shell))

@@ -1,15 +1,14 @@
 //! `kind = "python"`: an estimator in the style of scikit-learn, run by the script `driver.py`.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::exchange::temporary_folder;
-use super::process::{Launch, Shared};
+use super::process::{Launch, Scratch, Shared};
 use crate::error::{Error, Result, suggest};
 use crate::settings::Settings;
 
@@ -58,28 +57,28 @@ impl Python {
         Ok(Self { estimator: estimator.to_owned(), file, module, name: found[3].to_owned(), parameters })
     }
 
-    /// What may be the names of files: the estimator's own, and each parameter that is a string.
+    /// The estimator's own file, if it is named by one.
     pub fn files(&self) -> Vec<PathBuf> {
-        self.parameters.values().filter_map(Value::as_str).chain(self.file.as_deref()).map(PathBuf::from).collect()
-    }
-
-    pub fn modules(&self) -> Vec<String> {
-        self.module.iter().cloned().collect()
+        self.file.iter().map(PathBuf::from).collect()
     }
 
     /// Refuses a parameter that the estimator does not take. Whatever else is wrong with it fails its own runs alone.
-    /// `fingerprint` stands for its code, which is asked only once, however many values a sweep has.
-    pub fn check(&self, launch: &Launch, fingerprint: &impl std::fmt::Debug) -> Result<()> {
+    /// It is asked only once, however many values a sweep has, and again before a refusal, as it may have been edited.
+    pub fn check(&self, launch: &Launch) -> Result<()> {
         static ANSWERS: Mutex<BTreeMap<String, Option<Vec<String>>>> = Mutex::new(BTreeMap::new());
         if self.parameters.is_empty() {
             return Ok(());
         }
         let mut answers = ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
-        let question = format!("{:?}", (launch.program(), &self.estimator, fingerprint));
+        let question = format!("{:?}", (launch.program(), &launch.folder, &self.estimator));
+        let unknown = |known: &[String]| {
+            self.parameters.keys().find(|key| !known.iter().any(|name| name.eq_ignore_ascii_case(key)))
+        };
+        answers.retain(|asked, known| *asked != question || known.as_deref().and_then(unknown).is_none());
         let Some(known) = answers.entry(question).or_insert_with(|| self.known_parameters(launch)) else {
             return Ok(());
         };
-        match self.parameters.keys().find(|key| !known.iter().any(|name| name.eq_ignore_ascii_case(key))) {
+        match unknown(known) {
             Some(key) => {
                 let message = format!("`{}` has no such parameter; {}", self.estimator, suggest(key, known));
                 Err(Error::setting(key, message))
@@ -90,31 +89,31 @@ impl Python {
 
     /// The names that the estimator takes, unless it takes any, or cannot be imported.
     fn known_parameters(&self, launch: &Launch) -> Option<Vec<String>> {
-        let folder = temporary_folder().ok()?;
-        self.drive(launch, folder.path(), json!({"task": "list"})).ok()?;
-        serde_json::from_slice(&std::fs::read(folder.path().join("parameters.json")).ok()?).ok()
+        let scratch = Scratch::new().ok()?;
+        self.drive(launch, &scratch, json!({"task": "list"})).ok()?;
+        serde_json::from_slice(&std::fs::read(scratch.exchange.join("parameters.json")).ok()?).ok()
     }
 
-    /// Fits the estimator on the files in `exchange`, and leaves its output there.
+    /// Fits the estimator on the files in `scratch`, and leaves its output there.
     pub fn run(
         &self,
         launch: &Launch,
-        exchange: &Path,
+        scratch: &Scratch,
         seed: u64,
         test: bool,
         reconstruct: bool,
     ) -> Result<(), String> {
         let task = if reconstruct { "reconstruction" } else { "features" };
-        self.drive(launch, exchange, json!({"task": task, "seed": seed, "has_test": test}))
+        self.drive(launch, scratch, json!({"task": task, "seed": seed, "has_test": test}))
     }
 
-    fn drive(&self, launch: &Launch, exchange: &Path, mut request: Value) -> Result<(), String> {
+    fn drive(&self, launch: &Launch, scratch: &Scratch, mut request: Value) -> Result<(), String> {
         request["estimator"] = json!({"file": self.file, "module": self.module, "name": self.name});
         request["parameters"] = self.parameters.clone().into();
-        let driver = exchange.join("driver.py");
+        let driver = scratch.exchange.join("driver.py");
         std::fs::write(&driver, DRIVER)
-            .and_then(|()| std::fs::write(exchange.join("request.json"), request.to_string()))
+            .and_then(|()| std::fs::write(scratch.exchange.join("request.json"), request.to_string()))
             .map_err(|error| format!("did not start: {error}; set TMPDIR to a folder with room"))?;
-        launch.run([driver], &ENVIRONMENT, exchange)
+        launch.run([driver], &ENVIRONMENT, scratch)
     }
 }

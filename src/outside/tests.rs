@@ -101,42 +101,6 @@ fn parameters_fill_their_placeholders_and_other_braces_stay_text() {
     assert_says(with(&["{seed}"], json!({"seed": 3})), &["built-in"]);
 }
 
-#[test]
-fn the_fingerprint_follows_every_local_module_that_is_imported_and_no_other() {
-    let main = "import os, first as f\nfrom pack.sub import (  # a note\n    deep,\n    thing as t,\n)\n\
-                def late():\n    sys.path.append(str(HERE / 'lib'))\n    import added; importlib.import_module('called')\n";
-    let files = [
-        ("mine.py", main),
-        ("first.py", "import mine, \\\r\n  second\r\n"),
-        ("second.py", ""),
-        ("called.py", ""),
-        ("lib/added.py", ""),
-        ("pack/__init__.py", ""),
-        ("pack/sub/deep.py", "from . import near\nfrom ..far import *"),
-        ("pack/sub/near.py", ""),
-        ("pack/far.py", ""),
-        ("pack/unused.py", "import first"),
-    ];
-    let command =
-        |words: &[&str]| ("command", json!({"command": ([&["sh"], words, &["{train}{train_features}"]].concat())}));
-    for (kind, settings) in [
-        ("python", json!({"estimator": "mine.Mine", "python": "sh"})),
-        ("python", json!({"estimator": "mine.py:Mine", "python": "sh"})),
-        command(&["mine.py"]),
-        command(&["-m", "mine"]),
-        command(&["-c", "from mine import main; main()"]),
-    ] {
-        let (folder, moved) = (folder_of(&files), folder_of(&files));
-        let fingerprint = |folder| outside(kind, settings.clone(), folder).unwrap().fingerprint().unwrap();
-        assert_eq!(fingerprint(&folder), fingerprint(&moved));
-        for (name, text) in files {
-            let before = fingerprint(&folder);
-            std::fs::write(folder.path().join(name), format!("{text}\n#")).unwrap();
-            assert_eq!(fingerprint(&folder) != before, name != "pack/unused.py", "{settings}: {name}");
-        }
-    }
-}
-
 const ESTIMATORS: &str = r#"
 class Scaled:
     def __init__(self, Factor=1, random_state=None, image_shape=None):

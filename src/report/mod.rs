@@ -6,6 +6,7 @@ mod export;
 mod figures;
 mod grid;
 mod html;
+mod own;
 mod ranking;
 mod recorded;
 mod scores;
@@ -18,11 +19,11 @@ use itertools::Itertools;
 
 use crate::builtin::SPECS;
 use crate::error::Result;
+use crate::ownership::refuse_taken;
+use crate::results::RANKING;
 use crate::{atomic, results};
 pub use export::terminal::aligned;
 use recorded::Results;
-
-const RANKING: &str = "ranking.csv";
 
 /// Writes `table.csv`, `table.md`, `table.tex` and `ranking.csv` from the runs recorded in `folder`.
 pub fn write_tables(folder: &Path) -> Result<()> {
@@ -31,8 +32,8 @@ pub fn write_tables(folder: &Path) -> Result<()> {
     atomic::write_all(&[
         (folder.join(RANKING), export::csv::ranking(&spec.rankings())),
         (folder.join(crate::results::TABLE), export::csv::table(table)),
-        (folder.join("table.md"), export::markdown::table(table)),
-        (folder.join("table.tex"), export::latex::table(table, &spec.name, spec.title())),
+        (folder.join(results::TABLE_MARKDOWN), export::markdown::table(table)),
+        (folder.join(results::TABLE_LATEX), export::latex::table(table, &spec.name, spec.title())),
     ])
 }
 
@@ -61,31 +62,35 @@ pub struct Written {
 
 /// Writes `report.html`, the claims and the figures into `folder`, from the results of every spec in it.
 pub fn write_report(folder: &Path) -> Result<Written> {
-    let mut specs =
-        results::spec_folders(folder)?.iter().map(|folder| Results::read(folder)).collect::<Result<Vec<_>>>()?;
+    const REMEDY: &str = "copy the results to a folder of their own";
+    let folders = results::spec_folders(folder)?;
+    let mut specs = folders.iter().map(|folder| Results::read(folder)).collect::<Result<Vec<_>>>()?;
+    refuse_taken(own::foreign_texts(folder, folders.iter().map(PathBuf::as_path)), REMEDY)?;
     specs.sort_by_key(|spec| SPECS.names().position(|name| name == spec.name).unwrap_or(usize::MAX));
     let models = specs.iter().flat_map(|spec| spec.all_models.clone()).unique().collect_vec();
     specs.iter_mut().for_each(|spec| spec.all_models.clone_from(&models));
     let verdicts = claims::judge(&specs)?;
     let gallery = figures::draw(&specs, &verdicts)?;
+    let drawn = gallery.all().flat_map(|(name, _)| own::figure_files(folder, name));
+    refuse_taken(drawn.filter(|(_, is_own)| !is_own).map(|(path, _)| path), REMEDY)?;
 
-    let report = folder.join("report.html");
+    let report = folder.join(own::PAGE);
     let texts = [
         (report.clone(), html::Page::new(&specs, &verdicts, &gallery)?.to_string()),
-        (folder.join("claims.csv"), export::csv::claims(&verdicts)),
-        (folder.join("claims.md"), export::markdown::Claims { verdicts: &verdicts }.to_string()),
-        (folder.join("differences.csv"), export::csv::differences(&verdicts.0)),
+        (folder.join(own::CLAIMS), export::csv::claims(&verdicts)),
+        (folder.join(own::CLAIMS_MARKDOWN), export::markdown::Claims { verdicts: &verdicts }.to_string()),
+        (folder.join(own::DIFFERENCES), export::csv::differences(&verdicts.0)),
     ];
     let rankings = specs.iter().map(|spec| (spec.folder.join(RANKING), export::csv::ranking(&spec.rankings())));
     let mut files = texts.into_iter().chain(rankings).map(|(path, text)| (path, text.into_bytes())).collect_vec();
-    let path = |name: &str, ending: &str| folder.join("figures").join(format!("{name}.{ending}"));
     for (name, figure) in gallery.all() {
-        files.extend(figure.files().map(|(ending, bytes)| (path(name, ending), bytes)));
+        files.extend(figure.files().map(|(ending, bytes)| (own::figure_path(folder, name, ending), bytes)));
     }
     atomic::write_all(&files)?;
     // What an earlier report drew from records that are gone would pass for current.
-    for (name, ending) in gallery.undrawn.iter().cartesian_product(figures::ENDINGS) {
-        let _ = std::fs::remove_file(path(name, ending));
+    let undrawn = gallery.undrawn.iter().flat_map(|name| own::figure_files(folder, name));
+    for (path, _) in undrawn.filter(|(_, is_own)| *is_own) {
+        let _ = std::fs::remove_file(path);
     }
     let unicode = specs.iter().filter(|spec| export::latex::needs_unicode(&spec.table, spec.title()));
     let mut notes = unicode.map(|spec| format!("Note: the table.tex of {} needs XeLaTeX or LuaLaTeX.\n", spec.name));

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::grid::Grid;
 use super::table::{Cell, Table};
 use crate::error::Result;
+use crate::paths::{follow, from_anywhere};
 use crate::results::details::{self, Detail, Details};
 use crate::results::{Manifest, Repeat, Run, runs};
 use crate::score::Metric;
@@ -65,14 +66,16 @@ impl Results {
 
     /// What runs it again from any folder. The user's own spec writes into this one.
     pub fn command(&self) -> String {
-        let (spec, folder) = (&self.manifest.spec, self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone()));
+        let (spec, folder) = (&self.manifest.spec, &self.folder);
         let Some(repeat) = &self.manifest.repeat else {
             let guess = if spec.papers.is_empty() { format!("./{}.toml", self.name) } else { self.name.clone() };
             return Repeat::default().command(&[&guess]);
         };
-        let own_file = (!repeat.built_in).then(|| folder.join(&repeat.file).to_string_lossy().into_owned());
-        match spec.papers.iter().find_map(|paper| paper.file.clone()).or(own_file) {
-            Some(file) => repeat.command(&[&file, "--out", &folder.parent().unwrap_or(&folder).to_string_lossy()]),
+        let located = |way: &str| from_anywhere(&follow(folder, way));
+        let repeat = Repeat { directory: repeat.directory.as_deref().map(located), ..repeat.clone() };
+        let own_file = (!repeat.built_in).then_some(&repeat.file);
+        match spec.papers.iter().find_map(|paper| paper.file.as_ref()).or(own_file) {
+            Some(file) => repeat.command(&[&located(file), "--out", &located("..")]),
             None => repeat.command(&[&self.name]),
         }
     }

@@ -3,6 +3,7 @@
 pub mod details;
 mod folder;
 pub mod manifest;
+pub mod own;
 mod repeat;
 pub mod runs;
 
@@ -13,3 +14,7 @@ pub use runs::{Run, Status};
 
 /// The main table, which `report` derives from the runs.
 pub const TABLE: &str = "table.csv";
+pub const TABLE_MARKDOWN: &str = "table.md";
+pub const TABLE_LATEX: &str = "table.tex";
+/// The models in order, which `report` derives too.
+pub const RANKING: &str = "ranking.csv";

@@ -3,6 +3,9 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::paths::HOME;
+
+/// Its paths start at the folder of results, or with `~/`. In format 2 they are absolute.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Repeat {
@@ -23,12 +26,18 @@ impl Repeat {
     pub fn command(&self, arguments: &[&str]) -> String {
         let edits = self.edits.iter().flat_map(|edit| ["--set", edit]);
         let words = arguments.iter().copied().chain(edits).map(quoted).join(" ");
-        let change = self.directory.as_ref().map(|directory| format!("cd {} && ", quoted(directory)));
-        format!("{}ntd run {words}", change.unwrap_or_default())
+        match &self.directory {
+            // In a shell of its own, so that a further command starts where this one did.
+            Some(directory) => format!("(cd {} && ntd run {words})", quoted(directory)),
+            None => format!("ntd run {words}"),
+        }
     }
 }
 
 fn quoted(word: &str) -> String {
+    if let Some(rest) = word.strip_prefix(HOME) {
+        return format!("{HOME}{}", quoted(rest));
+    }
     let is_plain =
         !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./,=+:".contains(letter));
     if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }

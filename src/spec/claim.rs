@@ -18,6 +18,20 @@ pub struct Paper {
     pub claims: Vec<Claim>,
     /// By a claim's id, how many contests it is about once all its specs have run as written.
     pub contests: BTreeMap<String, usize>,
+    /// What messages call its file.
+    #[serde(skip)]
+    pub origin: String,
+    /// Each id in a `qualified_by`, to be looked for once all the specs of a study are known.
+    #[serde(skip)]
+    pub qualifiers: Vec<Qualifier>,
+}
+
+/// An id in a claim's `qualified_by`.
+#[derive(Clone)]
+pub struct Qualifier {
+    pub id: String,
+    /// The error, on its line, if no claim has that id.
+    pub refusal: String,
 }
 
 /// `[[claim]]`. docs/claims.md explains the keys.

@@ -93,8 +93,9 @@ fn count_contests(node: &Node, filter: &Filter, specs: &[Outline]) -> Result<usi
     for (index, (axis, wildcards)) in filter.axes().into_iter().enumerate() {
         let known = all().map(|(spec, [dataset, noise, classifier])| (spec, [&spec.name, dataset, noise, classifier]));
         let known = known.map(|(spec, names)| [names[index], spec.label(names[index])]).unique().collect_vec();
-        let wanted = wildcards.0.iter().filter(|wildcard| !wildcard.starts_with('!'));
-        let mut alone = wanted.map(|wildcard| Wildcards(vec![wildcard.clone()]));
+        // One that excludes nothing is as likely a slip as one that takes nothing.
+        let bare = wildcards.0.iter().map(|wildcard| wildcard.strip_prefix('!').unwrap_or(wildcard));
+        let mut alone = bare.map(|wildcard| Wildcards(vec![wildcard.to_owned()]));
         if let Some(idle) = alone.find(|wildcard| !known.iter().any(|names| wildcard.take(names))) {
             let remedy = suggest(&idle.0[0], known.iter().map(|[name, _]| name).filter(|name| !name.is_empty()));
             return Err(node.get(axis).error(format!("no cell has the {axis} `{}`; {remedy}", idle.0[0])));

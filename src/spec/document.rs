@@ -25,7 +25,7 @@ pub fn place(keys: &[&str]) -> Place {
 
 pub struct Document {
     /// What messages call the file.
-    origin: String,
+    pub origin: String,
     pub text: String,
     /// Each `--set`: where it wrote, and how it was typed.
     edits: Vec<(Place, String)>,
@@ -176,7 +176,7 @@ impl Document {
             toml::Value::Table(entries) if entries.keys().any(|key| has_control(key)) => {
                 return Err(self.error(place, "a key here holds a control character; remove it"));
             }
-            toml::Value::String(text) => text.into(),
+            toml::Value::String(text) => crate::paths::expand_home(&text).into(),
             toml::Value::Integer(number) => number.into(),
             toml::Value::Boolean(flag) => flag.into(),
             toml::Value::Datetime(date) => date.to_string().into(),

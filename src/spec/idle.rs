@@ -1,13 +1,26 @@
 //! Keys that are valid, but have no effect where they stand.
 
+use itertools::Itertools;
+
+use super::classifier::Scorer;
 use super::data::{Data, Noise};
+use super::model::ModelSpec;
 use super::node::Node;
 use crate::data::Split;
 use crate::error::Result;
 use crate::score::Task;
 
+/// The keys of `[corruption]` that only some kinds of noise read.
+const NOISE_KEYS: [(&str, &[&str]); 2] = [("fill", &["ms", "block"]), ("salt", &["sp"])];
+
 /// A warning for each, on its line.
-pub fn warnings(root: &Node, task: Task, data: &[Data]) -> Result<Vec<String>> {
+pub fn warnings(
+    root: &Node,
+    task: Task,
+    data: &[Data],
+    models: &[ModelSpec],
+    scorers: &[Scorer],
+) -> Result<Vec<String>> {
     let mut idle: Vec<(Node, String)> = Vec::new();
     if task != Task::Classify {
         idle.extend(["classifiers", "classifier"].map(|key| (root.get(key), "this task has no classifier".into())));
@@ -27,6 +40,27 @@ pub fn warnings(root: &Node, task: Task, data: &[Data]) -> Result<Vec<String>> {
         idle.extend(everywhere.map(|(key, why)| (table.get(key), why.to_string())));
     }
 
+    idle.extend(unlisted(root, ["dataset", "data"], data.iter().map(|data| &data.name))?);
+    idle.extend(unlisted(root, ["models", "model"], models.iter().map(|model| &model.family))?);
+    if task == Task::Classify {
+        idle.extend(unlisted(root, ["classifiers", "classifier"], scorers.iter().map(|scorer| &scorer.name))?);
+    }
+    for family in models.iter().map(|model| &model.family).unique() {
+        let table = root.get("model").get(family);
+        let places = |key| [table.get(key), table.get("sweep").get(key), table.get("tune").get(key)];
+        if places("rank").iter().any(Node::is_given) {
+            idle.extend(places("energy").map(|node| (node, "`rank` is given, so none is estimated".into())));
+        }
+    }
+    for (key, kinds) in NOISE_KEYS {
+        let node = root.get("corruption").get(key);
+        let terms = || data.iter().flat_map(|data| &data.noise).flat_map(|noise| noise.name.split('+'));
+        let is_used = terms().any(|term| kinds.iter().any(|kind| term.split('-').next() == Some(kind)));
+        if !is_used && !is_cut(&root.get("noise"), &node) {
+            idle.push((node, format!("no pattern has the noise `{}`", kinds.join("` or `"))));
+        }
+    }
+
     let record = root.get("record");
     for key in record.table(&[])?.keys() {
         for item in record.get(key).items().into_iter().filter(|item| !item.value.is_boolean()) {
@@ -38,4 +72,24 @@ pub fn warnings(root: &Node, task: Task, data: &[Data]) -> Result<Vec<String>> {
     }
     let warning = |(node, why): (Node, String)| node.error(format!("this has no effect: {why}; remove it")).to_string();
     Ok(idle.into_iter().filter(|(node, _)| node.is_given()).map(warning).collect())
+}
+
+/// Whether `--set` has replaced the `list` that the file's own `node` was written for. Then that is no slip.
+fn is_cut(list: &Node, node: &Node) -> bool {
+    list.document.is_edited(&list.place) && !node.document.is_edited(&node.place)
+}
+
+/// The tables `[GROUP.X]` whose `X` is not among the `names` of their list.
+fn unlisted<'a, 'n>(
+    root: &Node<'a>,
+    [list, group]: [&str; 2],
+    names: impl Iterator<Item = &'n String>,
+) -> Result<Vec<(Node<'a>, String)>> {
+    let names = Vec::from_iter(names.map(|name| name.to_lowercase()));
+    // A dataset's table may go by its path, which is not its name.
+    let typed = Vec::from_iter(root.get(list).items().iter().filter_map(|item| Some(item.text().ok()?.to_lowercase())));
+    let keys = root.get(group).table(&[])?.into_iter().map(|(key, _)| key);
+    let idle = keys.filter(|key| !names.contains(key) && !typed.contains(key));
+    let idle = idle.map(|key| (root.get(group).get(&key), format!("`{list}` does not list `{key}`")));
+    Ok(idle.filter(|(table, _)| !is_cut(&root.get(list), table)).collect())
 }

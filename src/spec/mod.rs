@@ -15,6 +15,7 @@ mod outline;
 mod output;
 pub mod paper;
 pub mod protocol;
+pub mod qualifiers;
 mod rank;
 mod recipe;
 mod resolved;
@@ -73,11 +74,14 @@ pub struct Spec {
 }
 
 impl Spec {
-    /// Reads a file, or else the built-in spec of that name, and applies each `KEY=VALUE` of `edits`.
+    /// Reads a file, or else the spec of that name in `configs/`, or else the built-in one, and applies each `KEY=VALUE` of `edits`.
     pub fn load(name_or_path: &str, edits: &[String]) -> Result<Self> {
         let path = Path::new(name_or_path);
         if !path.exists() || path.is_dir() {
-            return Self::builtin(name_or_path, edits);
+            return match SPECS.in_working_folder(name_or_path) {
+                Some(path) => Self::load(&path.to_string_lossy(), edits),
+                None => Self::builtin(name_or_path, edits),
+            };
         }
         let text = document::read_text(path, "a spec")?;
         let name = crate::text::printable(&path.file_stem().unwrap_or_default().to_string_lossy());
@@ -154,7 +158,7 @@ impl Spec {
         let layout = Layout::read(&root.get("table"), &data, &models)?;
         layout.check_columns(&root, task, &data, &models, &classifiers)?;
         let extras = Extras::read(&root.get("record"))?;
-        let warnings = idle::warnings(&root, task, &data)?;
+        let warnings = idle::warnings(&root, task, &data, &models, &classifiers)?;
         Ok(Self {
             name: name.to_owned(),
             task,

@@ -8,12 +8,12 @@ use super::document::{Document, Place, place};
 use super::grid::{Grid, point_text};
 use super::node::Node;
 use super::rank;
-use super::recipe::{PARAMETERS, Recipe};
+use super::recipe::{Method, PARAMETERS, Recipe};
 use super::variant::{Variant, variants};
 use crate::error::{Error, Result};
 use crate::model::kind::Ability;
 use crate::model::kinds;
-use crate::outside;
+use crate::outside::{self, Outside};
 use crate::score::Task;
 use crate::settings::Settings;
 
@@ -49,6 +49,14 @@ impl Candidate {
 impl ModelSpec {
     pub fn recipes(&self) -> impl Iterator<Item = &Recipe> {
         self.candidates.iter().map(|candidate| &candidate.recipe)
+    }
+
+    /// Its method, if that is the user's own. All candidates share its folder and its `files`.
+    pub fn outside(&self) -> Option<&Outside> {
+        match &self.candidates[0].recipe.method {
+            Method::Outside(outside) => Some(outside),
+            Method::BuiltIn(_) => None,
+        }
     }
 
     pub fn is_tuned(&self) -> bool {

@@ -68,8 +68,7 @@ impl Layout {
                     }
                     labels.insert((*name).clone(), label);
                 }
-                // A row that was taken out of the spec may leave its label behind.
-                None if pattern.is_some() || crate::model::kinds::names().any(|kind| kind == key) => {}
+                None if may_be_cut(&entry, key, pattern.is_some()) => {}
                 None if node.document.has(&place(&["model", key])) => {}
                 None => return Err(entry.error(format!("no row is called `{key}`; {}", suggest(key, &names)))),
             }
@@ -105,6 +104,20 @@ impl Layout {
             None => Ok(()),
         }
     }
+}
+
+/// Whether `--set` may have taken the row `key` out of the spec, and left its label at `entry` behind.
+fn may_be_cut(entry: &Node, key: &str, is_pattern: bool) -> bool {
+    let document = entry.document;
+    let is_edited = |keys: &[&str]| document.is_edited(&place(keys));
+    let mut tables = document.root["data"].as_object().into_iter().flat_map(|tables| tables.keys());
+    let is_cut = match is_pattern {
+        true => {
+            is_edited(&["noise"]) || is_edited(&["dataset"]) || tables.any(|name| is_edited(&["data", name, "noise"]))
+        }
+        false => is_edited(&["models"]) && crate::model::kinds::names().any(|kind| kind == key),
+    };
+    is_cut && !document.is_edited(&entry.place)
 }
 
 /// `[table.names]`. It may name what `--set` has taken out of the spec.

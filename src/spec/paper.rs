@@ -1,13 +1,13 @@
 //! Papers' files, and specs with the claims that go with them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
 use super::Spec;
-use super::claim::{Claim, Paper, Test};
+use super::claim::{Claim, Paper, Qualifier, Test};
 use super::claim_check;
-use super::document::Document;
+use super::document::{Document, read_text};
 use super::node::Node;
 use super::outline::Outline;
 use crate::builtin::{PAPERS, SPECS};
@@ -57,14 +57,19 @@ impl Spec {
 
 /// The spec that `name_or_path` means, or all specs of that paper, each with its claims and with `edits` applied.
 fn read(name_or_path: &str, edits: &[String]) -> Result<Vec<Spec>> {
-    let Some(file) = PaperFile::find(name_or_path) else { return Ok(vec![with_claims(name_or_path, edits, None)?]) };
+    let Some(file) = PaperFile::find(name_or_path)? else { return Ok(vec![with_claims(name_or_path, edits, None)?]) };
     let paper = file.read()?;
     file.specs()?.iter().map(|spec| with_claims(spec, edits, Some(&paper))).collect()
 }
 
 /// What results of format 1, which kept no claims, would record today. Only a built-in spec had any.
 pub fn of_format_1(spec: &Outline) -> Result<Vec<Paper>> {
-    Ok(if is_built_in(spec)? { with_claims(&spec.name, &[], None)?.papers } else { Vec::new() })
+    if !is_built_in(spec)? {
+        return Ok(Vec::new());
+    }
+    let spec = Spec::shipped(&spec.name, &[])?;
+    let written = spec.outline()?;
+    Ok(add_papers(spec, written, PAPERS.names().filter_map(PaperFile::built_in))?.papers)
 }
 
 fn with_claims(name_or_path: &str, edits: &[String], given: Option<&Paper>) -> Result<Spec> {
@@ -73,8 +78,13 @@ fn with_claims(name_or_path: &str, edits: &[String], given: Option<&Paper>) -> R
     let written = Spec::load(name_or_path, &[]).and_then(|spec| spec.outline()).or_else(|_| spec.outline())?;
     spec.papers.extend(given.cloned());
     let others = PAPERS.names().filter(|name| given.is_none_or(|paper| paper.name != *name));
-    for file in others.filter_map(PaperFile::built_in) {
-        if file.specs()?.contains(&spec.name) && is_built_in(&written)? {
+    add_papers(spec, written, others.map(PaperFile::named).flatten_ok().collect::<Result<Vec<_>>>()?)
+}
+
+/// Adds those of `files` that list the spec, and then its own claims. `written` is the spec without any edits.
+fn add_papers(mut spec: Spec, written: Outline, files: impl IntoIterator<Item = PaperFile>) -> Result<Spec> {
+    for file in files {
+        if file.listed().iter().any(|item| item.value == spec.name.as_str()) && is_built_in(&written)? {
             spec.papers.push(file.read()?);
         }
     }
@@ -106,6 +116,7 @@ fn read_paper(name: &str, document: &Document, specs: &[Outline]) -> Result<Pape
     let root = Node::root(document);
     let mut paper = Paper {
         name: name.to_owned(),
+        origin: document.origin.clone(),
         title: root.get("title").parsed()?.unwrap_or_else(|| name.to_owned()),
         specs: specs.iter().map(|spec| spec.name.clone()).collect(),
         assumptions: root.get("assumptions").parsed()?.unwrap_or_default(),
@@ -116,31 +127,47 @@ fn read_paper(name: &str, document: &Document, specs: &[Outline]) -> Result<Pape
         if paper.contests.insert(claim.id.clone(), contests).is_some() {
             return Err(node.get("id").error(format!("two claims are called `{}`; rename one", claim.id)));
         }
+        for (item, id) in node.get("qualified_by").items().iter().zip(&claim.qualified_by) {
+            let refusal = item.error(format!("no claim is called `{id}`")).to_string();
+            paper.qualifiers.push(Qualifier { id: id.clone(), refusal });
+        }
         paper.claims.push(claim);
     }
     Ok(paper)
 }
 
-struct PaperFile<'a> {
-    path: &'a Path,
+struct PaperFile {
+    path: PathBuf,
     document: Document,
 }
 
-impl<'a> PaperFile<'a> {
-    /// A TOML file that lists `specs`, or else a built-in paper. What is wrong with any other file is said of it as a spec.
-    fn find(name_or_path: &'a str) -> Option<Self> {
-        let path = Path::new(name_or_path);
-        if !path.is_file() {
-            return Self::built_in(name_or_path.strip_suffix(".toml").unwrap_or(name_or_path));
+impl PaperFile {
+    /// The paper that `name_or_path` means, unless it means a spec.
+    fn find(name_or_path: &str) -> Result<Option<Self>> {
+        let path = Some(PathBuf::from(name_or_path)).filter(|path| path.is_file());
+        match path.or_else(|| SPECS.in_working_folder(name_or_path)) {
+            Some(path) => Ok(Self::at(path)),
+            None => Self::named(name_or_path.strip_suffix(".toml").unwrap_or(name_or_path)),
         }
+    }
+
+    /// A TOML file that lists `specs`. What is wrong with any other file is said of it as a spec.
+    fn at(path: PathBuf) -> Option<Self> {
         path.extension().filter(|ending| ending.eq_ignore_ascii_case("toml"))?;
-        let document = Document::parse(name_or_path, &std::fs::read_to_string(path).ok()?).ok()?;
+        let document = Document::parse(&path.to_string_lossy(), &std::fs::read_to_string(&path).ok()?).ok()?;
         document.root.get("specs").is_some().then_some(Self { path, document })
+    }
+
+    /// The paper of that name in `configs/papers/`, or else the built-in one.
+    fn named(name: &str) -> Result<Option<Self>> {
+        let Some(path) = PAPERS.in_working_folder(name) else { return Ok(Self::built_in(name)) };
+        let text = read_text(&path, "a paper")?;
+        Ok(Some(Self { document: Document::parse(&path.to_string_lossy(), &text)?, path }))
     }
 
     fn built_in(name: &str) -> Option<Self> {
         let (name, text) = PAPERS.find(name)?;
-        Some(Self { path: Path::new(name), document: Document::parse(&format!("{name} (built in)"), text).ok()? })
+        Some(Self { path: name.into(), document: Document::parse(&format!("{name} (built in)"), text).ok()? })
     }
 
     /// Each is a file beside the paper's or in the folder above, or else a built-in spec.
@@ -149,9 +176,10 @@ impl<'a> PaperFile<'a> {
             let name = item.text()?;
             let files = [name.clone(), format!("{name}.toml"), format!("../{name}.toml")];
             let mut paths = files.iter().map(|file| self.path.with_file_name(file));
-            let path = paths.find(|path| self.path.is_file() && path.is_file() && path != self.path);
+            let path = paths.find(|path| self.path.is_file() && path.is_file() && *path != self.path);
             let found = path.map_or(name, |path| path.to_string_lossy().into_owned());
-            if !Path::new(&found).is_file() && SPECS.find(&found).is_none() {
+            if !Path::new(&found).is_file() && SPECS.find(&found).is_none() && SPECS.in_working_folder(&found).is_none()
+            {
                 let remedy = suggest(&found, SPECS.names());
                 return Err(item.error(format!("`{found}` is neither a spec beside this file nor built in; {remedy}")));
             }
@@ -160,12 +188,23 @@ impl<'a> PaperFile<'a> {
         Node::root(&self.document).get("specs").list(locate, String::clone)
     }
 
+    fn listed(&self) -> Vec<Node<'_>> {
+        Node::root(&self.document).get("specs").items()
+    }
+
     fn read(&self) -> Result<Paper> {
         let root = Node::root(&self.document);
         root.allow(&KEYS)?;
-        let specs = self.specs()?.iter().map(|spec| Spec::load(spec, &[])?.outline()).collect::<Result<Vec<_>>>()?;
-        let paper = read_paper(&self.path.file_stem().unwrap_or_default().to_string_lossy(), &self.document, &specs)?;
-        let file = self.path.canonicalize().ok().filter(|_| !PAPERS.has(&paper.name, &self.document.text));
+        let name = self.path.file_stem().unwrap_or_default().to_string_lossy();
+        let is_built_in = PAPERS.has(&name, &self.document.text);
+        // A built-in paper's claims are about its specs as they are built in. An edit may take away what one is about.
+        let specs: Vec<Spec> = match is_built_in {
+            true => self.listed().iter().map(|item| Spec::shipped(&item.text()?, &[])).try_collect()?,
+            false => self.specs()?.iter().map(|spec| Spec::load(spec, &[])).try_collect()?,
+        };
+        let outlines: Vec<Outline> = specs.iter().map(Spec::outline).try_collect()?;
+        let paper = read_paper(&name, &self.document, &outlines)?;
+        let file = self.path.canonicalize().ok().filter(|_| !is_built_in);
         let file = file.map(|path| path.to_string_lossy().into_owned());
         Ok(Paper { file, citation: Some(root.get("citation").parsed()?.unwrap_or_default()), ..paper })
     }

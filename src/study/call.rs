@@ -1,22 +1,25 @@
 //! The one call that runs a study.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
 
 use super::cache::Cache;
 use super::event::{Event, Progress};
-use super::plan::Plan;
 use super::plan::datasets::Datasets;
 use super::plan::memory;
 use super::plan::pick::Picks;
 use super::plan::shard::Shard;
+use super::plan::{Plan, outside};
 use super::record::{Folder, Row};
-use super::run::work::{Failures, Work};
+use super::run::work::{Done, Work};
 use super::supply::{self, Lacking};
 use super::warnings::warnings;
 use crate::data::Store;
 use crate::error::Result;
 use crate::report;
-use crate::spec::Spec;
+use crate::results::{Manifest, spec_folders};
+use crate::spec::{Outline, Spec, qualifiers};
 
 /// The flags of `ntd run`.
 pub struct Options {
@@ -53,8 +56,10 @@ pub struct Studied<'a> {
 pub fn run<'a>(specs: &'a [Spec], options: &'a Options, progress: Progress) -> Result<Outcome<'a>> {
     let Options { picks, store, jobs, .. } = options;
     specs.iter().try_for_each(|spec| spec.check_published(report::check_published))?;
+    qualifiers::check(specs, || recorded(&options.out))?;
     picks.check(specs)?;
     let specs = Vec::from_iter(specs.iter().filter(|spec| picks.touches(spec)));
+    progress(Event::Note(origins(&specs)));
     specs.iter().flat_map(|spec| &spec.warnings).for_each(|warning| progress(Event::Warning(warning.clone())));
     let folders = specs.iter().map(|spec| Folder::new(&options.out, spec)).collect::<Result<Vec<_>>>()?;
     let earlier = Cache::read_only(&options.cache);
@@ -78,6 +83,9 @@ pub fn run<'a>(specs: &'a [Spec], options: &'a Options, progress: Progress) -> R
         shard.apply(&mut plans);
     }
 
+    // After the shards are dealt, which goes by keys that no run changes.
+    outside::follow_files(&mut plans, &earlier).into_iter().for_each(|warning| progress(Event::Warning(warning)));
+
     let work = Work::new(&plans, &earlier, options.force);
     let threads = work.threads(*jobs, options.memory.unwrap_or_else(memory::available))?;
     if threads < *jobs {
@@ -85,20 +93,22 @@ pub fn run<'a>(specs: &'a [Spec], options: &'a Options, progress: Progress) -> R
         progress(Event::Warning(text));
     }
     progress(Event::Planned(work.load(&plans, threads)));
-    let studied = || plans.iter().zip(&folders).filter(|(plan, _)| options.dry_run || !plan.sizes.is_empty());
+    let is_studied = |(plan, _): &(&Plan, &Folder)| options.dry_run || !plan.sizes.is_empty();
     let records = !options.dry_run && options.shard.is_none();
     if records {
         // A folder that cannot be written is found now, and not after the work.
-        for (_, folder) in studied() {
+        for (_, folder) in plans.iter().zip(&folders).filter(is_studied) {
             folder.lock()?.warning.into_iter().for_each(|warning| progress(Event::Warning(warning)));
         }
     }
     let computes = !options.dry_run && !work.is_empty();
     let cache = if computes { Cache::open(&options.cache)? } else { earlier };
-    let failures = if computes { work.execute(&mut datasets, &cache, threads, progress)? } else { Failures::new() };
+    let Done { fits, failures } =
+        if computes { work.execute(&mut datasets, &cache, threads, progress)? } else { Done::default() };
+    outside::settle(&mut plans, &fits);
 
     let mut specs = Vec::new();
-    for (plan, folder) in studied() {
+    for (plan, folder) in plans.iter().zip(&folders).filter(is_studied) {
         let lock = records.then(|| folder.lock()).transpose()?;
         let rows = folder.rows(plan, &cache, &failures);
         let mut warnings = warnings(plan.spec, &rows);
@@ -110,4 +120,19 @@ pub fn run<'a>(specs: &'a [Spec], options: &'a Options, progress: Progress) -> R
         specs.push(Studied { spec: plan.spec, rows, warnings, folder: records.then(|| folder.path.clone()) });
     }
     Ok(Outcome { specs, lacking, failed: !failures.is_empty() })
+}
+
+/// The specs whose results are in `out`.
+fn recorded(out: &Path) -> Vec<Outline> {
+    spec_folders(out).into_iter().flatten().filter_map(|folder| Some(Manifest::read(&folder).ok()?.spec)).collect()
+}
+
+/// Which files the specs, their papers and their protocols came from, since a name may mean a file or a built-in one.
+fn origins(specs: &[&Spec]) -> String {
+    let papers = specs.iter().flat_map(|spec| &spec.papers).map(|paper| &paper.origin);
+    let protocols = specs.iter().filter_map(|spec| Some(&spec.document.protocol.as_ref()?.origin));
+    format!(
+        "Read {}",
+        specs.iter().map(|spec| &spec.document.origin).chain(papers).chain(protocols).unique().join(", ")
+    )
 }

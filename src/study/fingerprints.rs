@@ -7,7 +7,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ndarray::{Array2, s};
+use itertools::Itertools;
+use ndarray::{Array2, ArrayD, s};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Key};
@@ -16,18 +18,17 @@ use super::plan::{Plan, Product};
 use super::run::learn::Learned;
 use super::run::{extras, measure};
 use super::{Picks, Scenario};
-use crate::data::Store;
+use crate::data::{Filter, NO_NOISE, Noise, Normalize, Store};
 use crate::model::kinds;
 use crate::random::Stream;
 use crate::score::classify::{self, Queries, Training};
-use crate::settings::Settings;
+use crate::settings::{Reader, Refusal, Settings};
 use crate::spec::{Averaging, Spec};
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/study/fingerprints.json");
 /// Relative, and well above the rounding of single precision.
 const TOLERANCE: f64 = 1e-4;
 const ITERATIONS: u64 = 3;
-const NOISES: [&str; 7] = ["original", "ms-20", "sp-10-30", "block-3", "laplace-9", "gaussian-9", "poisson-20"];
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Fingerprint {
@@ -84,11 +85,52 @@ fn with_plan(folder: &Path, text: &str, visit: impl FnOnce(&Plan, &crate::data::
     visit(&plan, &spec.data[0].source.load(&store).unwrap());
 }
 
+/// No noise, each kind of noise at two levels, and all kinds in one pattern.
+fn patterns() -> Vec<String> {
+    let term = |noise: Noise, wanted: usize| {
+        let levels = [30, 10, 3, 2].into_iter().filter(|&level| noise.accepts(f64::from(level)).0);
+        // A block must fit the pictures.
+        let levels = levels.filter(|&level| noise != Noise::Block || level < 6);
+        format!("{}-{}", noise.name(), levels.take(wanted).join("-"))
+    };
+    let together = Noise::ALL.into_iter().map(|noise| term(noise, 1)).join("+");
+    Noise::ALL.into_iter().map(|noise| term(noise, 2)).chain([NO_NOISE.to_owned(), together]).collect()
+}
+
+/// Every value of the setting that is a `T`.
+fn choices<T: DeserializeOwned>() -> &'static [&'static str] {
+    let Err(Refusal::Choice(_, all)) = T::deserialize(Reader(&"".into())) else { panic!("it is no choice") };
+    all
+}
+
+/// A hole counts as a value that no pixel has.
+fn image_sketch(images: ArrayD<f64>) -> f64 {
+    sketch(images.into_iter().map(|value| if value.is_nan() { -1.0 } else { value }))
+}
+
+/// Each filter and each scaling, on images with outliers and holes.
+fn treatments(folder: &Path, found: &mut Fingerprints) {
+    let keys = [("filter", choices::<Filter>()), ("normalize", choices::<Normalize>())];
+    for (key, value) in keys.into_iter().flat_map(|(key, values)| values.iter().map(move |value| (key, value))) {
+        let text = format!(
+            "models = 'raw'\nmodel.raw.{key} = '{value}'\nnoise = 'sp-40+masked-10'\ncorruption.schedule = 'all'"
+        );
+        with_plan(folder, &text, |plan, dataset| {
+            let unit = &plan.units[0];
+            let scenario = Scenario::new(dataset, unit.data, unit.noise, unit.seed, false).unwrap();
+            let (learned, _) = Learned::fit(&unit.model.candidates[0].recipe, &scenario, unit.task).unwrap();
+            let numbers = [sketch(learned.train_features().unwrap())];
+            found.insert(format!("{key} {value}"), fingerprint(unit.key.unwrap(), numbers));
+        });
+    }
+}
+
 fn data_stages(folder: &Path, found: &mut Fingerprints) {
+    let patterns = patterns();
     let splits = [("first", "1"), ("even", "[4, 2]"), ("random", "'all'")];
     for (order, schedule) in splits {
         let text = format!(
-            "models = 'raw'\nnoise = {NOISES:?}\nsplit = {{ order = '{order}', train_total = 20 }}\n\
+            "models = 'raw'\nnoise = {patterns:?}\nsplit = {{ order = '{order}', train_total = 20 }}\n\
              corruption = {{ schedule = {schedule}, test = true }}"
         );
         with_plan(folder, &text, |plan, dataset| {
@@ -96,7 +138,7 @@ fn data_stages(folder: &Path, found: &mut Fingerprints) {
             found.insert("load".into(), fingerprint(key, [sketch(dataset.images.iter().copied())]));
             for unit in &plan.units {
                 let scenario = Scenario::new(dataset, unit.data, unit.noise, unit.seed, false).unwrap();
-                let numbers = [scenario.train.clone(), scenario.test(0..28)].map(sketch);
+                let numbers = [scenario.train.clone(), scenario.test(0..28)].map(image_sketch);
                 let name = format!("split {order}, noise {}", unit.noise.name);
                 found.insert(name, fingerprint(key.scenario(unit.data, unit.noise, unit.seed), numbers));
             }
@@ -156,13 +198,14 @@ fn scores(plan: &Plan, fit: Key, scenario: &Scenario, features: &Array2<f64>, fo
 }
 
 fn other_products(fit: Key, learned: &Learned, scenario: &Scenario, found: &mut Fingerprints) {
-    for (name, averaging) in [("errors pooled", Averaging::Pooled), ("errors mean", Averaging::Mean)] {
+    for name in choices::<Averaging>() {
+        let (name, averaging) = (format!("errors {name}"), Averaging::deserialize(Reader(&(*name).into())).unwrap());
         let errors = measure::reconstruct(learned, scenario, averaging).unwrap();
         let numbers = errors
             .scores
             .into_values()
             .chain([errors.train_l1_error, errors.test_l1_error, errors.radius].into_iter().flatten());
-        found.insert(name.into(), fingerprint(Product::Errors(averaging).key(fit), numbers));
+        found.insert(name, fingerprint(Product::Errors(averaging).key(fit), numbers));
     }
     let clusters = measure::cluster(learned, scenario).unwrap();
     found.insert("clusters".into(), fingerprint(Product::Clusters.key(fit), clusters.scores.into_values()));
@@ -186,6 +229,7 @@ fn an_output_changes_only_with_its_key() {
     write_pictures(folder.path());
     let mut found = Fingerprints::new();
     data_stages(folder.path(), &mut found);
+    treatments(folder.path(), &mut found);
     models_and_classifiers(folder.path(), &mut found);
 
     let recorded: Fingerprints = serde_json::from_slice(&std::fs::read(FILE).unwrap()).unwrap();

@@ -4,6 +4,7 @@ mod bounds;
 mod command;
 mod common;
 mod data;
+mod limits;
 mod model;
 mod report;
 mod run;

@@ -302,3 +302,10 @@ fn a_fit_or_an_encoding_that_its_cap_stops_is_warned_of() {
     assert!(!warned("fit x.npy --model l2 --rank 3,2 --solver hals --out m.npz"));
     assert!(!warned("transform m.npz x.npy --out f.npy"));
 }
+
+#[test]
+fn the_rank_of_mixture_is_printed_and_not_the_size_of_its_features() {
+    let folder = tempfile::tempdir().unwrap();
+    let said = succeeds(folder.path(), "fit digits --model mixture --rank 3,2 --max-iterations 2 --out model.npz");
+    assert!(said.contains("mixture of rank 3x2 on 1797 samples of 8x8"), "{said}");
+}

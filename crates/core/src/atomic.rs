@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use crate::error::{Error, Result, refusal};
 
 /// Starts the name of a file that is still being written.
-pub const PARTIAL_PREFIX: &str = ".partial-";
+pub const PARTIAL_PREFIX: &str = ".partial-ntd-";
 
 /// Replaces `path` by `bytes` in one step, creating its folder if need be. A symbolic link stays, and the file
 /// that it names is replaced. A pipe or a device is simply written to.

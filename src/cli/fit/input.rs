@@ -14,6 +14,7 @@ use crate::data::prepare::Preparation;
 use crate::data::{Load, Store};
 use crate::error::{Error, Result};
 use crate::model::check_samples;
+use crate::ownership::refuse_taken;
 use crate::tensor::parallel;
 
 #[derive(clap::Args)]
@@ -58,6 +59,17 @@ impl Input {
         Ok((images, Some(preparation)))
     }
 
+    /// Refuses, before any long work, an `out` that cannot be written, that is DATA or one of the `other` inputs, or
+    /// that holds something which is not `ours`, an earlier output of this command.
+    pub fn check_out(&self, out: &Path, other: Option<&Path>, ours: fn(&Path) -> bool) -> Result<()> {
+        let store = Store::from_env(self.offline);
+        let is_data = data::resolve(&self.data, &self.load).is_ok_and(|source| source.holds(&store, out));
+        let is_other =
+            other.is_some_and(|other| matches!((other.canonicalize(), out.canonicalize()), (Ok(a), Ok(b)) if a == b));
+        check_place(out, is_data || is_other)?;
+        refuse_taken((!ours(out)).then(|| out.to_owned()), "name another file with --out")
+    }
+
     /// Names DATA in an error about its content.
     pub fn blame(&self, error: Error) -> Error {
         match error {
@@ -77,14 +89,13 @@ impl Input {
     }
 }
 
-/// Refuses, before any long work, an `out` that cannot be written or that is one of `inputs`.
-pub fn check_out(out: &Path, inputs: &[&Path]) -> Result<()> {
+/// Refuses an `out` that cannot be written or that `is_input`.
+pub fn check_place(out: &Path, is_input: bool) -> Result<()> {
     let refusal = |cause: &str| Err(Error::Input(format!("--out {}: {cause}", out.display())));
     if out.is_dir() || out.to_string_lossy().ends_with(std::path::is_separator) {
         return refusal("this is a folder; name a file");
     }
-    let same = |input: &&Path| matches!((input.canonicalize(), out.canonicalize()), (Ok(a), Ok(b)) if a == b);
-    if inputs.iter().any(same) {
+    if is_input {
         return refusal("this would overwrite an input; name another file");
     }
     if atomic::is_stream(out) {

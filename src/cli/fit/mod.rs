@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use self::input::{Input, announce, check_out};
+use self::input::{Input, announce};
 use super::terminal::Outcome;
 use super::terminal::warn;
 use crate::error::{Error, Result};
@@ -75,6 +75,9 @@ impl Args {
             }
             settings.push((key, setting_value(value.trim())));
         }
+        if ["rank", "energy"].iter().all(|wanted| settings.iter().any(|(key, _)| key == wanted)) {
+            warn("`energy` has no effect: the rank is given, so none is estimated; remove it");
+        }
         for (key, value) in settings {
             params = params.set(&key, value);
         }
@@ -84,7 +87,7 @@ impl Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let estimator = args.estimator()?;
-    check_out(&args.out, &[Path::new(&args.input.data)])?;
+    args.input.check_out(&args.out, None, is_model)?;
     let start = args.init.as_deref().map(read_start).transpose()?;
     let model = args.input.with_threads(|| {
         if let Some(file) = args.input.on_disk().filter(|_| start.is_none()) {
@@ -107,9 +110,15 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     announce(&args.out, describe(&model))
 }
 
+/// Whether the file at `path` is a model's, of any format or kind.
+fn is_model(path: &Path) -> bool {
+    let archive = path.is_file().then(|| zip::ZipArchive::new(std::fs::File::open(path).ok()?).ok()).flatten();
+    archive
+        .is_some_and(|archive| ["metadata.npy", "core.npy"].iter().all(|name| archive.index_for_name(name).is_some()))
+}
+
 fn describe(model: &Model) -> String {
-    let (core, objective) = (model.core(), model.objective());
-    let (count, rank) = (core.shape()[0], shape_text(&core.shape()[1..]));
+    let (count, rank, objective) = (model.core().shape()[0], shape_text(&model.rank()), model.objective());
     let text = format!("{} of rank {rank} on {count} samples of {}", model.kind(), shape_text(model.sample_shape()));
     match objective.last() {
         Some(last) => format!("{text}; objective {last:.6e} after iteration {}", objective.len()),

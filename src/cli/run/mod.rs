@@ -31,7 +31,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_override_self = true)]
 pub struct Args {
-    /// A TOML file, or the name of a built-in spec, such as demo or table2-coil
+    /// A TOML file, or the name of a spec in configs/ or built in, such as demo or table2-coil
     #[arg(required = true, value_name = "SPEC")]
     specs: Vec<String>,
     /// The folder of results; each spec gets a folder of its name in it

@@ -50,10 +50,7 @@ impl Source {
             }
             return Ok(Self { name, card, own_path: None, index_lists: None, notes });
         }
-        let path = match name_or_path.strip_prefix("~/").zip(dirs::home_dir()) {
-            Some((rest, home)) => home.join(rest),
-            None => base.join(name_or_path),
-        };
+        let path = crate::paths::follow(base, name_or_path);
         if name_or_path.is_empty() || !path.exists() {
             let (path, remedy) = (path.display(), suggest(name_or_path, card::names(cards)));
             return Err(Error::Input(format!(
@@ -115,6 +112,15 @@ impl Source {
     /// The file or folder that is read. An embedded dataset has none.
     pub fn path(&self, store: &Store) -> Option<PathBuf> {
         self.own_path.clone().or_else(|| Some(store.folder.join(self.card.file.as_ref()?)))
+    }
+
+    /// Whether the file at `path` is the data, its labels or its lists of indices, or an image in its folder.
+    pub fn holds(&self, store: &Store, path: &Path) -> bool {
+        let (Some(data), Ok(path)) = (self.path(store), path.canonicalize()) else { return false };
+        let is_it = |file: &PathBuf| file.canonicalize().is_ok_and(|file| file == path);
+        let is_image = || image::ImageFormat::from_path(&path).is_ok();
+        read::label_files(&data, &self.card.load).iter().chain([&data]).chain(&self.index_lists).any(is_it)
+            || is_image() && data.canonicalize().is_ok_and(|folder| path.starts_with(folder))
     }
 
     pub fn missing(&self, store: &Store) -> Option<Missing> {

@@ -60,6 +60,13 @@ fn decoder(path: &Path, file: impl BufRead + Seek + 'static, format: ImageFormat
     let (width, height) = decoder.dimensions();
     match u64::from(width) * u64::from(height) {
         0 => Err(damaged(path, "it has no pixels")),
+        1..=limits::IMAGE_PIXELS if width.max(height) > limits::IMAGE_SIDE => Err(refusal(
+            path,
+            format!(
+                "{height}x{width} is past the limit of {} pixels a side; shrink it, or `exclude` it",
+                limits::IMAGE_SIDE
+            ),
+        )),
         1..=limits::IMAGE_PIXELS => Ok(decoder),
         _ => Err(refusal(
             path,

@@ -139,7 +139,7 @@ fn best_model(spec: &Results) -> Option<(Claim, Paper)> {
     let best = scores.best(models.iter().map(String::as_str))?;
     let most = if metric.higher_is_better { "highest" } else { "lowest" };
     let claim = Claim {
-        id: format!("best-in-{}", spec.name),
+        id: format!("{}{}", crate::spec::qualifiers::BEST_IN, spec.name),
         text: format!("In {}, {} has the {most} {} on average", spec.name, spec.proper_name(best), metric.title()),
         model: vec![best.to_owned()],
         against: models.iter().filter(|model| *model != best).cloned().collect(),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::error::{Error, Result, refusal};
+use crate::ownership::start;
 
 /// Entries up to this size are scores and facts, which spare the most work for their room. Larger ones are models.
 const SMALL: u64 = 16 << 10;
@@ -20,7 +21,7 @@ struct Entry {
 }
 
 impl Inventory {
-    /// Only files that are named as keys count, so that nothing else is ever removed.
+    /// Only files that are named as keys and start as entries count, so that nothing else is ever removed.
     pub fn read(folder: &Path) -> Result<Self> {
         if !folder.join(".lock").exists() {
             return Err(refusal(folder, "there is no cache here; name it with --cache, as in `--cache OUT/.cache`"));
@@ -31,7 +32,7 @@ impl Inventory {
             let found = file.metadata().ok().filter(|found| found.is_file())?;
             let (bytes, written) = (found.len(), found.modified().ok());
             let entry = Entry { is_small: bytes <= SMALL, written, bytes, path: file.path() };
-            is_key(file.file_name().as_encoded_bytes()).then_some(entry)
+            (is_key(file.file_name().as_encoded_bytes()) && is_entry(&start(&entry.path))).then_some(entry)
         }));
         entries.sort();
         Ok(Self(entries))
@@ -57,4 +58,12 @@ impl Inventory {
         }
         Ok(Self(self.0.drain(..count).collect()))
     }
+}
+
+/// Whether a file's `start` is a checksum, which is no text, and then an archive or JSON.
+fn is_entry(start: &[u8]) -> bool {
+    let Some((checksum, content @ [_, ..])) = start.split_first_chunk::<32>() else { return false };
+    let json = || serde_json::from_slice::<serde::de::IgnoredAny>(content);
+    str::from_utf8(checksum).is_err()
+        && (content.starts_with(b"PK\x03\x04") || json().err().is_none_or(|error| error.is_eof()))
 }

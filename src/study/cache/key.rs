@@ -14,6 +14,8 @@ pub const VERSION: u32 = 3;
 const TUNING_VERSION: u32 = 1;
 /// Rises whenever t-SNE gives other points.
 pub const EMBEDDING_VERSION: u32 = 2;
+/// Rises whenever the recorded images would be others.
+pub const PICTURES_VERSION: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key(u128);

@@ -3,6 +3,7 @@
 pub mod entry;
 mod inventory;
 pub mod key;
+pub mod loaded;
 mod store;
 
 pub use inventory::Inventory;

@@ -4,6 +4,7 @@ mod check;
 pub mod cost;
 pub mod datasets;
 pub mod memory;
+pub mod outside;
 pub mod pick;
 pub mod shard;
 mod unit;
@@ -14,7 +15,7 @@ use check::{check, check_outside};
 use cost::{Cost, Size};
 use datasets::Datasets;
 use pick::Picks;
-pub use unit::{Product, Unit};
+pub use unit::{Product, Trust, Unit};
 
 use super::cache::{Cache, Key};
 use crate::error::{Error, Result};
@@ -87,6 +88,8 @@ impl<'a> Plan<'a> {
                         task: self.spec.task,
                         seed,
                         key,
+                        planned_key: key,
+                        trust: Trust::Whole,
                         model_key,
                         picked,
                         ready,

@@ -1,7 +1,7 @@
 //! The units of a plan, and what is measured on each.
 
 use super::cost::Cost;
-use crate::score::cluster;
+use crate::score::{cluster, reconstruct};
 use crate::spec::{Averaging, Data, ModelSpec, Noise, Scorer, Task};
 use crate::study::cache::{Key, key};
 
@@ -14,6 +14,9 @@ pub struct Unit<'a> {
     pub seed: u64,
     /// `None` if the dataset is not at hand, and never was.
     pub key: Option<Key>,
+    /// The same, but for what an outside method turns out to load.
+    pub planned_key: Option<Key>,
+    pub trust: Trust,
     /// The model's part of the key.
     pub model_key: Key,
     pub picked: bool,
@@ -21,6 +24,19 @@ pub struct Unit<'a> {
     pub ready: bool,
     /// Estimated for ready units only.
     pub cost: Cost,
+}
+
+/// Whether a unit's earlier results hold.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trust {
+    /// Its key covers all that they depend on.
+    Whole,
+    /// An outside method may have changed unseen. It runs if it is picked, and otherwise keeps its recorded rows.
+    Doubted,
+    /// It was doubted, and has just run. Only what was picked holds.
+    Renewed,
+    /// It was doubted, and other units of its model have just run, perhaps with other code.
+    Outdated,
 }
 
 impl std::fmt::Display for Unit<'_> {
@@ -45,8 +61,8 @@ impl<'a> Product<'a> {
             Self::Score(scorer) => fit.score(scorer),
             Self::Clusters => fit.with((self.name(), cluster::VERSION)),
             Self::Embedding => fit.with((self.name(), key::EMBEDDING_VERSION)),
-            Self::Errors(averaging) => fit.with((self.name(), averaging)),
-            Self::Pictures => fit.with(self.name()),
+            Self::Errors(averaging) => fit.with((self.name(), averaging, reconstruct::VERSION)),
+            Self::Pictures => fit.with((self.name(), key::PICTURES_VERSION)),
         }
     }
 

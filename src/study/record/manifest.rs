@@ -3,26 +3,40 @@
 use std::path::Path;
 
 use crate::error::{Error, Result};
+use crate::paths::{follow, hide_home, way};
 use crate::results::{Manifest, manifest};
 use crate::study::plan::Plan;
 
-pub fn text(plan: &Plan, instruction_set: String, earlier: Option<&Manifest>) -> Result<String> {
+pub fn text(plan: &Plan, folder: &Path, instruction_set: String, earlier: Option<&Manifest>) -> Result<String> {
     let mut spec = plan.spec.outline()?;
+    for file in spec.papers.iter_mut().filter_map(|paper| paper.file.as_mut()) {
+        *file = way(folder, Path::new(file));
+    }
+    let tables = spec.data.values_mut().chain(spec.model.values_mut());
+    tables.flatten().for_each(|(_, value)| hide_homes(value));
     // A spec that is run on its own stays a part of the user's paper that it was last run with.
     if spec.papers.iter().all(|paper| paper.file.is_none()) {
         let papers = earlier.iter().flat_map(|manifest| &manifest.spec.papers);
-        let still_there = papers.filter(|paper| paper.file.as_ref().is_some_and(|file| Path::new(file).is_file()));
+        let still_there = papers.filter(|paper| paper.file.as_ref().is_some_and(|file| follow(folder, file).is_file()));
         spec.papers.splice(..0, still_there.cloned());
     }
     let manifest = Manifest {
         format: manifest::FORMAT,
         program: format!("ntd {}", env!("CARGO_PKG_VERSION")),
         instruction_set,
-        departures: plan.spec.departures()?,
+        departures: plan.spec.departures()?.iter().map(|sentence| hide_home(sentence)).collect(),
         checksums_cover: manifest::CHECKSUMS_COVER.to_owned(),
         checksums: plan.checksums.iter().map(|(name, checksum)| (name.to_string(), checksum.clone())).collect(),
-        repeat: Some(super::kept::repeat(plan.spec)),
+        repeat: Some(super::kept::repeat(plan.spec, folder)),
         spec,
     };
     toml::to_string(&manifest).map_err(|error| Error::Failed(format!("{}: {error}", manifest::FILE)))
+}
+
+fn hide_homes(value: &mut toml::Value) {
+    if let toml::Value::String(text) = value {
+        *text = hide_home(text);
+    }
+    value.as_array_mut().into_iter().flatten().for_each(hide_homes);
+    value.as_table_mut().into_iter().flatten().for_each(|(_, value)| hide_homes(value));
 }

@@ -15,6 +15,7 @@ pub use runs::Row;
 
 use crate::atomic;
 use crate::error::Result;
+use crate::ownership::refuse_taken;
 use crate::results::{self, Manifest, Run};
 use crate::spec::{Data, Published, Spec};
 use crate::study::cache::Cache;
@@ -36,11 +37,16 @@ pub struct Lock {
 }
 
 impl Folder {
-    /// Writes nothing. Results in a newer format are refused.
+    /// Writes nothing. Results in a newer format are refused, and so is a folder where another's file is in the way.
     pub fn new(out: &Path, spec: &Spec) -> Result<Self> {
         let path = out.join(&spec.name);
         Manifest::refuse_newer(&path)?;
-        Ok(Self { earlier: Manifest::read(&path).ok(), path })
+        let folder = Self { earlier: Manifest::read(&path).ok(), path };
+        folder.check(spec).map(|()| folder)
+    }
+
+    fn check(&self, spec: &Spec) -> Result<()> {
+        refuse_taken(results::own::foreign(&self.path, published(spec)), "name another folder with --out")
     }
 
     /// The checksum that `data` had when results were last recorded here, if it was read in the same way.
@@ -95,14 +101,12 @@ impl Folder {
 
     /// Replaces the recorded files. `rows` must have been collected under the same lock.
     pub fn write(&self, _: &Lock, plan: &Plan, cache: &Cache, rows: &[Row]) -> Result<()> {
-        let published = match &plan.spec.published {
-            Some(Published::File(_, bytes)) => Some(bytes.clone()),
-            _ => None,
-        };
-        let manifest = manifest::text(plan, self.instruction_sets(cache, rows), self.earlier.as_ref())?;
+        // A file may have come while the fits ran.
+        self.check(plan.spec)?;
+        let manifest = manifest::text(plan, &self.path, self.instruction_sets(cache, rows), self.earlier.as_ref())?;
         let mut files = details::files(plan, cache, rows, &self.path);
         files.extend([
-            (Published::COPY, published),
+            (Published::COPY, published(plan.spec).map(<[u8]>::to_vec)),
             (results::manifest::FILE, Some(manifest.into_bytes())),
             (
                 results::runs::FILE,
@@ -118,5 +122,13 @@ impl Folder {
             let _ = std::fs::remove_file(self.path.join(name));
         }
         Ok(())
+    }
+}
+
+/// The content of the user's own published table.
+fn published(spec: &Spec) -> Option<&[u8]> {
+    match spec.published.as_ref()? {
+        Published::File(_, bytes) => Some(bytes),
+        Published::BuiltIn(_) => None,
     }
 }

@@ -33,7 +33,8 @@ pub fn keep(folder: &Path, earlier: &[Run], now: &[&Run]) -> Result<Option<Strin
     for entry in std::fs::read_dir(folder).map_err(Error::io(folder))?.flatten() {
         let path = entry.path();
         if path.is_file() && !entry.file_name().to_string_lossy().starts_with('.') {
-            files.push((copy.join(entry.file_name()), std::fs::read(&path).map_err(Error::io(&path))?));
+            let bytes = std::fs::read(&path).map_err(Error::io(&path))?;
+            files.push((copy.join(entry.file_name()), super::kept::moved(bytes, "../..")));
         }
     }
     atomic::write_all(&files)?;

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::upgrade;
+use crate::paths::hide_home;
 use crate::results::runs::Converged;
 use crate::results::{Manifest, Run, Status};
 use crate::score::Metric;
@@ -12,7 +13,7 @@ use crate::solve::stop::Ending;
 use crate::spec::Candidate;
 use crate::study::cache::Cache;
 use crate::study::cache::entry::{FitFacts, Measured};
-use crate::study::plan::{Plan, Product, Unit};
+use crate::study::plan::{Plan, Product, Trust, Unit};
 use crate::study::run::work::Failures;
 use crate::text::shape_text;
 
@@ -71,7 +72,7 @@ fn done(blank: &Run, unit: &Unit, facts: &FitFacts, measured: Measured) -> Run {
         objective: summary.objective.last().copied(),
         converged: converged(summary.ending),
         encoding_converged: converged(measured.encoding),
-        tuned: format!("{tuned} {}", measured.tuned).trim().to_owned(),
+        tuned: hide_home(format!("{tuned} {}", measured.tuned).trim()),
         on_edge: measured.on_edge,
         updates: Some(summary.updates),
         fallbacks: Some(summary.fallbacks),
@@ -80,7 +81,9 @@ fn done(blank: &Run, unit: &Unit, facts: &FitFacts, measured: Measured) -> Run {
         train_l1_error: measured.train_l1_error,
         test_l1_error: measured.test_l1_error,
         radius: measured.radius,
-        message: summary.warnings.iter().map(String::as_str).chain(filled).join("; ").split_whitespace().join(" "),
+        message: hide_home(&summary.warnings.iter().map(String::as_str).chain(filled).join("; "))
+            .split_whitespace()
+            .join(" "),
         ..blank.clone()
     }
 }
@@ -114,16 +117,26 @@ pub fn collect(
                 let (manifest, run) = (first_format?, *by_names.get(&(blank.names(), blank.seed))?);
                 upgrade::is_same(manifest, run, plan, unit, product).then_some(run)
             };
-            let earlier = by_inputs.get(blank.inputs.as_str()).copied().or_else(upgraded);
+            let picked = plan.is_picked(unit, product);
+            let (from_cache, from_earlier) = match unit.trust {
+                Trust::Whole => (true, true),
+                Trust::Doubted => (false, true),
+                Trust::Renewed => (picked, false),
+                Trust::Outdated => (false, false),
+            };
+            let earlier = by_inputs.get(blank.inputs.as_str()).copied().or_else(upgraded).filter(|_| from_earlier);
             let failed = key.and_then(|key| failures.get(&key)).map(|cause| Run {
                 status: Status::Failed,
-                message: cause.split_whitespace().join(" "),
+                message: hide_home(cause).split_whitespace().join(" "),
                 ..blank.clone()
             });
-            let fresh = facts.as_ref().and_then(|facts| Some(done(&blank, unit, facts, cache.get(key?)?)));
+            let fresh = facts
+                .as_ref()
+                .filter(|_| from_cache)
+                .and_then(|facts| Some(done(&blank, unit, facts, cache.get(key?)?)));
             let unchanged =
                 failed.is_none() && earlier.is_some_and(|run| run.is_done() && run.names() == blank.names());
-            let (picked, cached) = (plan.is_picked(unit, product), fresh.is_some());
+            let cached = fresh.is_some();
             let run = failed.or(fresh).or_else(|| earlier.map(|run| inherit(&blank, run)));
             rows.push(Row { run: run.unwrap_or(blank), picked, ready: unit.ready, cached, unchanged });
         }

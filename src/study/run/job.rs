@@ -1,5 +1,7 @@
 //! One thread's task: get a fit, measure what is asked of it, and put it all into the cache.
 
+use std::time::SystemTime;
+
 use serde::Serialize;
 
 use super::guard::{guarded, timed};
@@ -8,9 +10,10 @@ use super::scenario::Scenario;
 use super::{extras, measure, tune};
 use crate::data::Dataset;
 use crate::error::{Error, Result};
+use crate::outside::watching;
 use crate::spec::Mask;
 use crate::study::cache::entry::FitFacts;
-use crate::study::cache::{Cache, Key};
+use crate::study::cache::{Cache, Key, loaded};
 use crate::study::plan::{Product, Unit};
 
 /// A unit, and those of its products that are to be computed.
@@ -26,42 +29,55 @@ pub struct Job<'a> {
 
 /// Takes the products that cannot be had, and the cause.
 type Fail<'a> = &'a dyn Fn(&[Product], Error);
+/// The same, after the key of their fit.
+type FailAt<'a> = &'a dyn Fn(Key, &[Product], Error);
 
 impl<'a> Job<'a> {
-    /// Failures of the computation go to `fail`; the error that this returns is the cache's.
-    pub fn perform(&self, dataset: &Dataset, cache: &Cache, fail: Fail) -> Result<()> {
-        let model_key = self.key.with("model");
+    /// Gives the key under which the results lie. Failures of the computation go to `fail`; the error that this returns
+    /// is the cache's.
+    pub fn perform(&self, dataset: &Dataset, cache: &Cache, fail: FailAt) -> Result<Key> {
         // What an earlier run left would pass for this one's result.
-        let fail = |products: &[Product], error| {
-            products.iter().for_each(|product| cache.remove(product.key(self.key)));
-            fail(products, error);
+        let fail = |key: Key, products: &[Product], error| {
+            products.iter().for_each(|product| cache.remove(product.key(key)));
+            fail(key, products, error);
         };
         let failed = |error| {
-            cache.remove(model_key);
-            fail(&self.products, error);
-            Ok(())
+            cache.remove(self.model_key());
+            fail(self.key, &self.products, error);
+            Ok(self.key)
         };
         let (mut corrupt_seconds, mut fit_seconds) = (0.0, 0.0);
         let scenario = match timed(&mut corrupt_seconds, || guarded(|| self.scenario(dataset))) {
             Ok(scenario) => scenario,
             Err(error) => return failed(error),
         };
-        if let Some(learned) = (!self.refit).then(|| self.stored(&scenario, cache, model_key)).flatten() {
-            return self.measure(&learned, &scenario, cache, &fail);
+        if let Some(learned) = (!self.refit).then(|| self.stored(&scenario, cache)).flatten() {
+            self.measure(&learned, &scenario, cache, &|products, error| fail(self.key, products, error))?;
+            return Ok(self.key);
         }
-        let (candidate, learned, Fresh { summary, bytes }) =
-            match timed(&mut fit_seconds, || guarded(|| self.fit(&scenario))) {
-                Ok(fit) => fit,
-                Err(error) => return failed(error),
-            };
+        let start = SystemTime::now();
+        let (fit, files) = watching(|| timed(&mut fit_seconds, || guarded(|| self.fit(&scenario))));
+        let (candidate, learned, Fresh { summary, bytes }) = match fit {
+            Ok(fit) => fit,
+            Err(error) => return failed(error),
+        };
+        let key = match self.unit.model.outside().zip(self.unit.planned_key) {
+            Some((outside, planned)) => loaded::record(cache, planned, &files, outside.folder(), start)?,
+            None => self.key,
+        };
+        let job = Self { key, products: self.products.clone(), ..*self };
         match bytes {
-            Some(bytes) => cache.write(model_key, &bytes)?,
-            None => cache.remove(model_key),
+            Some(bytes) => cache.write(job.model_key(), &bytes)?,
+            None => cache.remove(job.model_key()),
         }
         let train_samples = scenario.train_labels.len();
         let pixels = scenario.train.len() / train_samples;
-        cache.put(self.key, &FitFacts { summary, candidate, train_samples, pixels, corrupt_seconds, fit_seconds })?;
-        self.measure(&learned, &scenario, cache, &fail)
+        cache.put(key, &FitFacts { summary, candidate, train_samples, pixels, corrupt_seconds, fit_seconds })?;
+        job.measure(&learned, &scenario, cache, &|products, error| fail(key, products, error)).map(|()| key)
+    }
+
+    fn model_key(&self) -> Key {
+        self.key.with("model")
     }
 
     fn scenario<'d>(&self, dataset: &'d Dataset) -> Result<Scenario<'d>> {
@@ -70,9 +86,9 @@ impl<'a> Job<'a> {
         Scenario::new(dataset, data, noise, seed, mask)
     }
 
-    fn stored(&self, scenario: &'a Scenario, cache: &Cache, model_key: Key) -> Option<Learned<'a>> {
+    fn stored(&self, scenario: &'a Scenario, cache: &Cache) -> Option<Learned<'a>> {
         let candidate = self.unit.model.candidates.get(cache.get::<FitFacts>(self.key)?.candidate)?;
-        Learned::cached(&candidate.recipe, scenario, self.unit.task, &cache.read(model_key)?).ok()
+        Learned::cached(&candidate.recipe, scenario, self.unit.task, &cache.read(self.model_key())?).ok()
     }
 
     /// The candidate that tuning chose, by its place in the list, and its fit.

@@ -8,13 +8,21 @@ use crate::error::{Error, Result};
 use crate::study::cache::{Cache, Key};
 use crate::study::event::{Event, Progress, Workload};
 use crate::study::plan::datasets::Datasets;
-use crate::study::plan::{Plan, Product};
+use crate::study::plan::{Plan, Product, Trust};
 
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
 /// The cause of each product that failed, by its key.
 pub type Failures = HashMap<Key, String>;
+
+/// What came of the work.
+#[derive(Default)]
+pub struct Done {
+    /// The key of each job, and that under which its results lie. They differ for an outside method.
+    pub fits: HashMap<Key, Key>,
+    pub failures: Failures,
+}
 
 /// All that remains to do. A fit that several plans share is done once.
 pub struct Work<'a> {
@@ -29,10 +37,11 @@ impl<'a> Work<'a> {
         let mut jobs = BTreeMap::new();
         let mut images = HashMap::new();
         let mut seen = HashSet::new();
-        let mut is_due = |key: Key| seen.insert(key) && (force || cache.read(key).is_none());
         for plan in plans {
             for unit in plan.units.iter().filter(|unit| unit.picked && unit.ready) {
                 let Some(key) = unit.key else { continue };
+                let force = force || unit.trust == Trust::Doubted;
+                let mut is_due = |key: Key| seen.insert(key) && (force || cache.read(key).is_none());
                 let mut products = [plan.runs(), plan.extras(unit)].concat();
                 products.retain(|product| plan.is_picked(unit, *product) && is_due(product.key(key)));
                 let refit = is_due(key);
@@ -91,26 +100,23 @@ impl<'a> Work<'a> {
 
     /// Puts every result into the cache. A run that fails does not stop the others; a cache that
     /// cannot be written stops them all.
-    pub fn execute(
-        &self,
-        datasets: &mut Datasets,
-        cache: &Cache,
-        threads: usize,
-        report: Progress,
-    ) -> Result<Failures> {
+    pub fn execute(&self, datasets: &mut Datasets, cache: &Cache, threads: usize, report: Progress) -> Result<Done> {
         for job in &self.jobs {
             for note in datasets.load(job.unit.data, job.checksum, cache)? {
                 report(Event::Note(format!("{}: {note}", job.unit.data.name)));
             }
         }
         report(Event::Started);
-        let (queue, failures, halt) = (Mutex::new(self.jobs.iter()), Mutex::new(Failures::new()), OnceLock::new());
+        let (queue, done, halt) = (Mutex::new(self.jobs.iter()), Mutex::new(Done::default()), OnceLock::new());
         let next = || queue.lock().expect("the queue cannot panic").next().filter(|_| halt.get().is_none());
         let worker = || {
             while let Some(job) = next() {
-                let fail = |products: &[Product], error: Error| {
-                    let causes = products.iter().map(|product| (product.key(job.key), error.to_string()));
-                    failures.lock().expect("the map cannot panic").extend(causes.chain([(job.key, error.to_string())]));
+                let fail = |key: Key, products: &[Product], error: Error| {
+                    let causes = products.iter().map(|product| (product.key(key), error.to_string()));
+                    done.lock()
+                        .expect("the map cannot panic")
+                        .failures
+                        .extend(causes.chain([(key, error.to_string())]));
                     let names: Vec<&str> = products.iter().map(|product| product.name()).collect();
                     report(Event::Failed {
                         run: format!("{} ({})", job.unit, names.join(", ")),
@@ -118,7 +124,10 @@ impl<'a> Work<'a> {
                     });
                 };
                 match job.perform(datasets.get(job.checksum), cache, &fail) {
-                    Ok(()) => report(Event::Finished { unit: job.unit.to_string(), cost: job.unit.cost.time }),
+                    Ok(key) => {
+                        done.lock().expect("the map cannot panic").fits.insert(job.key, key);
+                        report(Event::Finished { unit: job.unit.to_string(), cost: job.unit.cost.time });
+                    }
                     Err(error) => drop(halt.set(error)),
                 }
             }
@@ -131,6 +140,6 @@ impl<'a> Work<'a> {
             worker();
         });
         report(Event::Ended);
-        halt.into_inner().map_or_else(|| Ok(failures.into_inner().expect("the map cannot panic")), Err)
+        halt.into_inner().map_or_else(|| Ok(done.into_inner().expect("the map cannot panic")), Err)
     }
 }

@@ -5,10 +5,17 @@ mod cache;
 mod files;
 #[cfg(unix)]
 mod interruptions;
+mod names;
+mod ownership;
 mod protocol;
 mod refusals;
+#[cfg(unix)]
+mod sharing;
+#[cfg(unix)]
+mod stale;
 mod sweeps;
 mod tasks;
+mod typos;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -5,3 +5,6 @@ mod residuals;
 mod ssim;
 
 pub use residuals::{Averaging, Residuals};
+
+/// Rises whenever a score of reconstruction changes.
+pub const VERSION: u32 = 1;

@@ -1,0 +1,43 @@
+//! Which files of a spec's folder are the program's own.
+
+use std::path::{Path, PathBuf};
+
+use super::details::{Bin, Detail, Elapsed, Embedded, Picture, Step, Timing};
+use super::{Manifest, RANKING, TABLE, TABLE_LATEX, TABLE_MARKDOWN, manifest, runs};
+use crate::ownership::{has_mark, starts_with};
+use crate::spec::Published;
+
+const RUNS_HEADER: &str = "dataset,noise,model,classifier,seed,";
+pub const RANKING_HEADER: &str = "row,metric,model,rival,";
+/// The files that have a header of their own, with as much of it as every format has.
+const HEADERS: [(&str, &str); 7] = [
+    (RANKING, RANKING_HEADER),
+    (Timing::FILE, "dataset,noise,model,classifier,seed,stage,"),
+    (Step::FILE, "dataset,noise,model,seed,iteration,objective"),
+    (Elapsed::FILE, "dataset,noise,model,seed,iteration,seconds"),
+    (Embedded::FILE, "dataset,noise,model,seed,class,"),
+    (Picture::FILE, "dataset,noise,view,model,"),
+    (Bin::FILE, "dataset,noise,model,seed,value,"),
+];
+/// These are the program's in a folder that it has written, even if they are damaged.
+const ALWAYS_WRITTEN: [&str; 5] = [manifest::FILE, runs::FILE, TABLE, TABLE_MARKDOWN, TABLE_LATEX];
+
+/// The places in `folder` that a run may write or clear, and that hold no file of the program's. `published` is the
+/// user's table, if the run would copy one.
+pub fn foreign(folder: &Path, published: Option<&[u8]>) -> Vec<PathBuf> {
+    let manifest = Manifest::read(folder).ok();
+    let has_results = manifest.is_some()
+        || has_mark(&folder.join(manifest::FILE), "\nprogram = \"ntd ")
+        || starts_with(&folder.join(runs::FILE), RUNS_HEADER) && has_mark(&folder.join(runs::FILE), ",inputs");
+    let always = ALWAYS_WRITTEN.into_iter().filter(|_| !has_results);
+    let headed = HEADERS.into_iter().filter(|(name, header)| !starts_with(&folder.join(name), header));
+
+    // The user's own table may lie here, under the very name of the copy.
+    let is_copy = manifest.is_some_and(|manifest| {
+        let is_original = manifest.repeat.is_some_and(|repeat| repeat.data.iter().any(|way| way == Published::COPY));
+        manifest.spec.published.as_deref() == Some(Published::COPY) && !is_original
+    });
+    let differs = |bytes| std::fs::read(folder.join(Published::COPY)).is_ok_and(|earlier| earlier != bytes);
+    let copy = published.is_some_and(|bytes| !is_copy && differs(bytes)).then_some(Published::COPY);
+    always.chain(headed.map(|(name, _)| name)).chain(copy).map(|name| folder.join(name)).collect()
+}
