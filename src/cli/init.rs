@@ -113,7 +113,7 @@ fn spec(source: &Source, mention: &str, outline: &Outline, load: &Load) -> Resul
         "# What is trained on the features: \"knn\", \"svm\", \"mlp\", \"logistic\" or \"forest\".\n\
          classifiers = [\"knn\", \"svm\"]"
     };
-    let models = if training.len() == 1 { r#""l2", "l1", "linf""# } else { r#""raw", "l2", "l1", "linf""# };
+    let raw = if training.len() == 1 { "" } else { r#""raw", "# };
     let (dataset, train) = (toml::Value::from(mention), training.iter().sum::<usize>());
     let split = table(&split, &[("train_per_class", "8", "or train_fraction, or train_total")]);
     let load = table(
@@ -134,13 +134,18 @@ fn spec(source: &Source, mention: &str, outline: &Outline, load: &Load) -> Resul
 dataset = {dataset}
 
 # How training images are corrupted; test images stay clean. One row of the table each.
-# `sp` turns a percentage of the pixels black or white, and `ms` turns them black; each level goes to
-# other images. There are also `block`, `gaussian`, `impulse`, `laplace`, `masked` and `poisson`.
+# `sp` turns a percentage of the pixels black or white, and `ms` turns them black. One level, as in "sp-20",
+# hits every training image. Of several, each goes to other images; the output says how many.
+# There are also `block`, `gaussian`, `impulse`, `laplace`, `masked` and `poisson`.
 noise = ["original", "ms-{levels}", "sp-{levels}"]
 
 # What turns an image into features. `raw` is the pixels. The Tucker models minimise the squared
-# errors (l2), the sum of the images' errors (l1), or the worst image's error (linf).
-models = [{models}]
+# errors (l2), the sum of the images' errors (l1), the worst image's error (linf), or the pixels' absolute
+# errors (manhattan); `mixture` learns the noise. `l1` is not the entrywise loss: that is `manhattan`.
+models = [{raw}"l2", "l1", "linf", "manhattan", "mixture"]
+
+# The rank of every model. Without one, it is estimated from the training images, and printed under the table.
+# rank = 8
 
 {task}
 
@@ -154,7 +159,7 @@ seeds = [1, 2, 3]
 # How the files are read. `ntd data show` takes the same keys as flags.
 [load]
 {load}
-# Settings for one model. Without a rank, it is estimated from the training images.
+# Settings for one model.
 # [model.linf]
 # max_iterations = 100
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use ndarray::{ArrayD, Axis};
 use serde::{Deserialize, Serialize};
 
@@ -10,14 +11,18 @@ use super::limits;
 use super::load::Load;
 use super::prepare::Preparation;
 use super::sides::Side;
+use super::white;
 use crate::arrays::numbers::row_major;
 use crate::settings::require;
 use crate::text::{counted, shape_text};
 
+/// No value may be more than so many times white.
+const BRIGHTEST: f64 = 1e6;
+
 /// Prepared images and their classes.
 #[derive(Debug)]
 pub struct Dataset {
-    /// Samples × height × width, and × 3 for colour; in [0, 1], or NaN where missing; standard layout.
+    /// Samples × height × width, and × 3 for colour; 0 for black, 1 for white, NaN where missing; standard layout.
     pub images: ArrayD<f64>,
     /// Indices into `class_names`.
     pub labels: Vec<usize>,
@@ -28,6 +33,8 @@ pub struct Dataset {
     pub image_names: Vec<String>,
     /// What a user should know: skipped files, duplicates, black images.
     pub notes: Vec<String>,
+    /// What preparing them came to: a resizing, the value of white, stray values.
+    pub chosen: Vec<String>,
     pub preparation: Preparation,
 }
 
@@ -83,6 +90,9 @@ pub(super) struct Unscaled {
     pub classes: Option<Classes>,
     pub sides: Option<Vec<Side>>,
     pub names: Vec<String>,
+    /// In words: the stray values that were cut before resizing, and the resizing.
+    pub strays: Option<String>,
+    pub resizing: Option<String>,
     pub notes: Vec<String>,
 }
 
@@ -108,11 +118,26 @@ pub(super) fn room_for(count: usize, image_shape: &[usize]) -> Result<Vec<usize>
 }
 
 impl Dataset {
-    /// Divides by `load.divisor`, or else by the largest value, unless `load.range` has set the scale.
+    /// Divides by `load.divisor`, or else by the white that the data shows, unless `load.range` has set the scale.
     pub(super) fn new(read: Unscaled, load: &Load) -> Self {
-        let Unscaled { mut images, classes, sides, names, notes } = read;
-        let largest = images.fold(0.0, |largest: f64, &value| largest.max(value));
-        let divisor = load.divisor.unwrap_or(if largest > 0.0 && load.range.is_empty() { largest } else { 1.0 });
+        let Unscaled { mut images, classes, sides, names, strays, resizing, mut notes } = read;
+        let strays =
+            Vec::from_iter(strays.into_iter().chain(white::cut_strays(images.outer_iter_mut().collect(), load)));
+        notes.extend(resizing.iter().filter(|_| load.size.is_empty()).chain(&strays).cloned());
+        let mut chosen = Vec::from_iter(resizing.into_iter().chain(strays));
+        let mut divisor = load.divisor.unwrap_or(1.0);
+        if load.finds_white() {
+            divisor = white::find(&images, sides.as_deref(), load);
+            chosen.push(format!("white is {}", divisor as f32));
+            let brighter = images.outer_iter().positions(|image| image.iter().any(|value| *value > 2.0 * divisor));
+            if let brighter @ [first, ..] = &brighter.collect_vec()[..] {
+                let count = brighter.len();
+                notes.push(format!(
+                    "kept images that are over twice as bright as white: {count}, such as {}",
+                    names[*first]
+                ));
+            }
+        }
         // Adding zero turns −0 into 0, so that equal images have equal bits.
         images.mapv_inplace(|value| value / divisor + 0.0);
         let preparation = Preparation {
@@ -121,6 +146,7 @@ impl Dataset {
             resize: load.resize,
             grey_weights: load.grey_weights.clone(),
             divisor,
+            white: load.recorded().white,
             range: load.range.clone(),
             shape: load.shape.clone(),
             pixel_order: load.pixel_order,
@@ -128,15 +154,22 @@ impl Dataset {
         let (labels, class_names) = classes.unwrap_or_else(|| (vec![0; names.len()], vec![classes::ONLY.to_owned()]));
         let [class_names, image_names, notes] =
             [class_names, names, notes].map(|texts| texts.iter().map(|text| crate::text::printable(text)).collect());
-        let mut dataset = Self { images, labels, class_names, sides, image_names, notes, preparation };
+        let mut dataset = Self { images, labels, class_names, sides, image_names, notes, chosen, preparation };
         dataset.review(load.drop_duplicates);
         dataset
     }
 
-    /// Refuses a divisor that left values above 1, which the noise takes for white.
-    pub(super) fn check_range(&self) -> crate::Result<()> {
+    /// Refuses a divisor that left values above 1, which the noise takes for white, and images on another scale altogether.
+    pub(super) fn check_range(&self, load: &Load) -> crate::Result<()> {
+        let is_blinding = |image: ndarray::ArrayViewD<f64>| image.iter().any(|value| *value > BRIGHTEST);
+        if let Some(image) = self.images.outer_iter().position(is_blinding).filter(|_| load.finds_white()) {
+            return Err(crate::Error::Input(format!(
+                "{} is over {BRIGHTEST} times as bright as the training images; bring it to their scale, or give `divisor`",
+                self.image_names[image]
+            )));
+        }
         require(
-            self.images.iter().all(|&value| value <= 1.0 || value.is_nan()),
+            load.divisor.is_none() || self.images.iter().all(|&value| value <= 1.0 || value.is_nan()),
             "divisor",
             "at least the data's largest value, or left out",
         )

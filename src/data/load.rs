@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::limits;
 use crate::error::{Error, Result};
 use crate::settings::require;
+use crate::text::shape_text;
 
 /// Raised when the same files are read into other values.
 pub const LOAD_VERSION: u32 = 1;
@@ -34,11 +35,15 @@ pub struct Load {
     #[arg(long, value_name = "R,G,B", value_delimiter = ',')]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub grey_weights: Vec<f64>,
-    /// The value that becomes 1; in image files, white is 255 [default: the dataset's largest]
+    /// The value that becomes 1; in image files, white is 255 [default: see --white]
     #[arg(long, value_name = "VALUE")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub divisor: Option<f64>,
-    /// The values of black and white in an array or a table, such as -1,1 [default: 0 and the largest]
+    /// How white is found where no divisor or range is given [default: typical]
+    #[arg(long, ignore_case = true)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub white: Option<White>,
+    /// The values of black and white in an array or a table, such as -1,1 [default: 0, and see --white]
     #[arg(long, value_name = "BLACK,WHITE", value_delimiter = ',', allow_hyphen_values = true)]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub range: Vec<f64>,
@@ -100,6 +105,15 @@ pub enum Resize {
     Lanczos,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum White {
+    /// The largest value, but for stray ones and a given test side
+    Typical,
+    /// The largest of all values
+    Largest,
+}
+
 pub(super) fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Vec<T>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a value like size = 32, size = [28, 23] or exclude = [\"*.bad\"]")]
@@ -148,6 +162,30 @@ impl Load {
         card.color |= take(&mut self.color);
         card.resize = self.resize.take().or(card.resize);
         card.divisor = self.divisor.take().or(card.divisor);
+        card.white = self.white.take().or(card.white);
+    }
+
+    /// Whether white is left to the data.
+    pub(super) fn finds_white(&self) -> bool {
+        self.divisor.is_none() && self.range.is_empty()
+    }
+
+    /// As a manifest records it, with the rule for white spelt out.
+    pub fn recorded(&self) -> Self {
+        Self { white: self.white.or(Some(White::Typical)), ..self.clone() }
+    }
+
+    /// As a checksum covers it. Those of formats 1 and 2 name no rule for white, and mean the largest value.
+    pub(super) fn hashed(&self) -> Self {
+        Self { white: self.recorded().white.filter(|white| *white != White::Largest), ..self.clone() }
+    }
+
+    /// What became of images that were stored at the size `common`, if they were resized.
+    pub(super) fn resizing(&self, common: Option<[usize; 2]>) -> Option<String> {
+        let (shape, from) = (self.image_shape(common), common.map_or("several sizes".into(), |size| shape_text(&size)));
+        common
+            .is_none_or(|size| size != shape[..2])
+            .then(|| format!("resized from {from} to {}", shape_text(&shape[..2])))
     }
 
     pub(super) fn wildcards(&self) -> Result<Vec<glob::Pattern>> {

@@ -12,6 +12,7 @@ pub mod sheet;
 mod sides;
 #[cfg(test)]
 mod tests;
+mod white;
 
 pub use catalog::download::Download;
 pub use catalog::source::Source;

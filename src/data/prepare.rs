@@ -4,7 +4,7 @@ use image::imageops::{FilterType, resize, rotate90, rotate270};
 use image::{ImageBuffer, Luma};
 use serde::{Deserialize, Serialize};
 
-use super::load::{Load, PixelOrder, Resize};
+use super::load::{Load, PixelOrder, Resize, White};
 
 /// Rec. 601 weights of red, green and blue, in thousandths, so that a grey pixel keeps its value.
 const GREY_WEIGHTS: [f64; 3] = [299.0, 587.0, 114.0];
@@ -21,6 +21,9 @@ pub struct Preparation {
     pub grey_weights: Vec<f64>,
     /// The value by which all were divided. Image files count white as 255 at any depth.
     pub divisor: f64,
+    /// The rule for white, which also bounds a resized image's values.
+    #[serde(default = "white_of_formats_1_and_2")]
+    pub white: Option<White>,
     /// The stored values of black and white, if they were given. They became 0 and 1 before that division.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub range: Vec<f64>,
@@ -29,6 +32,10 @@ pub struct Preparation {
     pub shape: Vec<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pixel_order: Option<PixelOrder>,
+}
+
+fn white_of_formats_1_and_2() -> Option<White> {
+    Some(White::Largest)
 }
 
 impl Preparation {
@@ -40,6 +47,7 @@ impl Preparation {
             resize: load.resize.or(self.resize),
             grey_weights: if load.grey_weights.is_empty() { &self.grey_weights } else { &load.grey_weights }.clone(),
             divisor: load.divisor.or(Some(self.divisor).filter(|_| load.range.is_empty() || !self.range.is_empty())),
+            white: load.white.or(self.white),
             range: if load.range.is_empty() { &self.range } else { &load.range }.clone(),
             shape: if load.shape.is_empty() { &self.shape } else { &load.shape }.clone(),
             pixel_order: load.pixel_order.or(self.pixel_order),

@@ -1,10 +1,12 @@
 //! Tables, comparisons, claims and figures, all computed from the files that a study recorded.
 
+mod chosen;
 mod claims;
 pub mod diff;
 mod export;
 mod figures;
 mod grid;
+mod group;
 mod html;
 mod own;
 mod ranking;

@@ -1,11 +1,11 @@
 //! A spec's runs as a table of means over seeds.
 
 use std::collections::HashMap;
-use std::hash::Hash;
 
 use itertools::Itertools;
 
 use super::grid::Grid;
+pub use super::group::grouped;
 use super::stats::{TIE, as_printed, decimals_for, deviation, mean};
 pub use crate::data::NO_NOISE;
 use crate::results::Run;
@@ -28,6 +28,8 @@ pub struct Table {
     pub shows_spread: bool,
     pub metrics: Vec<&'static Metric>,
     pub seeds: usize,
+    /// What was chosen for the user, a sentence each.
+    pub notes: Vec<String>,
 }
 
 /// A column's name in parts: the measure, then the axes that are not in the rows.
@@ -152,19 +154,6 @@ impl Cell {
     }
 }
 
-/// `items` by their `key`, in order of first appearance.
-pub fn grouped<T, K: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<(K, Vec<T>)> {
-    let (mut groups, mut positions) = (Vec::<(K, Vec<T>)>::new(), HashMap::new());
-    for item in items {
-        let position = *positions.entry(key(&item)).or_insert_with_key(|key| {
-            groups.push((key.clone(), Vec::new()));
-            groups.len() - 1
-        });
-        groups[position].1.push(item);
-    }
-    groups
-}
-
 /// The headings above `columns`, each with the number of columns that it spans. None if the names have one part.
 pub fn headings<'a>(columns: impl IntoIterator<Item = &'a Column>) -> Vec<(String, usize)> {
     let all: Vec<String> = columns.into_iter().map(Column::heading).filter(|heading| !heading.is_empty()).collect();
@@ -251,6 +240,7 @@ impl Table {
             cells,
             shows_spread: spec.table.spread,
             metrics,
+            notes: super::chosen::notes(spec, picked.clone()),
             seeds: picked.map(|run| run.seed).unique().count(),
         }
     }

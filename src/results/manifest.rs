@@ -13,6 +13,7 @@ use crate::spec::{Outline, paper};
 pub const FILE: &str = "manifest.toml";
 /// The format of the whole folder: the one that this program writes, and the newest that it reads.
 pub const FORMAT: i64 = 2;
+pub const PROGRAM: &str = concat!("ntd ", env!("CARGO_PKG_VERSION"));
 
 pub const CHECKSUMS_COVER: &str = "Each checksum is a SHA-256 of three things: the SHA-256 of the dataset's file, or of the \
     images in its folder; its `load` settings; and the version of the reader. So it is not what sha256sum prints for \
@@ -49,10 +50,20 @@ impl Manifest {
         if manifest.spec.name.is_empty() {
             manifest.spec.name = folder_name(folder);
         }
+        // Before a manifest named the rule for white, that was the largest value.
+        for table in manifest.spec.data.values_mut() {
+            if let toml::Value::Table(load) = table.entry("load").or_insert(toml::Table::new().into()) {
+                load.entry("white").or_insert("largest".into());
+            }
+        }
         if manifest.format < 2 {
             manifest.spec.papers = paper::of_format_1(&manifest.spec)?;
         }
         Ok(manifest)
+    }
+
+    pub fn is_of_another_version(&self) -> bool {
+        self.program != PROGRAM
     }
 
     /// One of the folder's runs, with what its format left out. Format 1 did not record how a fit ended. But one that

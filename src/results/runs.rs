@@ -67,6 +67,13 @@ pub struct Run {
     /// Of the fit. `None` where that has no meaning, or is not known.
     pub converged: Option<Converged>,
     pub encoding_converged: Option<Converged>,
+    pub rank_estimated: Option<bool>,
+    pub test_samples: Option<usize>,
+    /// The training images that the noise hit.
+    pub corrupted_samples: Option<usize>,
+    /// How the images were resized, and which value is white.
+    #[serde(default)]
+    pub preparation: String,
 }
 
 impl Run {

@@ -30,7 +30,7 @@ pub fn find(node: &Node, folder: &Path) -> Result<Option<Document>> {
     let files = [format!("{typed}.toml"), format!("{name}.toml")];
     let folders = [folder.join("configs/protocols"), folder.join("protocols"), "configs/protocols".into()];
     let path = match is_path {
-        true => Some(base.join(&typed)),
+        true => Some(crate::paths::follow(base, &typed)),
         false => itertools::iproduct!(&folders, &files).map(|(at, file)| at.join(file)).find(|path| path.is_file()),
     };
     match path {

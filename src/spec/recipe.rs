@@ -117,6 +117,11 @@ impl Recipe {
         self.counts_classes().then(build).transpose()
     }
 
+    /// Whether the method has a rank, and none is given.
+    pub fn estimates_rank(&self) -> bool {
+        matches!(&self.method, Method::BuiltIn(estimator) if estimator.settings().get("rank") == Some(&Value::Null))
+    }
+
     fn counts_classes(&self) -> bool {
         with_classes(&self.given, 0) != self.given
     }

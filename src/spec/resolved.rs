@@ -65,10 +65,8 @@ impl Data {
         }
         table["noise"] = self.noise.iter().map(|noise| noise.name.as_str()).collect();
         // A card adds its own way of reading to the spec's.
-        let load = settings::resolved(self.source.card().map_or(&self.load, |card| &card.load));
-        if !load.is_empty() {
-            table["load"] = without_unset(load);
-        }
+        let load = self.source.card().map_or(&self.load, |card| &card.load);
+        table["load"] = without_unset(settings::resolved(&load.recorded()));
         table
     }
 }

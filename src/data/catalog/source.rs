@@ -211,7 +211,7 @@ impl Source {
 
     /// A hash of the data's bytes and of how they are read. It decodes nothing and holds no path.
     pub fn checksum(&self, store: &Store) -> Result<String> {
-        let mut described = vec![json!(LOAD_VERSION), json!(self.digest(store)?), json!(self.card.load)];
+        let mut described = vec![json!(LOAD_VERSION), json!(self.digest(store)?), json!(self.card.load.hashed())];
         let labels = self.path(store).map(|path| read::label_files(&path, &self.card.load)).unwrap_or_default();
         for file in labels.iter().chain(&self.index_lists) {
             described.push(json!([file.file_name().unwrap_or_default().to_string_lossy(), file_digest(file)?]));
@@ -235,7 +235,7 @@ impl Source {
     /// Reads the dataset, and checks it against its card. It does not download.
     pub fn load(&self, store: &Store) -> Result<Dataset> {
         let dataset = self.read(store, &self.card.load, true)?;
-        dataset.check_range()?;
+        dataset.check_range(&self.card.load)?;
         let counted = self.card.check_counts(&class_sizes(&dataset.labels));
         counted.map_err(|cause| Error::Input(format!("`{}` {cause}", self.name)))?;
         Ok(dataset)
@@ -250,7 +250,7 @@ impl Source {
         let both = "the images of both sides are used here; for one, give its folder, or its variable as --images";
         dataset.notes.extend(dataset.sides.is_some().then(|| both.to_owned()));
         if like.is_none() {
-            dataset.check_range()?;
+            dataset.check_range(&self.card.load)?;
         }
         Ok((dataset.images, dataset.preparation, dataset.notes))
     }

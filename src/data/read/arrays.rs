@@ -9,9 +9,10 @@ use super::layout::{arrange, sample_axis};
 use crate::data::classes::{self, Label};
 use crate::data::dataset::{Unscaled, room_for};
 use crate::data::limits;
-use crate::data::load::Load;
+use crate::data::load::{Load, White};
 use crate::data::prepare::Stored;
 use crate::data::sides::{self, Side};
+use crate::data::white;
 use crate::text::shape_text;
 
 /// Images of one size: samples × height × width × channels.
@@ -178,19 +179,24 @@ pub fn prepare(mut stacks: Vec<Stack>, labels: Vec<Label>, load: &Load) -> Resul
     if let [black, white] = load.range[..] {
         stacks.iter_mut().for_each(|stack| stack.mapv_inplace(|value| (value - black) / (white - black)));
     }
-    let white =
-        stacks.iter().map(|stack| stack.fold(0.0, |white, value| value.max(white))).fold(f64::MIN_POSITIVE, f64::max);
+    let strays = white::cut_strays(stacks.iter_mut().flat_map(|stack| stack.outer_iter_mut()).collect(), load);
     let stored = each_image(&stacks);
-    let shape = load.image_shape(stored.iter().map(|image| [image.dim().0, image.dim().1]).all_equal_value().ok());
+    let peaks = Vec::from_iter(stored.iter().map(|image| image.fold(f64::MIN_POSITIVE, |peak, value| value.max(peak))));
+    // Resizing overshoots. Bounded by its own peak, an image does not depend on any other.
+    let shared = peaks.iter().copied().reduce(f64::max).filter(|_| load.white == Some(White::Largest));
+    let common = stored.iter().map(|image| [image.dim().0, image.dim().1]).all_equal_value().ok();
+    let shape = load.image_shape(common);
     let mut images = ArrayD::zeros(room_for(stored.len(), &shape)?);
-    for (image, mut pixels) in stored.iter().zip(images.outer_iter_mut()) {
+    for ((image, peak), mut pixels) in stored.iter().zip(peaks).zip(images.outer_iter_mut()) {
+        let white = shared.unwrap_or(peak);
         let ((height, width, channels), value) = (image.dim(), |row, column, channel| image[(row, column, channel)]);
         let pixels = pixels.as_slice_mut().expect("a new array is contiguous");
         Stored { size: [height, width], color: channels > 1, white, value }.prepare(load, &shape, pixels);
     }
     let names = (1..=stored.len()).map(|number| format!("image {number}")).collect();
     let classes = (!labels.is_empty()).then(|| classes::of_labels(&labels));
-    Ok(Unscaled { images, classes, sides: None, names, notes: Vec::new() })
+    let resizing = load.resizing(common);
+    Ok(Unscaled { images, classes, sides: None, names, strays, resizing, notes: Vec::new() })
 }
 
 fn each_image(stacks: &[Stack]) -> Vec<ArrayView3<'_, f64>> {

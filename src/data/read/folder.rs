@@ -198,15 +198,18 @@ impl Folder {
         Ok((classes::number(&names, |a, b| classes::natural(a, b)), sides))
     }
 
-    /// The shape of all prepared images. Reads every header, so that a limit is met before any is decoded.
-    fn shape(&self, load: &Load) -> Result<Vec<usize>> {
+    /// The shape of all prepared images, and how they are resized. Reads every header, so that a limit is met before
+    /// any is decoded.
+    fn shape(&self, load: &Load) -> Result<(Vec<usize>, Option<String>)> {
         let sizes = each(&self.images, |(file, format)| picture::size(&file.path, *format))?;
-        let shape = load.image_shape(sizes.into_iter().all_equal_value().ok());
-        room_for(self.images.len(), &shape).map_err(|cause| refusal(&self.root, cause))
+        let common = sizes.into_iter().all_equal_value().ok();
+        let shape =
+            room_for(self.images.len(), &load.image_shape(common)).map_err(|cause| refusal(&self.root, cause))?;
+        Ok((shape, load.resizing(common)))
     }
 
     pub fn outline(&self, load: &Load) -> Result<Outline> {
-        let image_shape = self.shape(load)?.split_off(1);
+        let image_shape = self.shape(load)?.0.split_off(1);
         let ((labels, class_names), sides) = self.classes(load, &mut Vec::new())?;
         Ok(Outline::new(&labels, sides.as_deref(), class_names, image_shape))
     }
@@ -214,7 +217,8 @@ impl Folder {
     pub fn read(&self, load: &Load, labelled: bool) -> Result<Unscaled> {
         let mut notes = self.notes();
         let (classes, sides) = labelled.then(|| self.classes(load, &mut notes)).transpose()?.unzip();
-        let mut images = ArrayD::zeros(self.shape(load)?);
+        let (shape, resizing) = self.shape(load)?;
+        let mut images = ArrayD::zeros(shape);
         let shape = images.shape()[1..].to_vec();
         let slots = images.as_slice_mut().expect("a new array is contiguous").par_chunks_mut(shape.iter().product());
         let failure = slots
@@ -225,7 +229,8 @@ impl Folder {
             // Image files state their own black and white.
             images /= picture::WHITE;
         }
-        failure.map_or(Ok(Unscaled { images, classes, sides: sides.flatten(), names, notes }), Err)
+        failure
+            .map_or(Ok(Unscaled { images, classes, sides: sides.flatten(), names, strays: None, resizing, notes }), Err)
     }
 }
 

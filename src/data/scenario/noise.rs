@@ -115,7 +115,8 @@ impl Noise {
                     _ => (0.0, true),
                 },
             };
-            *pixel = noisy.clamp(0.0, if clip { 1.0 } else { f64::INFINITY });
+            // The clean value may itself lie above white.
+            *pixel = noisy.clamp(0.0, if clip { pixel.max(1.0) } else { f64::INFINITY });
             *hit |= replaced;
         }
     }

@@ -68,6 +68,11 @@ impl Schedule {
         Ok(())
     }
 
+    /// How many images [`Self::assign`] picks.
+    pub fn count(&self, levels: usize, labels: &[usize]) -> usize {
+        self.assign(levels, labels, &mut Stream::new(0, &[])).len()
+    }
+
     /// The training images to corrupt, each with the index of its level. [`Self::check`] must have passed.
     pub(super) fn assign(&self, levels: usize, labels: &[usize], stream: &mut Stream) -> Vec<(usize, usize)> {
         match self {

@@ -59,7 +59,18 @@ fn fuzz(name: &str, samples: &[Vec<u8>], target: impl Fn(&Path) -> Result<()>) {
 }
 
 fn assert_sound(dataset: Dataset) {
-    assert!(dataset.images.iter().all(|value| (0.0..=1.0).contains(value) || value.is_nan()));
+    let has_bright = dataset.notes.iter().any(|note| note.contains("as bright as white"));
+    for (index, image) in dataset.images.outer_iter().enumerate() {
+        let trains = dataset.sides.as_ref().is_none_or(|sides| sides[index] == crate::data::sides::Side::Train);
+        let top = if has_bright {
+            1e6
+        } else if trains {
+            1.0
+        } else {
+            2.0
+        };
+        assert!(image.iter().all(|value| (0.0..=top).contains(value) || value.is_nan()));
+    }
     assert!(dataset.sides.is_none_or(|sides| sides.len() == dataset.labels.len()));
     assert_eq!(dataset.labels.len(), dataset.images.shape()[0]);
     assert!(dataset.labels.iter().all(|&label| label < dataset.class_names.len()));

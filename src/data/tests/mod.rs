@@ -8,6 +8,7 @@ mod fuzz;
 mod layouts;
 mod noise;
 mod split;
+mod white;
 
 use std::fmt::Debug;
 use std::path::Path;

@@ -15,7 +15,8 @@ pub fn table(table: &Table) -> String {
         });
         text += &line(std::iter::once(escape(row)).chain(values));
     }
-    format!("{text}\n{}; {}\n", table.caption(), table.marks())
+    text += &format!("\n{}; {}\n", table.caption(), table.marks());
+    table.notes.iter().fold(text, |text, note| format!("{text}\n{}\n", escape(note)))
 }
 
 /// `claims.md`: the verdicts, then the evidence for each.

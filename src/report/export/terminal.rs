@@ -45,7 +45,7 @@ pub fn table(table: &Table, beside: bool) -> String {
     if table.planned().any(|cell| cell.optimistic) {
         text += &format!("† is {OPTIMISTIC}.\n");
     }
-    text
+    table.notes.iter().fold(text, |text, note| text + note + "\n")
 }
 
 /// One line for each claim.

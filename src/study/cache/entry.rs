@@ -15,8 +15,18 @@ pub struct FitFacts {
     pub candidate: usize,
     pub train_samples: usize,
     pub pixels: usize,
+    #[serde(default)]
+    pub conditions: Option<Conditions>,
     pub corrupt_seconds: f64,
     pub fit_seconds: f64,
+}
+
+/// What the dataset's preparation, the split and the noise came to.
+#[derive(Serialize, Deserialize)]
+pub struct Conditions {
+    pub preparation: String,
+    pub test_samples: usize,
+    pub corrupted_samples: usize,
 }
 
 /// One run's result, in any task.

@@ -22,7 +22,7 @@ pub fn text(plan: &Plan, folder: &Path, instruction_set: String, earlier: Option
     }
     let manifest = Manifest {
         format: manifest::FORMAT,
-        program: format!("ntd {}", env!("CARGO_PKG_VERSION")),
+        program: manifest::PROGRAM.to_owned(),
         instruction_set,
         departures: plan.spec.departures()?.iter().map(|sentence| hide_home(sentence)).collect(),
         checksums_cover: manifest::CHECKSUMS_COVER.to_owned(),

@@ -62,12 +62,17 @@ fn converged(ending: Ending) -> Option<Converged> {
 fn done(blank: &Run, unit: &Unit, facts: &FitFacts, measured: Measured) -> Run {
     let summary = &facts.summary;
     let score = |metric: &Metric| Some((metric.name, *measured.scores.get(metric.name)?));
-    let tuned = unit.model.candidates.get(facts.candidate).map(Candidate::text).unwrap_or_default();
+    let (candidate, conditions) = (unit.model.candidates.get(facts.candidate), facts.conditions.as_ref());
+    let tuned = candidate.map(Candidate::text).unwrap_or_default();
     let filled = measured.filled.then_some("it takes no mask, so missing entries got the training images' mean");
     Run {
         status: Status::Ok,
         scores: unit.task.metrics().iter().filter_map(score).collect(),
         rank: shape_text(&summary.rank),
+        rank_estimated: candidate.map(|candidate| candidate.recipe.estimates_rank()),
+        test_samples: conditions.map(|conditions| conditions.test_samples),
+        corrupted_samples: conditions.map(|conditions| conditions.corrupted_samples),
+        preparation: conditions.map(|conditions| conditions.preparation.clone()).unwrap_or_default(),
         iterations: Some(summary.objective.len()),
         objective: summary.objective.last().copied(),
         converged: converged(summary.ending),

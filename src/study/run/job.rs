@@ -12,7 +12,7 @@ use crate::data::Dataset;
 use crate::error::{Error, Result};
 use crate::outside::watching;
 use crate::spec::Mask;
-use crate::study::cache::entry::FitFacts;
+use crate::study::cache::entry::{Conditions, FitFacts};
 use crate::study::cache::{Cache, Key, loaded};
 use crate::study::plan::{Product, Unit};
 
@@ -72,7 +72,9 @@ impl<'a> Job<'a> {
         }
         let train_samples = scenario.train_labels.len();
         let pixels = scenario.train.len() / train_samples;
-        cache.put(key, &FitFacts { summary, candidate, train_samples, pixels, corrupt_seconds, fit_seconds })?;
+        let conditions = Some(self.conditions(dataset, &scenario));
+        let facts = FitFacts { summary, candidate, train_samples, pixels, conditions, corrupt_seconds, fit_seconds };
+        cache.put(key, &facts)?;
         job.measure(&learned, &scenario, cache, &|products, error| fail(key, products, error)).map(|()| key)
     }
 
@@ -84,6 +86,15 @@ impl<'a> Job<'a> {
         let Unit { data, noise, model, seed, .. } = *self.unit;
         let mask = model.recipes().any(|recipe| recipe.treatment.mask == Mask::Corrupted);
         Scenario::new(dataset, data, noise, seed, mask)
+    }
+
+    fn conditions(&self, dataset: &Dataset, scenario: &Scenario) -> Conditions {
+        let Unit { data, noise, .. } = *self.unit;
+        Conditions {
+            preparation: dataset.chosen.join("; "),
+            test_samples: scenario.partition.test.len(),
+            corrupted_samples: data.schedule_of(noise).count(noise.pattern.levels(), &scenario.train_labels),
+        }
     }
 
     fn stored(&self, scenario: &'a Scenario, cache: &Cache) -> Option<Learned<'a>> {

@@ -23,7 +23,8 @@ fn the_spec_runs_for_tiny_unequal_and_single_classes() {
         let folder = tempfile::tempdir().unwrap();
         write_classes(&folder.path().join("faces"), sizes);
         assert!(succeeds(folder.path(), "init faces").contains("ntd run faces.toml"));
-        assert!(header_after_running(folder.path(), "faces.toml").contains(column), "{sizes:?}");
+        let header = header_after_running(folder.path(), "faces.toml");
+        assert!([column, "_manhattan", "_mixture"].iter().all(|name| header.contains(name)), "{sizes:?}");
     }
 }
 

@@ -74,3 +74,19 @@ fn a_picked_run_in_a_folder_of_format_1_keeps_the_other_results_unless_their_set
         }
     }
 }
+
+#[test]
+fn results_of_an_earlier_release_are_set_aside_and_never_join_those_of_todays_defaults() {
+    let study = Study::new();
+    let fixture = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
+    study.write("study.toml", std::fs::read(fixture.join("study.toml")).unwrap());
+    for file in std::fs::read_dir(fixture.join("study")).unwrap().map(Result::unwrap) {
+        study.write(&format!("out/study/{}", file.file_name().display()), std::fs::read(file.path()).unwrap());
+    }
+    let before = study.read("out/study/runs.csv");
+    succeeds(study.root(), "report out");
+    assert!(study.read("out/report.html").contains("These results are from ntd 0.1.0."));
+    study.run("out", "--model raw --seed 1 --noise original");
+    assert_eq!(study.rows("out/study/runs.csv").iter().filter(|row| row["status"] == "ok").count(), 1);
+    assert_eq!(study.read("out/study/earlier/1/runs.csv"), before);
+}

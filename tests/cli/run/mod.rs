@@ -2,6 +2,7 @@
 
 mod again;
 mod cache;
+mod chosen;
 mod files;
 #[cfg(unix)]
 mod interruptions;
