@@ -20,9 +20,17 @@ pub fn expand_home(text: &str) -> String {
 
 /// `text`, with `~/` in place of the home folder wherever a path starts with that.
 pub fn hide_home(text: &str) -> String {
-    let Some(home) = home().map(|home| home.join("").to_string_lossy().into_owned()) else { return text.to_owned() };
+    if !text.contains(std::path::is_separator) {
+        return text.to_owned();
+    }
+    // The home folder may be a link, which other programs resolve.
+    let homes = home().into_iter().flat_map(|home| [real_folder(&home), home]);
+    homes.fold(text.to_owned(), |text, home| hide(&text, &home.join("").to_string_lossy()))
+}
+
+fn hide(text: &str, home: &str) -> String {
     let (mut hidden, mut done) = (String::new(), 0);
-    for (place, _) in text.match_indices(&home) {
+    for (place, _) in text.match_indices(home) {
         if !text[..place].ends_with(|letter: char| letter.is_alphanumeric() || "._-~".contains(letter)) {
             hidden.extend([&text[done..place], HOME]);
             done = place + home.len();

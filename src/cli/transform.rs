@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use regex_lite::Regex;
 use serde::Deserialize;
 
 use super::fit::input::{Input, announce};
@@ -14,7 +15,7 @@ use crate::data::prepare::Preparation;
 use crate::error::{Result, refusal};
 use crate::model::Model;
 use crate::model::kind::Encoded;
-use crate::ownership::has_mark;
+use crate::ownership;
 use crate::solve::stop::Ending;
 use crate::tensor::dense::largest;
 use crate::text::shape_text;
@@ -96,7 +97,10 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     announce(out, format_args!("{count} samples of {each} {what}"))
 }
 
-/// Whether the file at `path` is of the kind that this command writes: an array of `float64` with a row for each sample.
+/// Whether the file at `path` has the header that this command writes: that of `float64` values with a row for each
+/// sample, and without the comma that NumPy puts before the closing brace.
 fn is_output(path: &Path) -> bool {
-    ["NUMPY", "'<f8'"].iter().all(|mark| has_mark(path, mark)) && !has_mark(path, ",)")
+    let header =
+        Regex::new(r"(?s)^.NUMPY.{3,4}\{'descr': '[<>]f8', 'fortran_order': False, 'shape': \(\d+(, \d+)+\)\}");
+    header.expect("a valid expression").is_match(&String::from_utf8_lossy(&ownership::start(path)))
 }

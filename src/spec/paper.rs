@@ -10,6 +10,7 @@ use super::claim_check;
 use super::document::{Document, read_text};
 use super::node::Node;
 use super::outline::Outline;
+use crate::atomic::folder_of;
 use crate::builtin::{PAPERS, SPECS};
 use crate::error::{Error, Result, suggest};
 
@@ -174,8 +175,10 @@ impl PaperFile {
     fn specs(&self) -> Result<Vec<String>> {
         let locate = |item: &Node| {
             let name = item.text()?;
-            let files = [name.clone(), format!("{name}.toml"), format!("../{name}.toml")];
-            let mut paths = files.iter().map(|file| self.path.with_file_name(file));
+            let (folder, file) = (folder_of(&self.path), format!("{name}.toml"));
+            let is_plain = folder.file_name().is_some() && !folder.is_symlink();
+            let above = if is_plain { folder.with_file_name(&file) } else { folder.join("..").join(&file) };
+            let mut paths = [self.path.with_file_name(&name), self.path.with_file_name(&file), above].into_iter();
             let path = paths.find(|path| self.path.is_file() && path.is_file() && *path != self.path);
             let found = path.map_or(name, |path| path.to_string_lossy().into_owned());
             if !Path::new(&found).is_file() && SPECS.find(&found).is_none() && SPECS.in_working_folder(&found).is_none()

@@ -77,7 +77,7 @@ fn done(blank: &Run, unit: &Unit, facts: &FitFacts, measured: Measured) -> Run {
         objective: summary.objective.last().copied(),
         converged: converged(summary.ending),
         encoding_converged: converged(measured.encoding),
-        tuned: hide_home(format!("{tuned} {}", measured.tuned).trim()),
+        tuned: format!("{} {}", hide_home(&tuned), measured.tuned).trim().to_owned(),
         on_edge: measured.on_edge,
         updates: Some(summary.updates),
         fallbacks: Some(summary.fallbacks),

@@ -83,7 +83,8 @@ fn other_commands_spare_their_inputs_and_other_files() {
     study.write("start.npz", MINE);
     study.write("mine.png", MINE);
     study.write("splits/study/shapes/seed-1/train_original.npy", MINE);
-    ndarray_npy::write_npy(study.path("labels.npy"), &ndarray::array![1.0, 2.0]).unwrap();
+    let numpy = format!("{:117}\n", "{'descr': '<f8', 'fortran_order': False, 'shape': (1, 1), }");
+    study.write("mine.npy", [b"\x93NUMPY\x01\0v\0", numpy.as_bytes(), &[0; 8]].concat());
     for _ in 0..2 {
         succeeds(study.root(), "fit shapes --model pca --rank 2 --out model.npz");
         succeeds(study.root(), "transform model.npz shapes --out features.npy");
@@ -93,7 +94,7 @@ fn other_commands_spare_their_inputs_and_other_files() {
         ("fit shapes --model pca --out FILE", "shapes/0/0.pgm", "an input"),
         ("transform model.npz shapes --out FILE", "shapes/0/0.pgm", "an input"),
         ("fit shapes --model l2 --init FILE --out FILE", "start.npz", "in the way"),
-        ("transform model.npz shapes --out FILE", "labels.npy", "in the way"),
+        ("transform model.npz shapes --out FILE", "mine.npy", "in the way"),
         ("init FILE --force --out FILE", "table.csv", "an input"),
         ("data show shapes --sheet FILE", "mine.png", "in the way"),
         ("export study.toml --out splits", "splits/study/shapes/seed-1/train_original.npy", "in the way"),

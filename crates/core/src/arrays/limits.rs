@@ -4,6 +4,8 @@ use crate::text::shape_text;
 
 /// Numbers in one array or one prepared dataset: 2 GiB at eight bytes each.
 pub const VALUES: usize = 1 << 28;
+/// Strings in one array. Each takes room, even where it is empty and so takes none in the file.
+pub const STRINGS: usize = 1_000_000;
 /// Axes of an array.
 pub const AXES: usize = 32;
 

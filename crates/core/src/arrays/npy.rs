@@ -73,7 +73,11 @@ pub fn from_reader(input: &mut dyn Read) -> Result<ArrayD<f64>, String> {
 pub fn strings(input: &mut dyn Read) -> Result<Option<Vec<String>>, String> {
     let header = Header::read(input)?;
     let Some(characters) = header.characters else { return Ok(None) };
-    let codes = header.encoding.read(input, &[limits::values(&header.shape)?, characters], false)?;
+    let count = limits::values(&header.shape)?;
+    if count > limits::STRINGS {
+        return Err(format!("{count} strings are past the limit of {}; use a subset", limits::STRINGS));
+    }
+    let codes = header.encoding.read(input, &[count, characters], false)?;
     let character = |&code: &f64| char::from_u32(code as u32).filter(|&character| character != '\0');
     Ok(Some(codes.outer_iter().map(|codes| codes.iter().filter_map(character).collect()).collect()))
 }
