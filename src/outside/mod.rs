@@ -35,7 +35,7 @@ const VERSION: u32 = 3;
 pub struct Outside {
     method: Method,
     settings: Settings,
-    launch: Launch,
+    launch: Box<Launch>,
 }
 
 enum Method {
@@ -56,7 +56,7 @@ impl Outside {
             let launch = Launch::new(&command.program, &options.shared, folder)?;
             (Method::Command(command), settings::resolved(&options), launch)
         };
-        Ok(Self { method, settings, launch })
+        Ok(Self { method, settings, launch: launch.into() })
     }
 
     /// Every setting, defaults included.

@@ -31,7 +31,10 @@ pub struct Found {
 
 /// Looks up many fits, most of which have loaded the same files.
 #[derive(Default)]
-pub struct Lookup<'a>(HashMap<(&'a Path, Vec<u8>), (String, Option<bool>)>);
+pub struct Lookup<'a>(HashMap<List<'a>, (String, Option<bool>)>);
+
+/// A method's folder, and the entry that lists what it has loaded.
+type List<'a> = (&'a Path, Vec<u8>);
 
 impl<'a> Lookup<'a> {
     pub fn find(&mut self, cache: &Cache, planned: Key, folder: &'a Path) -> Found {
