@@ -37,7 +37,7 @@ pub fn dataset(name: &str) -> Result<(Source, Dataset)> {
 impl Scenario {
     pub fn load(name: &str, noise: &str) -> Result<Self> {
         let (source, dataset) = dataset(name)?;
-        let partition = source.split().draw(&dataset.labels, SEED, name)?;
+        let partition = source.split().draw(&dataset.labels, &dataset.originals, SEED, name)?;
         let [(mut train, train_labels), (test, test_labels)] = [partition.train, partition.test].map(|chosen| {
             let images = dataset.images.select(Axis(0), &chosen).as_standard_layout().into_owned();
             (images, chosen.iter().map(|&image| dataset.labels[image]).collect::<Vec<usize>>())

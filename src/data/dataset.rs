@@ -27,6 +27,8 @@ pub struct Dataset {
     /// Indices into `class_names`.
     pub labels: Vec<usize>,
     pub class_names: Vec<String>,
+    /// For each image, the position of the first that equals it. That is its own unless it is a copy.
+    pub originals: Vec<usize>,
     /// Each image's side, if the data comes with its own split.
     pub sides: Option<Vec<Side>>,
     /// Each image's file, or its number in an array.
@@ -117,6 +119,15 @@ pub(super) fn room_for(count: usize, image_shape: &[usize]) -> Result<Vec<usize>
     Ok(shape)
 }
 
+/// For each of `images`, the position of the first that equals it.
+fn originals(images: &ArrayD<f64>) -> Vec<usize> {
+    let mut first = HashMap::new();
+    let bytes = images
+        .outer_iter()
+        .map(|image| -> &[u8] { bytemuck::cast_slice(image.to_slice().expect("a dataset has standard layout")) });
+    bytes.enumerate().map(|(index, bytes)| *first.entry(bytes).or_insert(index)).collect()
+}
+
 impl Dataset {
     /// Divides by `load.divisor`, or else by the white that the data shows, unless `load.range` has set the scale.
     pub(super) fn new(read: Unscaled, load: &Load) -> Self {
@@ -154,7 +165,9 @@ impl Dataset {
         let (labels, class_names) = classes.unwrap_or_else(|| (vec![0; names.len()], vec![classes::ONLY.to_owned()]));
         let [class_names, image_names, notes] =
             [class_names, names, notes].map(|texts| texts.iter().map(|text| crate::text::printable(text)).collect());
-        let mut dataset = Self { images, labels, class_names, sides, image_names, notes, chosen, preparation };
+        let originals = originals(&images);
+        let mut dataset =
+            Self { images, labels, class_names, originals, sides, image_names, notes, chosen, preparation };
         dataset.review(load.drop_duplicates);
         dataset
     }
@@ -200,14 +213,7 @@ impl Dataset {
 
     /// Each image that equals an earlier one, with the first such, in order.
     pub fn duplicates(&self) -> Vec<(usize, usize)> {
-        let mut originals = HashMap::new();
-        let mut duplicates = Vec::new();
-        for (index, image) in self.images.outer_iter().enumerate() {
-            let bytes: &[u8] = bytemuck::cast_slice(image.to_slice().expect("a dataset has standard layout"));
-            let original = *originals.entry(bytes).or_insert(index);
-            duplicates.extend((original < index).then_some((index, original)));
-        }
-        duplicates
+        self.originals.iter().copied().enumerate().filter(|(index, original)| original < index).collect()
     }
 
     /// Removes the copies, and any class that had nothing else.
@@ -220,6 +226,7 @@ impl Dataset {
         let (labels, left) = classes::number(&kept.iter().map(|&i| self.labels[i]).collect::<Vec<_>>(), usize::cmp);
         self.class_names = left.into_iter().map(|label| self.class_names[label].clone()).collect();
         self.labels = labels;
+        self.originals = (0..kept.len()).collect();
     }
 
     pub fn outline(&self) -> Outline {

@@ -26,9 +26,9 @@ pub use scenario::noise::Corruption;
 pub use scenario::noise::Noise;
 pub use scenario::pattern::{NO_NOISE, Pattern};
 pub use scenario::schedule::Schedule;
-pub use scenario::split::{Order, Partition, Split};
+pub use scenario::split::{Copies, Order, Partition, Split};
 
 /// Raised when the same seed draws another split.
-pub const SPLIT_VERSION: u32 = 1;
+pub const SPLIT_VERSION: u32 = 2;
 /// Raised when the same seed draws other noise, or a filter changes.
 pub const NOISE_VERSION: u32 = 1;

@@ -3,6 +3,7 @@
 mod chosen;
 mod claims;
 pub mod diff;
+mod differences;
 mod export;
 mod figures;
 mod grid;
@@ -11,6 +12,7 @@ mod html;
 mod own;
 mod ranking;
 mod recorded;
+mod sample;
 mod scores;
 mod stats;
 mod table;

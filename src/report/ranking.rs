@@ -17,7 +17,7 @@ const FEWEST: usize = 3;
 /// With fewer datasets, χ² is a rough guide to the law of its statistic (Demšar, 2006).
 const AMPLE: usize = 10;
 
-/// By one metric, over the cells that every model has completed. Datasets weigh equally.
+/// By one metric, over the cells that every model has completed. Sources weigh equally, and so do the variants of one.
 pub struct Ranking {
     pub metric: &'static Metric,
     pub cells: usize,
@@ -28,6 +28,8 @@ pub struct Ranking {
     pub friedman: Option<(f64, f64)>,
     /// How many datasets there are. Variants of one source are one.
     pub datasets: usize,
+    /// A sentence on what the pairs' intervals leave out.
+    pub seeds_only: Option<&'static str>,
 }
 
 pub struct Standing {
@@ -62,10 +64,14 @@ impl Pair {
     }
 }
 
-/// The mean over datasets of the mean of `value` in each one's contests.
+/// The mean over sources, and within each over its variants, of the mean of `value` in their contests.
 fn balanced(contests: &[Vec<&Cell>], value: impl Fn(&[&Cell]) -> f64) -> f64 {
-    let by_dataset = grouped(contests, |cells| &cells[0].dataset);
-    mean(by_dataset.iter().filter_map(|(_, contests)| mean(contests.iter().map(|cells| value(cells))))).unwrap_or(0.0)
+    let of_source = |contests: Vec<&Vec<&Cell>>| {
+        let variants = grouped(contests, |cells| cells[0].dataset.clone());
+        mean(variants.iter().filter_map(|(_, contests)| mean(contests.iter().map(|cells| value(cells)))))
+    };
+    let sources = grouped(contests, |cells| &cells[0].source);
+    mean(sources.into_iter().filter_map(|(_, contests)| of_source(contests))).unwrap_or(0.0)
 }
 
 impl Results {
@@ -116,7 +122,7 @@ impl Ranking {
                 .sweep_of(model)
                 .is_some_and(|sweep| models[..index].iter().all(|other| spec.sweep_of(other) != Some(sweep))),
         };
-        let sources = grouped(contests.iter().cloned(), |cells| spec.source(&cells[0].dataset));
+        let sources = grouped(contests.iter().cloned(), |cells| &cells[0].source);
         let blocks =
             sources.iter().map(|(_, contests)| (0..models.len()).map(|index| merit(contests, index)).collect());
         Some(Self {
@@ -126,6 +132,7 @@ impl Ranking {
             pairs,
             friedman: friedman(&blocks.collect_vec()).filter(|_| sources.len().min(models.len()) >= FEWEST),
             datasets: sources.len(),
+            seeds_only: results.seeds_only(),
         })
     }
 

@@ -9,8 +9,11 @@ use super::table::{Cell, Table};
 use crate::error::Result;
 use crate::paths::{follow, from_anywhere};
 use crate::results::details::{self, Detail, Details};
-use crate::results::{Manifest, Repeat, Run, runs};
-use crate::score::Metric;
+use crate::results::{Manifest, Repeat, Run, answers, runs};
+use crate::score::{Metric, Task};
+
+pub const SEEDS_ONLY: &str = "The intervals cover seeds only, and not the sample of images, so they may be too narrow: \
+    these results do not record which test images were right. Run the spec again to cover both.";
 
 pub struct Results {
     pub name: String,
@@ -28,12 +31,22 @@ pub struct Results {
 impl Results {
     pub fn read(folder: &Path) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
-        let runs = runs::read(folder)?.into_iter().map_ok(|run| manifest.complete(run)).collect::<Result<Vec<_>>>()?;
+        let mut runs =
+            runs::read(folder)?.into_iter().map_ok(|run| manifest.complete(run)).collect::<Result<Vec<_>>>()?;
+        answers::attach(&mut runs, &answers::read(folder).into_iter().collect::<Result<_>>()?);
+        Self::new(folder, manifest, runs)
+    }
+
+    pub fn new(folder: &Path, manifest: Manifest, runs: Vec<Run>) -> Result<Self> {
         let published = Grid::published(&manifest.spec, folder)?;
         let table = Table::new(&manifest.spec, manifest.spec.shown(), &runs, published.as_ref());
         let whole =
             Table::new(&manifest.spec, manifest.spec.task.metrics().iter().collect(), &runs, published.as_ref());
-        let cells = whole.planned().cloned().collect();
+        let mut cells = whole.planned().cloned().collect_vec();
+        for cell in &mut cells {
+            cell.source = manifest.source(&cell.dataset).to_owned();
+            cell.checksum = manifest.checksums.get(&cell.dataset).map_or("", String::as_str).into();
+        }
         Ok(Self {
             name: manifest.spec.name.clone(),
             folder: folder.to_owned(),
@@ -44,6 +57,16 @@ impl Results {
             table,
             cells,
         })
+    }
+
+    /// Whether `run` is one of `classify` that does not say which test images it got right.
+    pub fn lacks_answers(&self, run: &Run) -> bool {
+        self.manifest.spec.task == Task::Classify && run.is_done() && run.answers.is_none()
+    }
+
+    /// [`SEEDS_ONLY`], if that is so of some of its runs.
+    pub fn seeds_only(&self) -> Option<&'static str> {
+        self.runs.iter().any(|run| self.lacks_answers(run)).then_some(SEEDS_ONLY)
     }
 
     pub fn details<T: Detail>(&self) -> Result<Details<T>> {

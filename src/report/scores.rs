@@ -1,7 +1,7 @@
 //! Some cells of the tables, ours or published, and the comparisons among them.
 
+use crate::report::differences::Differences;
 use crate::report::recorded::Results;
-use crate::report::stats::Differences;
 use crate::report::table::{Cell, grouped};
 use crate::spec::claim::Filter;
 
@@ -47,7 +47,7 @@ impl Scores {
     /// The one of `models` that no other leads.
     pub fn best<'a>(&self, models: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
         let scored = models.into_iter().filter(|model| self.0.iter().any(|cell| cell.model == *model));
-        let is_behind = |best, other| self.lead(best, other).estimate().is_some_and(|lead| lead.value < 0.0);
+        let is_behind = |best, other| self.lead(best, other).value().is_some_and(|lead| lead < 0.0);
         scored.reduce(|best, other| if is_behind(best, other) { other } else { best })
     }
 
@@ -63,11 +63,13 @@ pub fn paired<'a>(pairs: impl IntoIterator<Item = (&'a Cell, &'a Cell)>) -> Diff
     let mut differences = Differences::default();
     for (left, right) in pairs {
         if let (Some(first), Some(second), true) = (left.mean, right.mean, left.by_seed.is_empty()) {
-            differences.add(&left.dataset, None, left.metric.merit(first - second));
+            differences.add(left.origin(), None, left.metric.merit(first - second), Vec::new());
         }
         for (seed, value) in &left.by_seed {
             if let Ok(index) = right.by_seed.binary_search_by_key(seed, |(seed, _)| *seed) {
-                differences.add(&left.dataset, Some(*seed), left.metric.merit(value - right.by_seed[index].1));
+                let terms = left.term(*seed, 1.0).zip(right.term(*seed, -1.0)).map(|(ours, theirs)| vec![ours, theirs]);
+                let difference = left.metric.merit(value - right.by_seed[index].1);
+                differences.add(left.origin(), Some(*seed), difference, terms.unwrap_or_default());
             }
         }
     }

@@ -1,14 +1,18 @@
 //! A spec's runs as a table of means over seeds.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::differences::Origin;
 use super::grid::Grid;
 pub use super::group::grouped;
+use super::sample::Term;
 use super::stats::{TIE, as_printed, decimals_for, deviation, mean};
 pub use crate::data::NO_NOISE;
 use crate::results::Run;
+use crate::results::answers::Answers;
 use crate::score::Metric;
 use crate::spec::{Outline, Rows};
 use crate::text::listed;
@@ -44,6 +48,9 @@ pub struct Column {
 pub struct Cell {
     pub spec: String,
     pub dataset: String,
+    /// What the dataset is a variant of, and its checksum. Only the cells of a folder that has been read have them.
+    pub source: String,
+    pub checksum: Arc<str>,
     pub noise: String,
     pub model: String,
     pub classifier: String,
@@ -52,6 +59,8 @@ pub struct Cell {
     pub measure: String,
     /// The result of each seed that has one.
     pub by_seed: Vec<(u64, f64)>,
+    /// The answers of each seed that has them.
+    pub answers: Vec<(u64, Arc<Answers>)>,
     /// To four decimals, once every seed has a result.
     pub mean: Option<f64>,
     pub published: Option<f64>,
@@ -92,16 +101,19 @@ impl Cell {
         let [spec, dataset, noise, model, classifier] =
             [&spec.name, &run.dataset, &run.noise, &run.model, &run.classifier].map(String::clone);
         let measure = measure(run, metric).to_owned();
-        let (by_seed, mean, published, best, optimistic, runs) = Default::default();
+        let (source, checksum, by_seed, answers, mean, published, best, optimistic, runs) = Default::default();
         Self {
             spec,
             dataset,
+            source,
+            checksum,
             noise,
             model,
             classifier,
             metric,
             measure,
             by_seed,
+            answers,
             mean,
             published,
             best,
@@ -146,6 +158,16 @@ impl Cell {
             text if text.parse() == Ok(0.0) => format!("{spread:.0$}", decimals_for(spread)),
             text => text,
         })
+    }
+
+    pub fn origin(&self) -> Origin {
+        Origin { dataset: self.dataset.clone(), source: self.source.clone() }
+    }
+
+    /// The result of `seed` times `weight`, if its test images are known.
+    pub fn term(&self, seed: u64, weight: f64) -> Option<Term> {
+        let (_, answers) = self.answers.iter().find(|(own, _)| *own == seed)?;
+        Some(Term { weight, checksum: self.checksum.clone(), answers: answers.clone(), values: None })
     }
 
     /// What the cell shares with its rivals.
@@ -209,6 +231,7 @@ impl Table {
             });
             cell.runs += 1;
             let score = run.score(metric).filter(|score| run.is_done() && score.is_finite());
+            cell.answers.extend(run.answers.clone().map(|answers| (run.seed, answers)));
             cell.by_seed.extend(score.map(|score| (run.seed, score)));
         }
 

@@ -98,7 +98,7 @@ impl Detail for Step {
     type Subject = Fit;
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Elapsed {
     pub iteration: usize,
     /// Since the fit began.
@@ -111,7 +111,7 @@ impl Detail for Elapsed {
 }
 
 /// A test image's features, in the plane.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Embedded {
     pub class: String,
     pub x: f64,

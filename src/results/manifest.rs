@@ -12,7 +12,7 @@ use crate::spec::{Outline, paper};
 
 pub const FILE: &str = "manifest.toml";
 /// The format of the whole folder: the one that this program writes, and the newest that it reads.
-pub const FORMAT: i64 = 2;
+pub const FORMAT: i64 = 3;
 pub const PROGRAM: &str = concat!("ntd ", env!("CARGO_PKG_VERSION"));
 
 pub const CHECKSUMS_COVER: &str = "Each checksum is a SHA-256 of three things: the SHA-256 of the dataset's file, or of the \
@@ -75,6 +75,14 @@ impl Manifest {
             (self.format < 2 && run.iterations? as i64 >= cap).then_some(Converged::No)
         };
         Run { converged: run.converged.or_else(capped), ..run }
+    }
+
+    /// What `dataset` is a variant of. Sources that give the same images go by the name of the first.
+    pub fn source<'a>(&'a self, dataset: &'a str) -> &'a str {
+        let own = self.spec.source(dataset);
+        let is_own =
+            |checksum| self.checksums.iter().any(|(name, its)| its == checksum && self.spec.source(name) == own);
+        self.checksums.iter().find(|(_, checksum)| is_own(*checksum)).map_or(own, |(name, _)| self.spec.source(name))
     }
 
     /// Results in a newer format are neither read nor replaced.

@@ -1,5 +1,6 @@
 //! The stored format of a spec's results, as types. `study` writes them, and `report` reads them.
 
+pub mod answers;
 pub mod details;
 mod folder;
 pub mod manifest;

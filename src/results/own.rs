@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::details::{Bin, Detail, Elapsed, Embedded, Picture, Step, Timing};
-use super::{Manifest, RANKING, TABLE, TABLE_LATEX, TABLE_MARKDOWN, manifest, runs};
+use super::{Manifest, RANKING, TABLE, TABLE_LATEX, TABLE_MARKDOWN, answers, manifest, runs};
 use crate::ownership::{has_mark, starts_with};
 use crate::spec::Published;
 
 const RUNS_HEADER: &str = "dataset,noise,model,classifier,seed,";
 pub const RANKING_HEADER: &str = "row,metric,model,rival,";
 /// The files that have a header of their own, with as much of it as every format has.
-const HEADERS: [(&str, &str); 7] = [
+const HEADERS: [(&str, &str); 8] = [
+    (answers::FILE, "inputs,answers,"),
     (RANKING, RANKING_HEADER),
     (Timing::FILE, "dataset,noise,model,classifier,seed,stage,"),
     (Step::FILE, "dataset,noise,model,seed,iteration,objective"),

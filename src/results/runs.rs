@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::answers::Answers;
 use crate::csv_text;
 use crate::error::{Result, damaged};
 use crate::score::Metric;
@@ -15,6 +17,8 @@ pub const FILE: &str = "runs.csv";
 const FIRST_COLUMNS: &str = "dataset,noise,model,classifier,seed,accuracy,rank,iterations,objective,status,\
     train_error,test_error,tuned,on_edge,updates,fallbacks,train_samples,pixels,train_l1_error,test_l1_error,radius,\
     message,inputs";
+/// The columns that came with format 3 follow all of those.
+const LAST_COLUMNS: &str = "rank_estimated,test_samples,corrupted_samples,preparation,copies,unscored";
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -74,6 +78,13 @@ pub struct Run {
     /// How the images were resized, and which value is white.
     #[serde(default)]
     pub preparation: String,
+    /// The images of the dataset that equal an earlier one.
+    pub copies: Option<usize>,
+    /// The images that were left out of the test set, because they equal a training image.
+    pub unscored: Option<usize>,
+    /// No column: these have a file of their own. Formats 1 and 2 lack them.
+    #[serde(skip)]
+    pub answers: Option<Arc<Answers>>,
 }
 
 impl Run {
@@ -121,7 +132,10 @@ pub fn to_csv(runs: &[&Run]) -> String {
     for (row, run) in rows.iter_mut().zip(runs) {
         row.extend(metrics.iter().map(|name| run.scores.get(name).map_or(String::new(), |score| format!("{score:?}"))));
     }
-    let place = |index: &usize| FIRST_COLUMNS.split(',').position(|name| name == header[*index]).unwrap_or(usize::MAX);
+    let place = |index: &usize| {
+        let among = |columns: &str| columns.split(',').position(|name| name == header[*index]);
+        (among(LAST_COLUMNS), among(FIRST_COLUMNS).unwrap_or(usize::MAX))
+    };
     let order = (0..header.len()).sorted_by_key(place).collect_vec();
     let ordered = |fields: &Vec<String>| order.iter().map(|index| fields[*index].clone()).collect_vec();
     csv_text::table(ordered(&header), rows.iter().map(ordered))

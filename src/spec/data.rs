@@ -109,7 +109,9 @@ fn read_one(root: &Node, folder: &Path, task: Task, noise: &[Noise], name: &str,
 
     let written = own_split.over(&shared_split).over(&protocol.get("split").fields(&[])?);
     let split = match task {
-        Task::Cluster if written == Split::default() => Split { order: Some(Order::All), ..written },
+        Task::Cluster if written == (Split { copies: written.copies, ..Split::default() }) => {
+            Split { order: Some(Order::All), ..written }
+        }
         _ => written.over(&source.split()),
     };
     let lists = if own_split.file.is_some() { table.clone() } else { root.get("split") };

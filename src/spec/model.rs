@@ -78,6 +78,18 @@ impl ModelSpec {
         settings
     }
 
+    /// Whether the setting `key` can show in the reconstructions of the training images.
+    fn shows(&self, key: &str) -> bool {
+        self.recipes().any(|recipe| match &recipe.method {
+            Method::Outside(_) => true,
+            // Only where they are encoded alone do training images pass through the encoder.
+            Method::BuiltIn(estimator) if key.starts_with("encoding_") => {
+                estimator.settings().get("encoding").is_some_and(|encoding| encoding == "alone")
+            }
+            Method::BuiltIn(_) => key != "features",
+        })
+    }
+
     /// Points `error` at the line that gives the setting which it names.
     pub fn blame(&self, document: &Document, error: Error) -> Error {
         blame(document, &self.place, error)
@@ -94,7 +106,7 @@ fn blame(document: &Document, table: &[String], error: Error) -> Error {
 
 pub fn read_models(root: &Node, folder: &Path, task: Task) -> Result<Vec<ModelSpec>> {
     let kinds: Vec<_> = kinds::names().chain(outside::KINDS.iter().copied()).collect();
-    let build = |variant: Variant| read_family(variant, folder);
+    let build = |variant: Variant| read_family(variant, folder, task);
     let families = variants(&root.get("models"), &root.get("model"), &kinds, build, |models| models[0].family.clone())?;
     let models = Vec::from_iter(families.into_iter().flatten());
     if let Some(twice) = models.iter().duplicates_by(|model| model.name.to_lowercase()).next() {
@@ -112,7 +124,7 @@ pub fn read_models(root: &Node, folder: &Path, task: Task) -> Result<Vec<ModelSp
 }
 
 /// One model, or one for each combination of a sweep.
-fn read_family(Variant { name, kind, table, origin }: Variant, folder: &Path) -> Result<Vec<ModelSpec>> {
+fn read_family(Variant { name, kind, table, origin }: Variant, folder: &Path, task: Task) -> Result<Vec<ModelSpec>> {
     let (sweep, tune) = (Grid::read(&table.get(SWEEP))?, Grid::read(&table.get(TUNE))?);
     for (key, _) in &tune.0 {
         let line = table.get(TUNE).get(key);
@@ -141,5 +153,11 @@ fn read_family(Variant { name, kind, table, origin }: Variant, folder: &Path) ->
             place: origin.place.clone(),
         })
     };
-    sweep.points().into_iter().map(model).collect()
+    let models: Vec<ModelSpec> = sweep.points().into_iter().map(model).collect::<Result<_>>()?;
+    let is_unjudged = |key: &&String| task != Task::Classify && models.iter().any(|model| !model.shows(key));
+    if let Some(key) = tune.0.iter().map(|(key, _)| key).find(is_unjudged) {
+        let cause = "without labels, tuning goes by the reconstructions of the training images";
+        return Err(table.get(TUNE).get(key).error(format!("{cause}, which `{key}` does not change; sweep it")));
+    }
+    Ok(models)
 }

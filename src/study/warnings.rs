@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::record::Row;
+use crate::data::Copies;
 use crate::results::runs::Converged;
 use crate::results::{Run, Status};
-use crate::spec::Spec;
 use crate::spec::claim::Test;
+use crate::spec::{Data, Spec};
+use crate::text::counted;
 
 pub fn warnings(spec: &Spec, rows: &[Row]) -> Vec<String> {
     let picked = || rows.iter().filter(|row| row.picked).map(|row| &row.run);
@@ -23,11 +25,29 @@ pub fn warnings(spec: &Spec, rows: &[Row]) -> Vec<String> {
     if spec.claims().map(|claim| claim.test).all_equal_value().ok() != Some(Test::SameObjective) {
         warnings.extend(capped(spec, &Vec::from_iter(fits)));
     }
+    warnings.extend(spec.data.iter().filter_map(|data| copies(data, picked())));
     let failed = picked().filter(|run| run.status == Status::Failed).count();
     if failed > 0 {
         warnings.push(format!("{failed} runs of {} failed, and will be tried again next time", spec.name));
     }
     warnings
+}
+
+/// What became of the copies in `data`, if its runs among `runs` met any.
+fn copies<'a>(data: &Data, runs: impl Iterator<Item = &'a Run>) -> Option<String> {
+    let counts = runs.filter(|run| run.dataset == data.name).filter_map(|run| run.copies.zip(run.unscored));
+    let (copies, unscored) = counts.max().filter(|(copies, _)| *copies > 0)?;
+    let fate = match data.split.copies.unwrap_or_default() {
+        Copies::Independent => {
+            "with `copies = \"independent\"`, one may be tested after another has trained".to_owned()
+        }
+        Copies::Grouped if unscored == 0 => "copies stay on one side of the split, and in one fold".to_owned(),
+        Copies::Grouped => format!(
+            "copies stay in one fold, and a run leaves up to {} unscored",
+            counted(unscored, "copy of a training image", "copies of training images")
+        ),
+    };
+    Some(format!("{} has {}; {fate}", data.name, counted(copies, "copy of another image", "copies of other images")))
 }
 
 /// One warning for all the `fits` and encodings that a cap on iterations stopped, with their counts by model.

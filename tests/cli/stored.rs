@@ -58,3 +58,33 @@ fn a_spec_of_the_first_release_still_runs() {
         assert!(header(folder.path().join(file)).starts_with(&header(fixture(file))), "{file}");
     }
 }
+
+/// Made by `ntd run study.toml`, with the spec that lies beside them.
+#[test]
+fn results_of_format_2_keep_their_intervals_and_say_that_these_cover_seeds_only() {
+    let (folder, stored) = (tempdir().unwrap(), fixture("../format-2"));
+    let (root, read) = (folder.path(), |path: PathBuf| std::fs::read_to_string(path).unwrap());
+    std::fs::create_dir(root.join("study")).unwrap();
+    for file in std::fs::read_dir(stored.join("study")).unwrap().map(Result::unwrap) {
+        std::fs::copy(file.path(), root.join("study").join(file.file_name())).unwrap();
+    }
+    let says_so = || {
+        succeeds(root, "report .");
+        ["claims.csv", "claims.md", "report.html", "study/ranking.csv"]
+            .map(|file| read(root.join(file)).contains("seeds only"))
+    };
+    assert_eq!(says_so(), [true; 4]);
+    assert!(read(root.join("claims.csv")).contains("raw − pca is +0.2196 [+0.1874, +0.2518]"));
+    let (table, page) = (read(stored.join("study/table.csv")), read(root.join("report.html")));
+    assert!(table.lines().skip(1).flat_map(|line| line.split(',').skip(1)).all(|cell| page.contains(cell)));
+
+    std::fs::copy(stored.join("study.toml"), root.join("study.toml")).unwrap();
+    succeeds(root, "run study.toml --out .");
+    assert_eq!(says_so(), [false; 4]);
+    let [old, new] = [&stored, root].map(|folder| read(folder.join("study/runs.csv")));
+    let columns = |runs: &str| Vec::from_iter(runs.lines().next().unwrap().split(',').map(str::to_owned));
+    assert!(columns(&new).starts_with(&columns(&old)));
+    // The digits have no copies, so they are split as they were.
+    let clean = |table: String| table.lines().nth(1).unwrap().split(',').nth(1).unwrap().to_owned();
+    assert_eq!(clean(read(root.join("study/table.csv"))), clean(table));
+}

@@ -1,5 +1,7 @@
 //! Dividing a dataset into training and test images.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +37,17 @@ pub enum Shares {
     Equal,
 }
 
+/// What becomes of images that are equal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Copies {
+    /// They stay on one side of the split, and in one fold.
+    #[default]
+    Grouped,
+    /// Each is dealt out like any other image, so one may be tested after another has trained.
+    Independent,
+}
+
 /// The `[split]` table. At most one of the three amounts is set; with none, half of each class
 /// trains, but three images where that leaves one to test. The default order is that of the data's own
 /// sides, or else random.
@@ -56,6 +69,8 @@ pub struct Split {
     /// Lists of indices that give the data its sides, by their path from the spec.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copies: Option<Copies>,
 }
 
 /// Positions in the dataset, ascending.
@@ -63,14 +78,31 @@ pub struct Split {
 pub struct Partition {
     pub train: Vec<usize>,
     pub test: Vec<usize>,
+    /// How many more images would be tested, if they were not copies of training images.
+    pub unscored: usize,
+}
+
+impl Partition {
+    /// Tests the `candidates` whose group does not train.
+    fn new(train: Vec<usize>, candidates: Vec<usize>, groups: &[usize]) -> Result<Self> {
+        let trained: HashSet<usize> = train.iter().map(|&image| groups[image]).collect();
+        let (unscored, test): (Vec<_>, _) = candidates.into_iter().partition(|&image| trained.contains(&groups[image]));
+        if test.is_empty() && !unscored.is_empty() {
+            let cause = "every test image is a copy of a training image, so none is left to score; \
+                         list the copies with `ntd data show`";
+            return Err(Error::Input(cause.to_owned()));
+        }
+        Ok(Self { train, test, unscored: unscored.len() })
+    }
 }
 
 impl Split {
-    /// This split, with `card`'s amount, order and shares where it has none.
+    /// This split, with `card`'s amount and other keys where it has none.
     pub fn over(&self, card: &Self) -> Self {
         Self {
             order: self.order.or(self.file.as_ref().map(|_| Order::Given)).or(card.order),
             shares: self.shares.or(card.shares),
+            copies: self.copies.or(card.copies),
             file: self.file.clone().or(card.file.clone()),
             // The card's amount is for its own order, not for the user's lists.
             ..if self.has_amount() || self.file.is_some() { self } else { card }.clone()
@@ -104,16 +136,25 @@ impl Split {
         }
     }
 
+    /// For each image with these `originals`, a number that it shares with the images that it must stay with.
+    pub fn groups(&self, originals: &[usize]) -> Vec<usize> {
+        match self.copies.unwrap_or_default() {
+            Copies::Grouped => originals.to_vec(),
+            Copies::Independent => (0..originals.len()).collect(),
+        }
+    }
+
     /// The partition of `dataset` for one seed.
     pub fn partition(&self, dataset: &Dataset, seed: u64, dataset_name: &str) -> Result<Partition> {
+        let groups = self.groups(&dataset.originals);
         let Some(sides) = self.kept(dataset.sides.as_ref())? else {
-            return self.draw(&dataset.labels, seed, dataset_name);
+            return self.draw(&dataset.labels, &groups, seed, dataset_name);
         };
         let mut classes = members(&dataset.labels);
         classes.iter_mut().for_each(|class| class.retain(|&image| sides[image] == Side::Train));
         let sizes = self.share_of_side(&classes.iter().map(Vec::len).collect_vec())?;
-        let train = pick(classes, &sizes, Order::Random, Stream::new(seed, &["split", dataset_name]));
-        Ok(Partition { train, test: sides.iter().positions(|&side| side == Side::Test).collect() })
+        let train = pick(classes, &groups, &sizes, Order::Random, Stream::new(seed, &["split", dataset_name]));
+        Partition::new(train, sides.iter().positions(|&side| side == Side::Test).collect(), &groups)
     }
 
     /// The number of images that train in each class of a training side: all, or the amount.
@@ -192,24 +233,33 @@ impl Split {
         })
     }
 
-    /// The partition for one seed, without regard to any sides.
-    pub fn draw(&self, labels: &[usize], seed: u64, dataset_name: &str) -> Result<Partition> {
+    /// The partition for one seed, without regard to any sides. Images with one number in `groups` stay together.
+    pub fn draw(&self, labels: &[usize], groups: &[usize], seed: u64, dataset_name: &str) -> Result<Partition> {
         let (sizes, order) = (self.sizes(&class_sizes(labels))?, self.order.unwrap_or(Order::Random));
-        let train = pick(members(labels), &sizes, order, Stream::new(seed, &["split", dataset_name]));
-        let test = (0..labels.len()).filter(|image| train.binary_search(image).is_err()).collect();
-        Ok(Partition { train, test })
+        let train = pick(members(labels), groups, &sizes, order, Stream::new(seed, &["split", dataset_name]));
+        let others = (0..labels.len()).filter(|image| train.binary_search(image).is_err()).collect();
+        Partition::new(train, others, groups)
     }
 }
 
-/// So many images of each class, ascending. With a random order, a larger training set holds the smaller one.
-fn pick(classes: Vec<Vec<usize>>, counts: &[usize], order: Order, mut stream: Stream) -> Vec<usize> {
+/// So many images of each class, ascending, taken group by group. The count may cut the last group short. With a
+/// random order, a larger training set holds the smaller one.
+fn pick(classes: Vec<Vec<usize>>, groups: &[usize], counts: &[usize], order: Order, mut stream: Stream) -> Vec<usize> {
     let mut picked = Vec::new();
-    for (mut class, &count) in classes.into_iter().zip(counts) {
+    for (class, &count) in classes.into_iter().zip(counts) {
+        let by_group = class.into_iter().into_group_map_by(|&image| groups[image]);
+        let mut class = by_group.into_values().sorted().collect_vec();
         if order == Order::Random {
             stream.shuffle(&mut class);
         }
-        picked
-            .extend((0..count).map(|pick| class[if order == Order::Even { pick * class.len() / count } else { pick }]));
+        if order == Order::Even {
+            let spaced = |taken: usize| (0..taken).map(|pick| &class[pick * class.len() / taken]).collect_vec();
+            let fewest = count.div_ceil(class.iter().map(Vec::len).max().unwrap_or(1));
+            let mut tries = (fewest..=class.len()).map(spaced);
+            let enough = tries.find(|taken| taken.iter().map(|group| group.len()).sum::<usize>() >= count);
+            class = enough.expect("the whole class is enough").into_iter().cloned().collect();
+        }
+        picked.extend(class.into_iter().flatten().take(count));
     }
     picked.sort_unstable();
     picked

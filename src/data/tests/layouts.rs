@@ -75,7 +75,7 @@ fn assert_is_plain(dataset: &Dataset, has_sides: bool) {
     assert_eq!(dataset.labels, places.iter().map(|place| place / 8).collect_vec());
     assert_eq!(dataset.sides.is_some(), has_sides);
     if has_sides {
-        let Partition { train, test } = split(dataset, "").unwrap();
+        let Partition { train, test, .. } = split(dataset, "").unwrap();
         assert_eq!([train, test].map(|side| side.iter().map(|&image| places[image]).sorted().collect_vec()), sides());
     }
 }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::{assert_refused, seeded};
-use crate::data::{Split, class_sizes};
+use crate::data::{Partition, Split, class_sizes};
 
 fn split(text: &str) -> Split {
     toml::from_str(text).unwrap()
@@ -17,7 +17,7 @@ pub fn labels(sizes: &[usize]) -> Vec<usize> {
 fn each_order_picks_its_pinned_images() {
     let train = |order, seed| {
         let split = split(&format!("train_per_class = 3\norder = '{order}'"));
-        split.draw(&labels(&[10, 7]), seed, "coil").unwrap().train
+        split.draw(&labels(&[10, 7]), &Vec::from_iter(0..17), seed, "coil").unwrap().train
     };
     assert_eq!(train("first", 1), [0, 1, 2, 10, 11, 12]);
     assert_eq!(train("even", 1), [0, 3, 6, 10, 12, 14]);
@@ -65,19 +65,37 @@ proptest! {
         seed: u64,
     ) {
         let split = split(&format!("train_fraction = {fraction}\norder = '{order}'"));
-        let partition = split.draw(&labels, seed, "any").unwrap();
+        let partition = split.draw(&labels, &Vec::from_iter(0..labels.len()), seed, "any").unwrap();
         let training: Vec<usize> = partition.train.iter().map(|&image| labels[image]).collect();
         prop_assert_eq!(class_sizes(&training), split.sizes(&class_sizes(&labels)).unwrap());
         let mut all = [partition.train, partition.test].concat();
         all.sort_unstable();
         prop_assert_eq!(all, Vec::from_iter(0..labels.len()));
     }
+
+    /// Copies may have different labels. Six images have none, so that one is left to test.
+    #[test]
+    fn no_test_image_has_a_copy_that_trains_and_each_class_still_gets_its_share(
+        mut groups in prop::collection::vec(0..20usize, 36),
+        order in "first|even|random",
+        count in 1..6usize,
+        seed: u64,
+    ) {
+        groups[30..].copy_from_slice(&[30, 31, 32, 33, 34, 35]);
+        let labels = labels(&[12, 12, 12]);
+        let split = split(&format!("train_per_class = {count}\norder = '{order}'"));
+        let Partition { train, test, unscored } = split.draw(&labels, &groups, seed, "any").unwrap();
+        prop_assert_eq!(class_sizes(&Vec::from_iter(train.iter().map(|&image| labels[image]))), [count; 3]);
+        let is_new = |image: &usize| train.iter().all(|trained| groups[*trained] != groups[*image]);
+        prop_assert_eq!(&test, &Vec::from_iter((0..36).filter(is_new)));
+        prop_assert_eq!(train.len() + test.len() + unscored, 36);
+    }
 }
 
 #[test]
 fn the_order_all_leaves_no_test_set_and_keys_without_effect_are_named() {
     let all = split("order = 'all'").over(&split("train_per_class = 1"));
-    let partition = all.draw(&[0, 1, 0], 1, "any").unwrap();
+    let partition = all.draw(&[0, 1, 0], &[0, 1, 0], 1, "any").unwrap();
     assert_eq!((partition.train, partition.test), (vec![0, 1, 2], vec![]));
 
     let idle = |own: &str, card: &str| {
@@ -88,4 +106,16 @@ fn the_order_all_leaves_no_test_set_and_keys_without_effect_are_named() {
     assert!(
         idle("shares = 'equal'", "train_total = 8").is_empty() && idle("order = 'all'", "train_total = 8").is_empty()
     );
+}
+
+#[test]
+fn copies_train_together_in_every_order() {
+    let draw = |keys: &str, groups: &[usize]| split(keys).draw(&[0; 12], groups, 1, "any");
+    let twice = Vec::from_iter((0..12).map(|image| image % 6));
+    let train = |keys| draw(keys, &twice).map(|partition| (partition.train, partition.unscored)).unwrap();
+    assert_eq!(train("train_per_class = 4\norder = 'first'"), (vec![0, 1, 6, 7], 0));
+    assert_eq!(train("train_per_class = 4\norder = 'even'"), (vec![0, 3, 6, 9], 0));
+    assert_eq!(train("train_per_class = 3\norder = 'first'"), (vec![0, 1, 6], 1));
+    assert_eq!(train("train_per_class = 6").1, 0);
+    assert_refused(draw("", &[0; 12]), &["every test image is a copy"]);
 }

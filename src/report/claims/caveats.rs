@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::question::Question;
+use crate::report::recorded::SEEDS_ONLY;
 use crate::report::table::{OPTIMISTIC, grouped};
 use crate::results::Run;
 use crate::results::runs::Converged;
@@ -29,6 +30,16 @@ pub fn doubts(question: &Question) -> Vec<(String, String)> {
         .into_iter()
         .flatten()
         .collect_vec();
+    let lacks_answers = |&(spec, run): &(&str, &Run)| {
+        question.folder.iter().any(|results| results.name == spec && results.lacks_answers(run))
+    };
+    let rests_on_images = match question.claim.test {
+        Test::Ahead | Test::Within | Test::Wins | Test::Better | Test::Separates => true,
+        Test::Monotone | Test::Settles | Test::SameTime | Test::SameObjective => false,
+    };
+    if rests_on_images && fits.iter().any(lacks_answers) {
+        doubts.push(("covers seeds only".to_owned(), SEEDS_ONLY.to_owned()));
+    }
     if !question.optimistic.is_empty() {
         doubts
             .push(("optimistic".to_owned(), format!("The score of {} is {OPTIMISTIC}.", listed(&question.optimistic))));

@@ -1,12 +1,16 @@
 //! The tests on what is recorded of single fits.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::question::{Question, ROUNDING};
 use super::verdict::{Finding, Verdict, pooled, pooled_and_each};
 use crate::error::Result;
-use crate::report::stats::{Differences, silhouette};
-use crate::report::table::grouped;
+use crate::report::differences::Differences;
+use crate::report::sample::Term;
+use crate::report::stats::{mean, silhouettes};
+use crate::report::table::{Cell, grouped};
 use crate::results::details::{Detail, Details, Elapsed, Embedded, Fit, Step};
 use crate::spec::claim::{Filter, Wildcards};
 
@@ -21,6 +25,12 @@ fn fits<T: Detail<Subject = Fit>>(question: &Question) -> Result<Details<T>> {
         }));
     }
     Ok(fits)
+}
+
+/// A cell that `fit` is scored in.
+fn cell_of<'a>(question: &Question<'a>, fit: &Fit) -> Option<&'a Cell> {
+    let mut cells = question.specs.iter().flat_map(|results| &results.cells);
+    cells.find(|cell| (&cell.dataset, &cell.noise, &cell.model) == (&fit.dataset, &fit.noise, &fit.model))
 }
 
 /// `monotone`.
@@ -59,18 +69,29 @@ pub fn objectives_agree(question: &Question) -> Finding {
 /// `separates`.
 pub fn separates(question: &Question) -> Result<Finding> {
     let (fits, model) = (fits::<Embedded>(question)?, question.model());
-    let measure = |points: &[Embedded]| {
-        let classes = grouped(points, |point| &point.class).into_iter();
-        silhouette(&classes.map(|(_, points)| points.iter().map(|point| (point.x, point.y)).collect()).collect_vec())
+    // Each point's silhouette, in the order of the points.
+    let measure = |points: &[Embedded]| -> Option<Arc<[f64]>> {
+        let classes = grouped(0..points.len(), |point| &points[*point].class);
+        let places = |class: &Vec<usize>| class.iter().map(|point| (points[*point].x, points[*point].y)).collect();
+        let values = silhouettes(&classes.iter().map(|(_, class)| places(class)).collect_vec())?;
+        let numbered = classes.iter().flat_map(|(_, class)| class).zip(values);
+        Some(numbered.sorted_by_key(|(point, _)| **point).map(|(_, value)| value).collect())
     };
-    let measured = fits.iter().filter_map(|(fit, points)| Some((fit, measure(points)?))).collect_vec();
+    let measured =
+        fits.iter().filter_map(|(fit, points)| Some((fit, cell_of(question, fit)?, measure(points)?))).collect_vec();
     let lead = |rival: &&str| {
         let mut lead = Differences::default();
-        for ((dataset, _, seed), fits) in grouped(&measured, |&&(fit, _)| (&fit.dataset, &fit.noise, fit.seed)) {
-            if let [Some((_, ours)), Some((_, theirs))] =
-                [model, rival].map(|name| fits.iter().find(|(fit, _)| fit.model == name))
+        for ((_, _, seed), fits) in grouped(&measured, |&&(fit, ..)| (&fit.dataset, &fit.noise, fit.seed)) {
+            if let [Some((_, cell, ours)), Some((_, _, theirs))] =
+                [model, rival].map(|name| fits.iter().find(|(fit, ..)| fit.model == name))
             {
-                lead.add(dataset, Some(seed), ours - theirs);
+                let sides = [(1.0, ours), (-1.0, theirs)];
+                let score = |(sign, values): (f64, &Arc<[f64]>)| sign * mean(values.iter().copied()).unwrap_or(0.0);
+                let term = |(sign, values): (f64, &Arc<[f64]>)| {
+                    Some(Term { values: Some(values.clone()), ..cell.term(seed, sign)? })
+                };
+                let terms = sides.into_iter().filter_map(term).collect();
+                lead.add(cell.origin(), Some(seed), sides.map(score).iter().sum(), terms);
             }
         }
         pooled(&format!("{model} − {rival} in silhouette"), &lead)
@@ -103,14 +124,14 @@ pub fn costs_alike(question: &Question) -> Result<Finding> {
     let (limit, iterations) = (question.claim.factor.unwrap_or(1.0).log2(), question.claim.iterations.unwrap_or(1));
     let against = |rival: &str| {
         let mut log_ratios = Differences::default();
-        for ((dataset, _, seed), fits) in grouped(&times, |(fit, _)| (&fit.dataset, &fit.noise, fit.seed)) {
-            if let [Some((_, ours)), Some((_, theirs))] =
+        for ((_, _, seed), fits) in grouped(&times, |(fit, _)| (&fit.dataset, &fit.noise, fit.seed)) {
+            if let [Some((fit, ours)), Some((_, theirs))] =
                 [model, rival].map(|model| fits.iter().find(|(fit, _)| fit.model == model))
             {
                 let last = iterations.min(ours.len()).min(theirs.len()).saturating_sub(1);
                 let log_ratio = (ours[last].seconds / theirs[last].seconds).log2();
                 if log_ratio.is_finite() {
-                    log_ratios.add(dataset, Some(seed), log_ratio);
+                    log_ratios.add(cell_of(question, fit)?.origin(), Some(seed), log_ratio, Vec::new());
                 }
             }
         }

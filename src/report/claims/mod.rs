@@ -4,7 +4,10 @@ mod caveats;
 mod compare;
 mod fitting;
 mod question;
+#[cfg(test)]
+mod simulation;
 mod verdict;
+mod wins;
 
 use itertools::Itertools;
 use question::Question;
@@ -64,7 +67,7 @@ fn answer(question: &Question, paper: &Paper) -> Result<Judged> {
                 Finding::new(Verdict::NotRun, format!("only {decided} of its {planned} cells have all their seeds"))
             }
             Test::Ahead | Test::Within | Test::Better => compare::above(question, side),
-            Test::Wins => compare::wins(question, side),
+            Test::Wins => wins::wins(question, side),
             _ if side == Side::Published => Finding::default(),
             Test::Monotone => fitting::never_rises(question)?,
             Test::Settles => fitting::settles_early(question)?,

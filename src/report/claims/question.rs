@@ -14,7 +14,7 @@ pub struct Question<'a> {
     /// The specs of its paper that it is about.
     pub specs: Vec<&'a Results>,
     /// Every spec of the folder.
-    folder: &'a [Results],
+    pub folder: &'a [Results],
     /// The claim's models, and their rivals. The best model of a sweep stands for the sweep.
     pub models: Vec<&'a str>,
     pub rivals: Vec<&'a str>,
@@ -45,6 +45,14 @@ impl<'a> Question<'a> {
 
     pub fn entrants(&self) -> Vec<&str> {
         [&self.models[..], &self.rivals].concat()
+    }
+
+    /// From how many models one of these two was picked by its score: those of a sweep that the claim names, or one.
+    pub fn choices(&self, models: [&str; 2]) -> usize {
+        let named = self.claim.model.iter().chain(&self.claim.against);
+        let sweeps = named.flat_map(|name| self.specs.iter().filter_map(|spec| spec.manifest.spec.sweeps.get(name)));
+        let theirs = sweeps.filter(|points| points.iter().any(|point| models.contains(&point.model.as_str())));
+        theirs.map(Vec::len).max().unwrap_or(1)
     }
 
     /// `None` stands for the task's first.
@@ -149,7 +157,7 @@ impl<'a> Question<'a> {
                 "{model} is {} against {rivals} in {}; a tie counts {} it",
                 top.filter(|top| *top > 1).map_or("best".to_owned(), |top| format!("among the best {top}")),
                 if share == Some(1.0) {
-                    "all of them".to_owned()
+                    "each of them, by an advantage whose interval is above zero".to_owned()
                 } else {
                     format!("a share of them whose interval is above {}", share.unwrap_or(HALF))
                 },

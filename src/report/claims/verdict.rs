@@ -1,6 +1,7 @@
 //! What judging a claim gives.
 
-use crate::report::stats::{Differences, Estimate, TIE};
+use crate::report::differences::Differences;
+use crate::report::stats::{Estimate, TIE};
 use crate::report::table::grouped;
 
 /// In order of precedence: a claim of several parts gets the first verdict that one of them has.

@@ -91,7 +91,8 @@ pub fn ranking(rankings: &[Ranking]) -> String {
         }
         for Pair { models: [model, rival], advantage, holm } in &ranking.pairs {
             let (low, high) = advantage.interval.ok().unzip();
-            let note = advantage.interval.err().map_or("", Lack::remark).trim_matches([' ', '(', ')']).to_owned();
+            let covered = ranking.seeds_only.map_or("", |_| "the interval covers seeds only");
+            let note = advantage.interval.err().map_or(covered, Lack::remark).trim_matches([' ', '(', ')']).to_owned();
             let (difference, p, p_holm) = (Some(advantage.value), advantage.p, *holm);
             rows.push(Ranked { model, rival, difference, low, high, p, p_holm, note, ..blank("pair") });
         }

@@ -16,17 +16,23 @@ const MOST_ROWS: usize = 10;
 /// A claim beside those that qualify it, or else the first spec's best model against the others.
 pub fn draw(specs: &[Results], verdicts: &Verdicts) -> Option<Figure> {
     let qualified = verdicts.leading().map(|claim| [vec![claim], verdicts.qualifiers(claim)].concat());
-    qualified.and_then(|claims| of_claims(&claims)).or_else(|| specs.iter().find_map(of_ranking))
+    qualified.and_then(|claims| of_claims(&claims, specs)).or_else(|| specs.iter().find_map(of_ranking))
 }
 
-fn of_claims(claims: &[&Judged]) -> Option<Figure> {
+/// `caption`, and what the intervals of `specs` leave out.
+fn captioned<'a>(caption: &str, specs: impl IntoIterator<Item = &'a Results>) -> String {
+    Vec::from_iter([caption].into_iter().chain(specs.into_iter().find_map(Results::seeds_only))).join(" ")
+}
+
+fn of_claims(claims: &[&Judged], specs: &[Results]) -> Option<Figure> {
     let row = |claim: &&Judged| {
         let (name, estimate) = claim.ours.weakest.as_ref()?;
         Some((format!("{}: {} ({name})", claim.statement, claim.ours.label()), *estimate, Look(0)))
     };
     let caption = "The first claim, and the checks that qualify it. Each mark is the claim's weakest comparison, named in \
                    brackets, and its bar is the 95% interval. Right of zero, the claim's model is ahead.";
-    forest("A claim and its checks", "advantage", caption, claims.iter().filter_map(row).collect())
+    let caption = captioned(caption, claims.iter().flat_map(|claim| &claim.specs).map(|place| &specs[*place]));
+    forest("A claim and its checks", "advantage", &caption, claims.iter().filter_map(row).collect())
 }
 
 fn of_ranking(spec: &Results) -> Option<Figure> {
@@ -41,6 +47,7 @@ fn of_ranking(spec: &Results) -> Option<Figure> {
          zero, or is missing, the order is not certain.",
         spec.name
     );
+    let caption = captioned(&caption, [spec]);
     forest(&spec.name, &format!("advantage in {}", ranking.metric.title()), &caption, rows.take(MOST_ROWS).collect())
 }
 

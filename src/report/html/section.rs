@@ -163,6 +163,7 @@ impl<'a> Section<'a> {
         if !capped.is_empty() {
             notices.push(format!("The cap on iterations stopped fits of {capped} before they converged."));
         }
+        notices.extend(self.spec.seeds_only().map(str::to_owned));
         let departures = &self.spec.manifest.departures;
         notices.extend(
             (!departures.is_empty())

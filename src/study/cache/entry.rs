@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::model::kind::Summary;
+use crate::results::answers::Answers;
 use crate::solve::stop::Ending;
 
 /// How one fit went.
@@ -27,6 +28,9 @@ pub struct Conditions {
     pub preparation: String,
     pub test_samples: usize,
     pub corrupted_samples: usize,
+    /// The dataset's images that equal an earlier one, and those left unscored for equalling a training image.
+    pub copies: usize,
+    pub unscored: usize,
 }
 
 /// One run's result, in any task.
@@ -34,6 +38,8 @@ pub struct Conditions {
 pub struct Measured {
     /// By the metric's name.
     pub scores: BTreeMap<String, f64>,
+    /// Which test images the classifier got right.
+    pub answers: Option<Answers>,
     /// What the classifier chose.
     pub tuned: String,
     pub on_edge: Option<bool>,

@@ -11,7 +11,7 @@ use crate::spec::{Data, Method, ModelSpec, Noise, Recipe, Scorer, Task};
 /// Rises whenever the study's own part of a result changes: rounding, blocks, errors, entries' layout.
 pub const VERSION: u32 = 3;
 /// Rises whenever tuning would choose otherwise.
-const TUNING_VERSION: u32 = 1;
+const TUNING_VERSION: u32 = 2;
 /// Rises whenever t-SNE gives other points.
 pub const EMBEDDING_VERSION: u32 = 2;
 /// Rises whenever the recorded images would be others.

@@ -83,7 +83,9 @@ impl Folder {
 
     /// Those that are recorded here and can be read.
     fn runs(&self) -> Vec<Run> {
-        results::runs::read(&self.path).into_iter().flatten().flatten().collect()
+        let mut runs = results::runs::read(&self.path).into_iter().flatten().flatten().collect_vec();
+        results::answers::attach(&mut runs, &results::answers::read(&self.path).into_iter().flatten().collect());
+        runs
     }
 
     /// Copies the recorded files aside if `rows` would replace any of their results, and says so.
@@ -105,13 +107,12 @@ impl Folder {
         self.check(plan.spec)?;
         let manifest = manifest::text(plan, &self.path, self.instruction_sets(cache, rows), self.earlier.as_ref())?;
         let mut files = details::files(plan, cache, rows, &self.path);
+        let runs = Vec::from_iter(rows.iter().map(|row| &row.run));
         files.extend([
+            (results::answers::FILE, results::answers::to_csv(&runs).map(String::into_bytes)),
             (Published::COPY, published(plan.spec).map(<[u8]>::to_vec)),
             (results::manifest::FILE, Some(manifest.into_bytes())),
-            (
-                results::runs::FILE,
-                Some(results::runs::to_csv(&Vec::from_iter(rows.iter().map(|row| &row.run))).into_bytes()),
-            ),
+            (results::runs::FILE, Some(results::runs::to_csv(&runs).into_bytes())),
         ]);
         let present = files.iter().filter_map(|(name, bytes)| Some((self.path.join(name), bytes.as_ref()?)));
         let kept = kept::file(plan.spec, &self.path);

@@ -1,6 +1,7 @@
 //! Each run's outcome, from the cache or from the earlier `runs.csv`.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
@@ -83,6 +84,9 @@ fn done(blank: &Run, unit: &Unit, facts: &FitFacts, measured: Measured) -> Run {
         fallbacks: Some(summary.fallbacks),
         train_samples: Some(facts.train_samples),
         pixels: Some(facts.pixels),
+        copies: conditions.map(|conditions| conditions.copies),
+        unscored: conditions.map(|conditions| conditions.unscored),
+        answers: measured.answers.map(Arc::new),
         train_l1_error: measured.train_l1_error,
         test_l1_error: measured.test_l1_error,
         radius: measured.radius,

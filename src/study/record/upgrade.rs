@@ -28,6 +28,8 @@ pub fn is_same(earlier: &Manifest, run: &Run, plan: &Plan, unit: &Unit, product:
     };
     let (mut data, mut data_now) = (recorded(&earlier.spec.data, &run.dataset), unit.data.resolved());
     (data["noise"], data_now["noise"]) = (Value::Null, Value::Null);
+    // Format 1 had no such key.
+    data_now.as_object_mut().map(|table| table.remove("copies"));
     let scored_alike = match product {
         Product::Score(scorer) => {
             let plain =

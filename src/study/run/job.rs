@@ -92,6 +92,8 @@ impl<'a> Job<'a> {
         let Unit { data, noise, .. } = *self.unit;
         Conditions {
             preparation: dataset.chosen.join("; "),
+            copies: dataset.duplicates().len(),
+            unscored: scenario.partition.unscored,
             test_samples: scenario.partition.test.len(),
             corrupted_samples: data.schedule_of(noise).count(noise.pattern.levels(), &scenario.train_labels),
         }

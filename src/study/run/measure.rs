@@ -4,6 +4,7 @@ use super::guard::{guarded, timed};
 use super::learn::Learned;
 use super::scenario::Scenario;
 use crate::error::Result;
+use crate::results::answers::{Answer, Answers};
 use crate::score::classify::{Queries, Trained, Training, accuracy};
 use crate::score::cluster::{Agreement, kmeans};
 use crate::score::reconstruct::{Averaging, Residuals};
@@ -32,7 +33,8 @@ struct Scoring<'a> {
 pub fn classify(learned: &Learned, scenario: &Scenario, scorers: &[&Scorer]) -> Result<Vec<Result<Measured>>> {
     let mut encode_seconds = 0.0;
     let features = timed(&mut encode_seconds, || learned.train_features())?;
-    let training = Training::new(features.view(), &scenario.train_labels, scenario.classifier_seed);
+    let training = Training::new(features.view(), &scenario.train_labels, scenario.classifier_seed)
+        .grouped(&scenario.train_groups);
     let mut scorings = Vec::new();
     for scorer in scorers {
         let mut seconds = 0.0;
@@ -53,8 +55,15 @@ pub fn classify(learned: &Learned, scenario: &Scenario, scorers: &[&Scorer]) -> 
     }
 
     let (truth, shared) = (scenario.test_labels(), measured(learned, []));
+    let answers = |predicted: &[usize]| {
+        let answers = itertools::izip!(&scenario.partition.test, predicted, &truth);
+        let answer =
+            |(&image, guess, label)| Answer { image, original: scenario.originals[image], right: guess == label };
+        Answers::new(&Vec::from_iter(answers.map(answer)))
+    };
     let score = |Scoring { trained, predicted, seconds }| Measured {
         scores: [(task::ACCURACY.name.to_owned(), accuracy(&predicted, &truth))].into(),
+        answers: Some(answers(&predicted)),
         tuned: trained.tuned,
         on_edge: Some(trained.on_edge),
         encode_seconds,

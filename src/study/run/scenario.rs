@@ -17,11 +17,15 @@ pub struct Scenario<'a> {
     /// The images that `partition` points into, without this scenario's noise.
     images: &'a ArrayD<f64>,
     labels: &'a [usize],
+    /// For each of them, a number that its copies share. In a dataset it is the position of the first.
+    pub originals: &'a [usize],
     pub class_names: &'a [String],
     pub partition: Partition,
     /// The corrupted training images.
     pub train: ArrayD<f64>,
     pub train_labels: Vec<usize>,
+    /// Training images with the same number are copies, whatever the noise has made of them, and stay in one fold.
+    pub train_groups: Vec<usize>,
     /// All test images, if the spec has them corrupted.
     noisy_test: Option<ArrayD<f64>>,
     /// The spec's seed, which every model gets.
@@ -33,7 +37,7 @@ pub struct Scenario<'a> {
 impl<'a> Scenario<'a> {
     /// With `mask`, every pixel that the noise replaces is missing instead.
     pub fn new(dataset: &'a Dataset, data: &Data, noise: &Noise, seed: u64, mask: bool) -> Result<Self> {
-        let Dataset { images, labels, class_names, .. } = dataset;
+        let Dataset { images, labels, originals, class_names, .. } = dataset;
         let (name, data_seed) = (data.source.name(), data.seed.unwrap_or(seed));
         let partition = data.split.partition(dataset, data_seed, name)?;
         let pattern = noise.pattern.clone().with(&data.corruption);
@@ -46,13 +50,27 @@ impl<'a> Scenario<'a> {
             Ok(images)
         };
         let train_labels: Vec<usize> = partition.train.iter().map(|index| labels[*index]).collect();
+        let groups = data.split.groups(originals);
+        let train_groups = partition.train.iter().map(|index| groups[*index]).collect();
         let train = corrupted(&partition.train, data.schedule_of(noise), &train_labels, name)?;
         // As one class, so that no label bears on which image gets which level.
         let test =
             || corrupted(&partition.test, &Schedule::All, &vec![0; partition.test.len()], &format!("{name}/test"));
         let noisy_test = (data.noisy_test && data.has_test() && !noise.is_clean()).then(test).transpose()?;
         let classifier_seed = Stream::new(seed, &["classify", name, &noise.name]).bits();
-        Ok(Self { images, labels, class_names, partition, train, train_labels, noisy_test, seed, classifier_seed })
+        Ok(Self {
+            images,
+            labels,
+            originals,
+            class_names,
+            partition,
+            train,
+            train_labels,
+            train_groups,
+            noisy_test,
+            seed,
+            classifier_seed,
+        })
     }
 
     /// A scenario that knows only the corrupted training images, of which those that `trains` picks train again.
@@ -61,9 +79,11 @@ impl<'a> Scenario<'a> {
         Scenario {
             images: &self.train,
             labels: &self.train_labels,
+            originals: &self.train_groups,
+            train_groups: train.iter().map(|image| self.train_groups[*image]).collect(),
             train: gather(&self.train, &train),
             train_labels: train.iter().map(|image| self.train_labels[*image]).collect(),
-            partition: Partition { train, test },
+            partition: Partition { train, test, unscored: 0 },
             noisy_test: None,
             ..*self
         }

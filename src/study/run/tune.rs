@@ -1,5 +1,8 @@
 //! Choosing among a model's candidates. Each is tried on scenarios that are made of the corrupted training images alone.
 
+use std::collections::HashMap;
+
+use itertools::Itertools;
 use ndarray::Axis;
 
 use super::guard::guarded;
@@ -14,6 +17,8 @@ use crate::tensor::dense::{rows, squared_distances};
 
 /// One pixel in so many is held out.
 const HIDDEN_ONE_IN: usize = 10;
+/// A relative difference under this is rounding.
+const TIE: f64 = 1e-9;
 
 /// The candidate that does best, by its place in the list, and a warning for each that failed. The first wins a tie.
 pub fn choose(candidates: &[Candidate], scenario: &Scenario, task: Task) -> Result<(usize, Vec<String>)> {
@@ -33,16 +38,41 @@ pub fn choose(candidates: &[Candidate], scenario: &Scenario, task: Task) -> Resu
     if failures.len() == candidates.len() {
         return Err(Error::Failed(format!("no candidate is left; {}", failures[0])));
     }
-    Ok((first_largest(merits), failures))
+    let best = first_largest(merits.iter().copied());
+    if task == Task::Cluster {
+        let is_tied = |other: &usize| *other != best && merits[*other] >= merits[best] * (1.0 + TIE);
+        for other in (0..candidates.len()).filter(is_tied) {
+            refuse_unjudged([&candidates[best], &candidates[other]], &trials[0])?;
+        }
+    }
+    Ok((best, failures))
+}
+
+/// Refuses two candidates that reconstruct alike, if clustering would tell their features apart.
+fn refuse_unjudged(tied: [&Candidate; 2], trial: &Scenario) -> Result<()> {
+    let features = |candidate: &Candidate| Learned::fit(&candidate.recipe, trial, Task::Cluster)?.0.train_features();
+    let (first, second) = (features(tied[0])?, features(tied[1])?);
+    if first.dim() == second.dim() && (&first - &second).pow2().sum() <= TIE * first.pow2().sum() {
+        return Ok(());
+    }
+    Err(Error::Failed(format!(
+        "tuning cannot choose between {} and {}: they reconstruct alike, and only their features differ; \
+         sweep the setting instead",
+        tied[0].text(),
+        tied[1].text()
+    )))
 }
 
 /// The stratified folds of cross-validation, each with its held-out images as the test set.
 fn folds<'a>(scenario: &'a Scenario) -> Result<Vec<Scenario<'a>>> {
     let (labels, validation) = (&scenario.train_labels, Validation::default());
-    if labels.len() < validation.folds {
-        return Err(Error::Failed(format!("tuning needs {} training images; train on more", validation.folds)));
+    if scenario.train_groups.iter().unique().count() < validation.folds {
+        return Err(Error::Failed(format!(
+            "tuning needs {} training images that differ; train on more",
+            validation.folds
+        )));
     }
-    let folds = Folds::draw(labels, scenario.classifier_seed, &validation);
+    let folds = Folds::draw(labels, &scenario.train_groups, scenario.classifier_seed, &validation);
     Ok((0..folds.count).map(|fold| scenario.within_training(|image| folds.of_sample[image] != fold)).collect())
 }
 
@@ -61,15 +91,20 @@ fn mistakes(recipe: &Recipe, fold: &Scenario) -> Result<f64> {
     Ok(mistakes as f64)
 }
 
-/// All training images, each with a tenth of its pixels missing in every channel.
+/// All training images, each with a tenth of its pixels missing in every channel. Copies miss the same pixels, or
+/// one would give away another's.
 fn with_hidden_pixels<'a>(scenario: &'a Scenario) -> Scenario<'a> {
     let mut holed = scenario.within_training(|_| true);
     let pixels = holed.train.shape()[1] * holed.train.shape()[2];
     let (mut stream, mut order) = (Stream::new(scenario.seed, &["held-out pixels"]), Vec::from_iter(0..pixels));
-    for mut image in holed.train.outer_iter_mut() {
-        stream.shuffle(&mut order);
+    let mut of_group = HashMap::new();
+    for (mut image, group) in holed.train.outer_iter_mut().zip(&scenario.train_groups) {
+        let hidden = of_group.entry(group).or_insert_with(|| {
+            stream.shuffle(&mut order);
+            order[..pixels.div_ceil(HIDDEN_ONE_IN)].to_vec()
+        });
         let width = image.shape()[1];
-        for pixel in &order[..pixels.div_ceil(HIDDEN_ONE_IN)] {
+        for pixel in hidden.iter() {
             image.index_axis_mut(Axis(0), pixel / width).index_axis_mut(Axis(0), pixel % width).fill(f64::NAN);
         }
     }

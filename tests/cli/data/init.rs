@@ -78,8 +78,11 @@ fn the_commented_method_of_the_users_own_is_valid() {
 #[test]
 fn data_with_sides_keeps_them_and_a_class_too_small_for_the_folds_is_named() {
     let folder = tempfile::tempdir().unwrap();
-    write_classes(&folder.path().join("sided/train"), &[4, 3]);
-    write_classes(&folder.path().join("sided/test"), &[2, 1]);
+    write_classes(&folder.path().join("sided/train"), &[6, 4]);
+    for image in ["c0/4.png", "c0/5.png", "c1/3.png"] {
+        let [train, test] = ["train", "test"].map(|side| folder.path().join("sided").join(side).join(image));
+        std::fs::create_dir_all(test.parent().unwrap()).and_then(|()| std::fs::rename(train, &test)).unwrap();
+    }
     succeeds(folder.path(), "init sided");
     assert!(std::fs::read_to_string(folder.path().join("sided.toml")).unwrap().contains("\norder = \"given\""));
     header_after_running(folder.path(), "sided.toml");

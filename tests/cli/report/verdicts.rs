@@ -48,9 +48,9 @@ fn a_tie_wins_only_if_the_claim_says_so_and_an_unfinished_cell_does_not_count() 
     let cells = [
         ("coil,original,mine", [0.8, 0.9, 1.0]),
         ("coil,original,rival", [0.5; 3]),
-        ("coil,sp-1,mine", [0.4, 0.5, 0.6]),
+        ("coil,sp-1,mine", [0.5; 3]),
         ("coil,sp-1,rival", [0.5; 3]),
-        ("coil,sp-2,mine", [0.6; 3]),
+        ("coil,sp-2,mine", [0.59, 0.6, 0.61]),
         ("coil,sp-2,rival", [0.5; 3]),
         ("coil,sp-3,mine", [f64::NAN; 3]),
         ("coil,sp-3,rival", [0.5; 3]),
@@ -122,6 +122,25 @@ fn thin_evidence_gives_no_firm_verdict() {
     assert_eq!(judge(12, 12, [0.9, 0.45, 0.45]), ["unclear"; 2]);
     assert_eq!(judge(12, 12, [0.6; 3]), ["unclear"; 2]);
     assert_eq!(judge(318, 3, [0.6, 0.61, 0.62]), ["not run"; 2]);
+}
+
+#[test]
+fn cells_that_move_together_win_no_more_firmly_than_one_of_them() {
+    let folder = tempdir().unwrap();
+    let judge = |mine: [f64; 3]| {
+        let names =
+            (0..12).map(|level| ["mine", "rival"].map(|model| format!("coil,sp-{level},{model}"))).collect_vec();
+        let cells = names.iter().flat_map(|[first, second]| [(first.as_str(), mine), (second.as_str(), [0.5; 3])]);
+        let keys = "model = ['mine'], against = ['rival'], test = 'wins'";
+        let claims = claims(12, &[("a", keys), ("b", &format!("{keys}, share = 1.0"))]);
+        record(folder.path(), "mine", &claims, &cells.collect_vec());
+        verdicts(folder.path())
+    };
+    // Leaving out a seed flips no cell, but three seeds fall on one side once in four times.
+    assert_eq!(judge([0.51, 0.53, 0.58]), ["unclear"; 2]);
+    assert_eq!(judge([0.49, 0.47, 0.42]), ["unclear"; 2]);
+    assert_eq!(judge([0.57, 0.58, 0.59]), ["holds"; 2]);
+    assert_eq!(judge([0.43, 0.42, 0.41]), ["does not hold"; 2]);
 }
 
 #[test]

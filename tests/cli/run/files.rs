@@ -129,7 +129,8 @@ fn black_and_identical_images_give_finite_results() {
         for index in 0..36 {
             study.write(&format!("shapes/{}/{index}.pgm", index % 3), [&b"P5 5 4 255\n"[..], &[level; 20]].concat());
         }
-        study.run("out", "--set models=raw,l2,l1,linf,manhattan --set classifiers=knn,svm,mlp --set seeds=1");
+        let all = "--set models=raw,l2,l1,linf,manhattan --set classifiers=knn,svm,mlp";
+        study.run("out", &format!("{all} --set seeds=1 --set split.copies=independent"));
         for run in study.rows("out/study/runs.csv") {
             assert!((0.0..=1.0).contains(&number(&run, "accuracy")));
             assert!(run["model"] == "raw" || number(&run, "objective").is_finite());
@@ -152,7 +153,7 @@ fn each_of_60000_test_images_is_scored_once() {
     labels.write_npy(&mut archive).unwrap();
     archive.finish().unwrap();
 
-    let split = "split = { train_per_class = 10, order = 'first' }";
+    let split = "split = { train_per_class = 10, order = 'first', copies = 'independent' }";
     study.write("study.toml", format!("dataset = 'many.npz'\nmodels = ['raw', 'l2']\nmodel.l2.rank = [2, 2]\n{split}"));
     study.run("out", "");
     let accuracies = Vec::from_iter(study.rows("out/study/runs.csv").iter().map(|run| number(run, "accuracy")));

@@ -1,11 +1,14 @@
 //! `ntd run`, on a small study of generated images.
 
 mod again;
+mod answers;
 mod cache;
 mod chosen;
+mod copies;
 mod files;
 #[cfg(unix)]
 mod interruptions;
+mod intervals;
 mod names;
 mod ownership;
 mod protocol;

@@ -88,3 +88,20 @@ fn held_out_pixels_find_the_true_rank_of_noisy_images() {
     study.run("out", "");
     assert_eq!(column(&study, "tuned"), ["rank=3"; 2]);
 }
+
+#[test]
+fn tuning_without_labels_refuses_a_setting_that_no_reconstruction_shows() {
+    let study = Study::new();
+    let spec = |task: &str, line: &str| {
+        let model = "[model.l2]\nmax_iterations = 5\nencoding = 'together'\n[model.l2.tune]\nrank = [2, 3]";
+        study.write("study.toml", format!("task = '{task}'\ndataset = 'shapes'\nmodels = 'l2'\n{model}\n{line}"));
+    };
+    for line in ["features = ['core', 'isometric']", "encoding_iterations = [1, 50]"] {
+        for task in ["cluster", "reconstruct"] {
+            spec(task, line);
+            refuses(study.root(), "run study.toml --out out", &["study.toml:9", "does not change; sweep it"]);
+        }
+        spec("classify", line);
+        study.said("out", "--dry-run");
+    }
+}

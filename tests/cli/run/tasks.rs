@@ -107,7 +107,8 @@ fn encoded_alone_a_training_image_and_its_copy_among_the_test_images_are_rebuilt
     }
     study.run(
         "out",
-        "--set task=reconstruct --set noise=original --set split.order=first --set model.l2.encoding=alone",
+        "--set task=reconstruct --set noise=original --set split.order=first --set split.copies=independent \
+         --set model.l2.encoding=alone",
     );
     for row in study.rows("out/study/runs.csv").iter().filter(|row| row["model"] != "raw") {
         let gap = (number(row, "train_error") - number(row, "test_error")).abs();

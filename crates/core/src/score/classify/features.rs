@@ -19,6 +19,8 @@ pub fn within_range(value: f64) -> f64 {
 pub struct Training<'a> {
     pub(super) features: Array2<f64>,
     pub(super) labels: &'a [usize],
+    /// Samples with the same number stay in one fold.
+    pub(super) groups: Vec<usize>,
     pub(super) seed: u64,
     frame: OnceLock<Frame>,
     distances: OnceLock<Array2<f64>>,
@@ -28,7 +30,13 @@ impl<'a> Training<'a> {
     /// `seed` decides the folds and every random start.
     pub fn new(features: ArrayView2<f64>, labels: &'a [usize], seed: u64) -> Self {
         let features = features.as_standard_layout().into_owned();
-        Self { features, labels, seed, frame: OnceLock::new(), distances: OnceLock::new() }
+        let groups = (0..labels.len()).collect();
+        Self { features, labels, groups, seed, frame: OnceLock::new(), distances: OnceLock::new() }
+    }
+
+    /// This set, where samples with the same number in `groups` are copies of one image.
+    pub fn grouped(self, groups: &[usize]) -> Self {
+        Self { groups: groups.to_vec(), ..self }
     }
 
     /// One more than the largest label.
@@ -44,6 +52,9 @@ impl<'a> Training<'a> {
                 "the model gave {samples}×{width} training features for {labels} images; \
                  it must give one row an image and at least one column"
             )));
+        }
+        if samples > 1 && self.groups.iter().all(|group| *group == self.groups[0]) {
+            return Err(Error::Input("all training images are copies of one; train on images that differ".into()));
         }
         let mut class_sizes = vec![0; self.classes()];
         self.labels.iter().for_each(|&label| class_sizes[label] += 1);

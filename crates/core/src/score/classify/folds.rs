@@ -1,8 +1,12 @@
 //! Cross-validation: the folds, how they are scored, and who wins a tie.
 
+use std::collections::HashMap;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::classifier::require_two_classes;
+use super::features::Training;
 use crate::error::{Error, Result};
 use crate::random::Stream;
 use crate::settings::require;
@@ -86,28 +90,35 @@ pub struct Folds {
     pub costs: Vec<usize>,
 }
 
+impl Training<'_> {
+    /// The folds that `validation` asks for.
+    pub(super) fn folds(&self, validation: &Validation) -> Folds {
+        Folds::draw(self.labels, &self.groups, self.seed, validation)
+    }
+}
+
 impl Folds {
-    /// Shuffles the samples and deals them out in turn, class by class if `stratified`. Fold sizes differ by at most
-    /// one, and then so do a class's shares. The draw is the same for every classifier.
+    /// Shuffles the `groups` and deals them out in turn, class by class if `stratified`. Where each sample is a group,
+    /// fold sizes differ by at most one, and then so do a class's shares. The draw is the same for every classifier.
     pub fn draw(
         labels: &[usize],
+        groups: &[usize],
         seed: u64,
         &Validation { folds: count, stratified, scoring, .. }: &Validation,
     ) -> Self {
-        let samples = labels.len();
-        let mut deck: Vec<usize> = (0..samples).collect();
+        let mut deck: Vec<usize> = (0..labels.len()).unique_by(|&sample| groups[sample]).collect();
         Stream::new(seed, &["folds"]).shuffle(&mut deck);
         if stratified {
             deck.sort_by_key(|&sample| labels[sample]);
         }
-        let mut of_sample = vec![0; samples];
-        for (turn, sample) in deck.into_iter().enumerate() {
-            of_sample[sample] = turn % count;
-        }
-        // A fold has s or s + 1 samples, so s(s + 1) / its size is whole.
-        let cost = |&fold: &usize| match scoring {
+        let of_group: HashMap<_, _> = deck.into_iter().map(|sample| groups[sample]).zip((0..count).cycle()).collect();
+        let of_sample: Vec<usize> = groups.iter().map(|group| of_group[group]).collect();
+        // This divides by the folds' sizes exactly where there are two, and else to three digits.
+        let sizes = of_sample.iter().copied().counts();
+        let whole = sizes.values().minmax().into_option().map_or(0, |(least, most)| 1000 * least * most);
+        let cost = |fold: &usize| match scoring {
             Scoring::Pooled => 1,
-            Scoring::Mean => samples / count + usize::from(fold >= samples % count),
+            Scoring::Mean => whole / sizes[fold],
         };
         Self { count, costs: of_sample.iter().map(cost).collect(), of_sample }
     }

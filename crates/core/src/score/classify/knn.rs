@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::classifier::{Classifier, Trained};
 use super::features::{Queries, Training};
-use super::folds::{Folds, Validation};
+use super::folds::Validation;
 use crate::error::Result;
 use crate::settings::{self, Settings, require};
 
@@ -61,7 +61,7 @@ impl Classifier for Knn {
     }
 
     fn learn<'a>(&self, training: &'a Training) -> Result<Trained<'a>> {
-        let (labels, folds) = (training.labels, Folds::draw(training.labels, training.seed, &self.validation));
+        let (labels, folds) = (training.labels, training.folds(&self.validation));
         let voters: Vec<_> = (0..folds.count).map(|fold| folds.outside(fold)).collect();
         let mut costs = vec![0; self.max_k + 1];
         for (sample, distances) in training.distances().outer_iter().enumerate() {

@@ -74,7 +74,7 @@ pub(super) fn build(given: &Settings) -> Result<Box<dyn Classifier>> {
 impl Svm {
     /// The folds on which every candidate is scored.
     pub fn folds(&self, training: &Training) -> Folds {
-        Folds::draw(training.labels, training.seed, &self.validation)
+        training.folds(&self.validation)
     }
 
     /// The best of all pairs of `log2_c` and `log2_gamma`, which both ascend.

@@ -5,7 +5,7 @@ use super::machine::Groups;
 use super::pairs::Pairs;
 use super::vote;
 use crate::score::classify::features::Training;
-use crate::score::classify::folds::{Folds, Validation};
+use crate::score::classify::folds::Validation;
 
 /// In a range of log2 C narrower than this, the first candidate sets as good a standard as any.
 const WIDE: f64 = 4.0;
@@ -39,7 +39,7 @@ pub fn best(
     log2_gamma: &[f64],
     limit: usize,
 ) -> Choice {
-    let folds = Folds::draw(training.labels, training.seed, validation);
+    let folds = training.folds(validation);
     let (labels, distances) = (training.labels, training.distances());
     let farthest = distances.fold(0.0, |most, &distance| distance.max(most));
     let groups: Vec<_> = (0..folds.count).map(|fold| Groups::new(folds.outside(fold), labels)).collect();

@@ -168,7 +168,7 @@ fn folds_share_out_every_class_evenly_and_weigh_alike_under_mean_scoring() {
         let sizes: Vec<usize> = (0..4).map(|_| count + stream.below(7)).collect();
         let (_, labels) = clusters(&mut stream, &sizes, 1, 1.0);
         let validation = Validation { folds: count, scoring: Scoring::Mean, ..Validation::default() };
-        let folds = Folds::draw(&labels, seed, &validation);
+        let folds = Folds::draw(&labels, &Vec::from_iter(0..labels.len()), seed, &validation);
         let (mut shares, mut weights) = (Array2::<usize>::zeros((4, count)), vec![0; count]);
         for (sample, &fold) in folds.of_sample.iter().enumerate() {
             shares[(labels[sample], fold)] += 1;
@@ -176,5 +176,24 @@ fn folds_share_out_every_class_evenly_and_weigh_alike_under_mean_scoring() {
         }
         assert!(shares.indexed_iter().all(|((class, _), share)| (share * count).abs_diff(sizes[class]) < count));
         assert!(weights.iter().all(|&weight| weight == weights[0]), "{weights:?}");
+    }
+}
+
+#[test]
+fn copies_share_a_fold_and_every_classifier_learns_from_fewer_images_than_folds() {
+    let (labels, groups) =
+        (Vec::from_iter((0..36).map(|sample| sample % 2)), Vec::from_iter((0..36).map(|sample| sample % 12)));
+    let folds = Folds::draw(&labels, &groups, 1, &Validation::default());
+    assert!((0..36).all(|sample| folds.of_sample[sample] == folds.of_sample[sample % 12]));
+    assert!((0..3).all(|fold| folds.outside(fold).len() == 24));
+
+    let features = Array2::from_shape_fn((36, 2), |(sample, _)| labels[sample] as f64);
+    for kind in kinds() {
+        let classifier = build(kind, &Settings::new()).unwrap();
+        let training = Training::new(features.view(), &labels, 1).grouped(&labels);
+        let predicted =
+            classifier.train(&training).unwrap().predictor.predict(&Queries::new(&training, features.view()));
+        assert_eq!(predicted.unwrap(), labels, "{kind}");
+        assert!(classifier.train(&Training::new(features.view(), &labels, 1).grouped(&[0; 36])).is_err());
     }
 }
