@@ -52,6 +52,14 @@ pub fn warnings(
             idle.extend(places("energy").map(|node| (node, "`rank` is given, so none is estimated".into())));
         }
     }
+    let has_rank = |model: &ModelSpec| {
+        let settings = serde_json::Value::from(model.settings());
+        let ranks = ["/rank", "/parameters/rank", "/parameters/n_components"];
+        ranks.iter().any(|place| settings.pointer(place).is_some_and(|rank| !rank.is_null()))
+    };
+    if !models.iter().any(has_rank) && !is_cut(&root.get("models"), &root.get("rank")) {
+        idle.push((root.get("rank"), "no model takes this rank".into()));
+    }
     for (key, kinds) in NOISE_KEYS {
         let node = root.get("corruption").get(key);
         let terms = || data.iter().flat_map(|data| &data.noise).flat_map(|noise| noise.name.split('+'));

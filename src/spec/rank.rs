@@ -15,7 +15,11 @@ pub fn with_shared(mut own: Settings, kind: &str, table: &Node) -> Settings {
     let (document, shared) = (table.document, Node::root(table.document).get(RANK));
     let is_typed = document.is_edited(&shared.place);
     let yields = |node: Node| node.is_given() && (!is_typed || document.is_edited(&node.place));
-    if !shared.is_given() || ESTIMATE.iter().chain([&RANK]).any(|key| yields(table.get(key))) {
+    let varies = |key: &&str| ["sweep", "tune"].iter().any(|grid| table.get(grid).get(key).is_given());
+    if !shared.is_given()
+        || ESTIMATE.iter().any(varies)
+        || ESTIMATE.iter().chain([&RANK]).any(|key| yields(table.get(key)))
+    {
         return own;
     }
     if Estimator::new(kind, &Settings::new()).is_ok_and(|plain| plain.settings().contains_key(RANK)) {
