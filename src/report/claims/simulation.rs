@@ -169,3 +169,16 @@ fn with_random_splits_no_claim_holds_over_five_times_in_a_hundred() {
 fn with_one_split_no_claim_holds_over_five_times_in_a_hundred() {
     assert_rare(true);
 }
+
+/// The trials above can tell a sound interval from one that is too narrow.
+#[test]
+fn over_seeds_alone_one_of_two_equal_methods_is_often_the_best() {
+    let folder = tempfile::tempdir().unwrap();
+    let is_misled = |number: &u64| {
+        let mut trial = Trial::draw(*number, false);
+        trial.runs.iter_mut().for_each(|run| run.answers = None);
+        trial.holding(SEEDS[2], folder.path()).contains(&"best-in-two".to_owned())
+    };
+    let misled = (0..20).filter(is_misled).count();
+    assert!(misled >= 5, "{misled} of 20");
+}

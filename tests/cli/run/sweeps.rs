@@ -105,3 +105,27 @@ fn tuning_without_labels_refuses_a_setting_that_no_reconstruction_shows() {
         study.said("out", "--dry-run");
     }
 }
+
+#[test]
+fn tuning_for_clusters_fails_where_candidates_differ_in_their_features_alone() {
+    if !std::process::Command::new("python3")
+        .args(["-c", "import numpy"])
+        .output()
+        .is_ok_and(|run| run.status.success())
+    {
+        return eprintln!("skipped a test of tuning: python3 has no `numpy`");
+    }
+    let study = Study::new();
+    let class = "class Scaled:\n    def __init__(self, scale=1, idle=0): self.scale = scale\n    \
+                 def fit(self, X): return self\n    def transform(self, X): return X * self.scale\n    \
+                 def inverse_transform(self, Z): return Z / self.scale\n";
+    study.write("mine.py", class);
+    let spec = "task = 'cluster'\ndataset = 'shapes'\nmodels = 'mine'\nseeds = 1\n\
+                [model.mine]\nkind = 'python'\nestimator = 'mine.Scaled'\n";
+    study.write("study.toml", format!("{spec}tune.scale = [1, 3]"));
+    crate::common::ntd(study.root(), "run study.toml --out out").assert().code(1);
+    assert!(column(&study, "message")[0].contains("only their features differ"));
+    // Where the features are the same too, either choice is right.
+    study.write("study.toml", format!("{spec}tune.idle = [1, 3]"));
+    study.run("out", "");
+}
