@@ -31,7 +31,12 @@ def test_conventions_of_scikit_learn(estimator, check):
 
 @pytest.mark.parametrize(
     ("estimator", "kind"),
-    [(Tucker("linf"), "linf"), (Tucker("mixture"), "mixture"), (NMF("kl"), "kl-nmf"), (Extractor("pca"), "pca")],
+    [
+        (Tucker("linf"), "linf"),
+        (Tucker("mixture"), "mixture"),
+        (NMF("kl"), "kl-nmf --set features=core"),
+        (Extractor("pca"), "pca"),
+    ],
 )
 def test_features_and_files_are_those_of_the_command(estimator, kind, images, ntd, tmp_path):
     np.save(tmp_path / "x.npy", images)
