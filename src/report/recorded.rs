@@ -33,7 +33,7 @@ impl Results {
         let manifest = Manifest::read(folder)?;
         let mut runs =
             runs::read(folder)?.into_iter().map_ok(|run| manifest.complete(run)).collect::<Result<Vec<_>>>()?;
-        answers::attach(&mut runs, &answers::read(folder).into_iter().collect::<Result<_>>()?);
+        runs::attach(&mut runs, &answers::read(folder).into_iter().collect::<Result<_>>()?);
         Self::new(folder, manifest, runs)
     }
 

@@ -1,6 +1,5 @@
 //! `answers.csv`: which test images each run of `classify` got right.
 
-use std::collections::HashMap;
 use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -9,7 +8,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Run;
 use crate::csv_text;
 use crate::error::{Result, damaged};
 
@@ -145,17 +143,10 @@ pub fn read(folder: &Path) -> Vec<Result<(String, Arc<Answers>)>> {
     records.into_iter().map(|record| row(record).map_err(|error| damaged(&path, error))).collect()
 }
 
-/// Gives each of `runs` that is done its answers among `rows`.
-pub fn attach(runs: &mut [Run], rows: &HashMap<String, Arc<Answers>>) {
-    for run in runs.iter_mut().filter(|run| run.is_done()) {
-        run.answers = rows.get(&run.inputs).cloned();
-    }
-}
-
-/// `None` if no run has answers.
-pub fn to_csv(runs: &[&Run]) -> Option<String> {
-    let rows = runs.iter().filter_map(|run| Some((Subject { inputs: &run.inputs }, &run.answers.as_ref()?.stored)));
-    let (header, rows) = csv_text::fields(rows.unique_by(|(subject, _)| subject.inputs));
+/// The file of these runs' `inputs` and answers; `None` if there are none.
+pub fn to_csv<'a>(runs: impl IntoIterator<Item = (&'a str, &'a Answers)>) -> Option<String> {
+    let rows = runs.into_iter().unique_by(|(inputs, _)| *inputs);
+    let (header, rows) = csv_text::fields(rows.map(|(inputs, answers)| (Subject { inputs }, &answers.stored)));
     (!rows.is_empty()).then(|| csv_text::table(header, rows))
 }
 

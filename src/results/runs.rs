@@ -1,6 +1,6 @@
 //! `runs.csv`: one row for each run of a spec.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -123,6 +123,13 @@ pub fn read(folder: &Path) -> Result<Vec<Result<Run>>> {
         Ok(run)
     };
     Ok(records.into_iter().map(run).collect())
+}
+
+/// Gives each of `runs` that is done its `answers`, which go by its inputs.
+pub fn attach(runs: &mut [Run], answers: &HashMap<String, Arc<Answers>>) {
+    for run in runs.iter_mut().filter(|run| run.is_done()) {
+        run.answers = answers.get(&run.inputs).cloned();
+    }
 }
 
 pub fn to_csv(runs: &[&Run]) -> String {

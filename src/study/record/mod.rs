@@ -84,7 +84,7 @@ impl Folder {
     /// Those that are recorded here and can be read.
     fn runs(&self) -> Vec<Run> {
         let mut runs = results::runs::read(&self.path).into_iter().flatten().flatten().collect_vec();
-        results::answers::attach(&mut runs, &results::answers::read(&self.path).into_iter().flatten().collect());
+        results::runs::attach(&mut runs, &results::answers::read(&self.path).into_iter().flatten().collect());
         runs
     }
 
@@ -108,8 +108,9 @@ impl Folder {
         let manifest = manifest::text(plan, &self.path, self.instruction_sets(cache, rows), self.earlier.as_ref())?;
         let mut files = details::files(plan, cache, rows, &self.path);
         let runs = Vec::from_iter(rows.iter().map(|row| &row.run));
+        let answers = runs.iter().filter_map(|run| Some((run.inputs.as_str(), run.answers.as_deref()?)));
         files.extend([
-            (results::answers::FILE, results::answers::to_csv(&runs).map(String::into_bytes)),
+            (results::answers::FILE, results::answers::to_csv(answers).map(String::into_bytes)),
             (Published::COPY, published(plan.spec).map(<[u8]>::to_vec)),
             (results::manifest::FILE, Some(manifest.into_bytes())),
             (results::runs::FILE, Some(results::runs::to_csv(&runs).into_bytes())),
