@@ -1,7 +1,7 @@
 //! `ntd bounds`: Manhattan NMF's error bounds, or the samples that they need.
 
 use super::terminal::{Outcome, print};
-use crate::error::{Error, Result};
+use crate::error::{Result, bad_input};
 use crate::model::nmf::bounds::{Problem, Theorem};
 
 const ROWS: [(&str, Theorem); 3] =
@@ -46,9 +46,9 @@ pub fn run(args: Args) -> Result<Outcome> {
             Some(error) => (problem.samples_needed(theorem, error), "raise --error or lower --radius"),
             None => (args.samples.map(|samples| problem.bound(theorem, samples)), "lower --radius"),
         };
-        let value = value.filter(|value| value.is_finite()).ok_or_else(|| {
-            Error::Input(format!("the value for {name} is above 1e308, too large to compute; {remedy}"))
-        })?;
+        let value = value
+            .filter(|value| value.is_finite())
+            .ok_or_else(|| bad_input!("the value for {name} is above 1e308, too large to compute; {remedy}"))?;
         // Plain digits where all of them mean something.
         table +=
             &if (1e-5..9e15).contains(&value) { format!("{name},{value}\n") } else { format!("{name},{value:e}\n") };
@@ -56,18 +56,21 @@ pub fn run(args: Args) -> Result<Outcome> {
     print(table).map(|()| Outcome::Done)
 }
 
-fn number(text: &str, fits: fn(f64) -> bool, wanted: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|&value: &f64| value.is_finite() && fits(value)).ok_or(format!("must be {wanted}"))
+fn number(text: &str, fits: fn(f64) -> bool, wanted: &str) -> Result<f64> {
+    text.parse()
+        .ok()
+        .filter(|&value: &f64| value.is_finite() && fits(value))
+        .ok_or_else(|| bad_input!("must be {wanted}"))
 }
 
-fn count(text: &str) -> Result<f64, String> {
+fn count(text: &str) -> Result<f64> {
     number(text, |value| value >= 1.0 && value.fract() == 0.0, "a whole number from 1 up, such as 5000 or 1e6")
 }
 
-fn positive(text: &str) -> Result<f64, String> {
+fn positive(text: &str) -> Result<f64> {
     number(text, |value| value > 0.0, "a number above 0, such as 0.5")
 }
 
-fn probability(text: &str) -> Result<f64, String> {
+fn probability(text: &str) -> Result<f64> {
     number(text, |value| value > 0.0 && value < 1.0, "above 0 and below 1, such as 0.05")
 }

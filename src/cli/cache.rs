@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use indicatif::DecimalBytes;
 
 use super::terminal::{Outcome, print};
-use crate::error::Result;
+use crate::error::{Result, bad_input};
 use crate::study::Inventory;
 use crate::text::counted;
 
@@ -35,7 +35,7 @@ enum Action {
     },
 }
 
-fn size(text: &str) -> Result<u64, &'static str> {
+fn size(text: &str) -> Result<u64> {
     let text = text.trim().to_lowercase();
     let (amount, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let base: f64 = if unit.ends_with("ib") { 1024.0 } else { 1000.0 };
@@ -46,7 +46,7 @@ fn size(text: &str) -> Result<u64, &'static str> {
         (Ok(amount), Some(power)) if amount == 0.0 || (amount > 0.0 && !unit.is_empty()) => {
             Ok((amount * base.powi(power as i32)) as u64)
         }
-        _ => Err("write a size with its unit, as in `--keep 200MB` or `--keep 1.5GB`, or 0"),
+        _ => Err(bad_input!("write a size with its unit, as in `--keep 200MB` or `--keep 1.5GB`, or 0")),
     }
 }
 

@@ -6,7 +6,7 @@ use super::download::fetch;
 use super::terminal::{Outcome, print};
 use crate::atomic;
 use crate::data::{Dataset, Load, Source, Store, class_sizes, sheet};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 use crate::ownership::refuse_taken;
 use crate::text::shape_text;
 
@@ -114,7 +114,7 @@ fn fetch_each(sources: &[Source], store: &Store) -> Result<()> {
     match &faults[..] {
         [] => Ok(()),
         [only] => Err(Error::Input(only.clone())),
-        _ => Err(Error::Input(format!("{} datasets cannot be used:\n  {}", faults.len(), faults.join("\n  ")))),
+        _ => Err(bad_input!("{} datasets cannot be used:\n  {}", faults.len(), faults.join("\n  "))),
     }
 }
 
@@ -126,7 +126,7 @@ fn show(source: &Source, sheet_path: Option<PathBuf>, store: &Store) -> Result<(
     if let Some(path) =
         sheet_path.as_ref().filter(|path| !path.extension().is_some_and(|e| e.eq_ignore_ascii_case("png")))
     {
-        return Err(Error::Input(format!("--sheet {}: a contact sheet's name must end in .png", path.display())));
+        return Err(bad_input!("--sheet {}: a contact sheet's name must end in .png", path.display()));
     }
     let path = sheet_path.unwrap_or_else(|| format!("{}{}", source.name(), sheet::SUFFIX).into());
     refuse_taken((!sheet::is_at(&path)).then(|| path.clone()), "give the contact sheet another place with --sheet")?;
@@ -142,7 +142,7 @@ fn show(source: &Source, sheet_path: Option<PathBuf>, store: &Store) -> Result<(
     print(format_args!("{}: {}\n{}", source.name(), dataset.outline(), lines.collect::<String>()))?;
 
     atomic::write(&path, &sheet::png(&dataset))
-        .map_err(|error| Error::Input(format!("{error}; give the contact sheet another place with --sheet")))?;
+        .map_err(|error| bad_input!("{error}; give the contact sheet another place with --sheet"))?;
     let cut =
         if dataset.class_names.len() > sheet::ROWS { format!(", the first {}", sheet::ROWS) } else { String::new() };
     print(format_args!("{:10} {} (a row a class{cut})\n", "sheet", path.display()))

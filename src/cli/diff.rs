@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::terminal::{Outcome, print, tell};
-use crate::error::Result;
+use crate::error::{Result, bad_input};
 use crate::report::diff;
 
 /// Compare a table with the published one, or with another, cell by cell
@@ -34,9 +34,9 @@ pub struct Args {
     summary: bool,
 }
 
-fn tolerance(text: &str) -> Result<f64, &'static str> {
+fn tolerance(text: &str) -> Result<f64> {
     let value = text.parse().ok().filter(|value| (0.0..=1.0).contains(value));
-    value.ok_or("write a fraction from 0 to 1, such as 0.05 for five points of accuracy")
+    value.ok_or_else(|| bad_input!("write a fraction from 0 to 1, such as 0.05 for five points of accuracy"))
 }
 
 pub(super) fn run(Args { ours, other, tolerance, csv, summary }: Args) -> Result<Outcome> {

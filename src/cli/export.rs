@@ -9,7 +9,7 @@ use super::run::Selection;
 use super::terminal::{Outcome, print, tell, warn};
 use crate::arrays::npy;
 use crate::data::Dataset;
-use crate::error::{Error, Result};
+use crate::error::{Result, bad_input};
 use crate::ownership::{refuse_taken, starts_with};
 use crate::spec::{Noise, Spec};
 use crate::study::Scenario;
@@ -103,7 +103,7 @@ fn write_split(dataset: &Dataset, scenario: &Scenario, folder: &Path) -> Result<
     // An earlier export's corrupted images would not match the labels of another split.
     if files.iter().any(|(path, bytes)| std::fs::read(path).is_ok_and(|earlier| earlier != *bytes)) {
         let folder = folder.display();
-        return Err(Error::Input(format!("{folder} holds another split or other images; remove it, or change --out")));
+        return Err(bad_input!("{folder} holds another split or other images; remove it, or change --out"));
     }
     atomic::write_all(&files)
 }

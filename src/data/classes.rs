@@ -3,6 +3,8 @@
 use itertools::Itertools;
 use regex_lite::Regex;
 
+use crate::error::{Result, bad_input};
+
 /// The name of the one class of images without labels.
 pub const ONLY: &str = "all";
 
@@ -29,8 +31,8 @@ impl Label {
     }
 }
 
-pub fn whole_numbers(values: impl IntoIterator<Item = f64>) -> Result<Vec<Label>, String> {
-    let fault = |number, value| format!("label {number} is {value:?}; number the classes with small whole numbers");
+pub fn whole_numbers(values: impl IntoIterator<Item = f64>) -> Result<Vec<Label>> {
+    let fault = |number, value| bad_input!("label {number} is {value:?}; number the classes with small whole numbers");
     (1usize..).zip(values).map(|(number, value)| Label::whole(value).ok_or_else(|| fault(number, value))).collect()
 }
 
@@ -52,15 +54,15 @@ pub fn are_absent(paths: &[&str]) -> bool {
 }
 
 /// The class of each path, which is relative to the dataset's folder and separated by `/`.
-pub fn of_paths(paths: &[&str], pattern: Option<&Regex>) -> Result<Vec<String>, String> {
+pub fn of_paths(paths: &[&str], pattern: Option<&Regex>) -> Result<Vec<String>> {
     // Words and then a number, as in `sea_lion_12`; or else all before the first separator, as in `obj7__15`.
     let default = Regex::new(r"^(?:([^0-9.]*[^0-9._ (-])[._ (-]*[0-9]+\)?$|([_ -]*[^._ -]*))").expect("it is valid");
     let class = |path: &&str| {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         match pattern {
             Some(pattern) => first_group(pattern, if pattern.as_str().contains('/') { path } else { name })
-                .ok_or_else(|| format!("`pattern` finds no class in `{path}`; change it, or `exclude` the file")),
-            None if folder.contains('/') => Err(format!(
+                .ok_or_else(|| bad_input!("`pattern` finds no class in `{path}`; change it, or `exclude` the file")),
+            None if folder.contains('/') => Err(bad_input!(
                 "`{path}` lies in a folder within a folder, so its class is unclear; give the folder that holds one \
                  folder a class, or set pattern = '([^/]+)/[^/]+$' to take the folder that each image is in"
             )),
@@ -127,7 +129,7 @@ mod tests {
         let class = |pattern| of_paths(&["train/cat/7_left.png"], Some(&Regex::new(pattern).unwrap()));
         assert_eq!(class(r"^\d+_([a-z]+)").unwrap(), ["left"]);
         assert_eq!(class("([^/]+)/[^/]+$").unwrap(), ["cat"]);
-        assert!(class("^(dog)").unwrap_err().contains("no class in `train/cat/7_left.png`"));
+        assert!(class("^(dog)").unwrap_err().to_string().contains("no class in `train/cat/7_left.png`"));
         assert!(of_paths(&["train/cat/7.png"], None).unwrap_err().contains("a folder within a folder"));
     }
 }

@@ -13,6 +13,7 @@ use super::prepare::Preparation;
 use super::sides::Side;
 use super::white;
 use crate::arrays::numbers::row_major;
+use crate::error::{Result, bad_input};
 use crate::settings::require;
 use crate::text::{counted, shape_text};
 
@@ -113,9 +114,9 @@ pub(super) fn members(labels: &[usize]) -> Vec<Vec<usize>> {
 }
 
 /// The shape of `count` images, unless they are past the limit.
-pub(super) fn room_for(count: usize, image_shape: &[usize]) -> Result<Vec<usize>, String> {
+pub(super) fn room_for(count: usize, image_shape: &[usize]) -> Result<Vec<usize>> {
     let shape = [&[count], image_shape].concat();
-    limits::values(&shape).map_err(|cause| format!("{cause}, by a smaller `size`"))?;
+    limits::values(&shape).map_err(|cause| bad_input!("{cause}, by a smaller `size`"))?;
     Ok(shape)
 }
 
@@ -176,10 +177,10 @@ impl Dataset {
     pub(super) fn check_range(&self, load: &Load) -> crate::Result<()> {
         let is_blinding = |image: ndarray::ArrayViewD<f64>| image.iter().any(|value| *value > BRIGHTEST);
         if let Some(image) = self.images.outer_iter().position(is_blinding).filter(|_| load.finds_white()) {
-            return Err(crate::Error::Input(format!(
+            return Err(crate::bad_input!(
                 "{} is over {BRIGHTEST} times as bright as the training images; bring it to their scale, or give `divisor`",
                 self.image_names[image]
-            )));
+            ));
         }
         require(
             load.divisor.is_none() || self.images.iter().all(|&value| value <= 1.0 || value.is_nan()),

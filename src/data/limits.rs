@@ -1,6 +1,7 @@
 //! The largest input that is accepted. Each limit is checked on a header, before the data is read.
 
 pub use crate::arrays::limits::{AXES, values};
+use crate::error::{Result, bad_input};
 
 /// Pixels of one image file.
 pub const IMAGE_PIXELS: u64 = 64_000_000;
@@ -28,10 +29,10 @@ pub const TEXT_BYTES: usize = 8 << 20;
 pub const DOWNLOAD_BYTES: u64 = 2 << 30;
 
 /// Refuses a dataset with no images or too many.
-pub fn samples(count: usize) -> Result<(), String> {
+pub fn samples(count: usize) -> Result<()> {
     match count {
-        0 => Err("holds no images".to_owned()),
+        0 => Err(bad_input!("holds no images")),
         1..=SAMPLES => Ok(()),
-        _ => Err(format!("{count} images are past the limit of {SAMPLES}; use a subset")),
+        _ => Err(bad_input!("{count} images are past the limit of {SAMPLES}; use a subset")),
     }
 }

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use crate::error::{Result, bad_input};
+
 /// The side of the data's own split that an image is on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Side {
@@ -69,7 +71,7 @@ pub fn of_paths(paths: &[&str]) -> Option<(Vec<Side>, Vec<String>)> {
 
 /// The sides of `count` images, from a list of those that train and one of those that are tested, by default all others.
 /// A list is a mask of `count` zeros and ones, or holds indices that start at `first`, or at 0 if one of them is 0.
-pub fn of_lists(train: &[f64], test: Option<&[f64]>, count: usize, first: usize) -> Result<Vec<Side>, String> {
+pub fn of_lists(train: &[f64], test: Option<&[f64]>, count: usize, first: usize) -> Result<Vec<Side>> {
     let is_mask = |list: &[f64]| list.len() == count && list.iter().all(|value| [0.0, 1.0].contains(value));
     let lists = [(Side::Train, train), (Side::Test, test.unwrap_or_default())];
     let holds = |index: usize| lists.iter().any(|(_, list)| !is_mask(list) && list.contains(&(index as f64)));
@@ -90,8 +92,8 @@ pub fn of_lists(train: &[f64], test: Option<&[f64]>, count: usize, first: usize)
             let slot = Some(index - first as f64).filter(|place| *place >= 0.0 && place.fract() == 0.0);
             match slot.and_then(|place| sides.get_mut(place as usize)) {
                 Some(slot @ None) => *slot = Some(side),
-                Some(_) => return Err(format!("image {index} is listed twice; list each image once, on one side")),
-                None => return Err(format!("{index} is no index of the {count} images, counted from {first}")),
+                Some(_) => return Err(bad_input!("image {index} is listed twice; list each image once, on one side")),
+                None => return Err(bad_input!("{index} is no index of the {count} images, counted from {first}")),
             }
         }
     }
@@ -99,7 +101,7 @@ pub fn of_lists(train: &[f64], test: Option<&[f64]>, count: usize, first: usize)
     let sides: Vec<Side> = sides.into_iter().map(|side| side.unwrap_or(unlisted)).collect();
     match sides.contains(&Side::Train) && sides.contains(&Side::Test) {
         true => Ok(sides),
-        false => Err("its lists leave no training image, or no test image".to_owned()),
+        false => Err(bad_input!("its lists leave no training image, or no test image")),
     }
 }
 
@@ -131,7 +133,7 @@ mod tests {
         }
         assert_eq!(of_lists(&[1.0], Some(&[2.0]), 3, 0).unwrap(), [Neither, Train, Test]);
         for (test, cause) in [(1.0, "twice"), (4.0, "no index"), (1.5, "no index"), (f64::NAN, "no index")] {
-            assert!(of_lists(&[1.0], Some(&[test]), 3, 1).unwrap_err().contains(cause));
+            assert!(of_lists(&[1.0], Some(&[test]), 3, 1).unwrap_err().to_string().contains(cause));
         }
     }
 }

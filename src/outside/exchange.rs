@@ -6,7 +6,7 @@ use ndarray::{Array1, Array2, ArrayViewD, Axis};
 
 use super::process::Scratch;
 use crate::arrays::npy;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 use crate::random::Stream;
 use crate::tensor::dense::rows;
 use crate::text::shape_text;
@@ -69,7 +69,7 @@ impl Exchange {
     }
 
     /// What the method wrote, in the images' own order. An error completes a sentence that starts with its name.
-    pub fn read(&self, reconstruct: bool) -> Result<Output, String> {
+    pub fn read(&self, reconstruct: bool) -> Result<Output> {
         let ([train_name, test_name], [train_order, test_order]) = (outputs(reconstruct), &self.orders);
         let train = self.read_rows(train_name, train_order)?;
         let test = match test_order[..] {
@@ -79,31 +79,31 @@ impl Exchange {
         match [train.ncols(), test.ncols()] {
             [train, test] if reconstruct && [train, test] != [self.pixels; 2] => {
                 let wrong = if train == self.pixels { test } else { train };
-                Err(format!("wrote a reconstruction of {wrong} values, but an image has {}", self.pixels))
+                Err(bad_input!("wrote a reconstruction of {wrong} values, but an image has {}", self.pixels))
             }
             [train, test] if train != test => {
-                Err(format!("wrote {train} features for a training image, but {test} for a test image"))
+                Err(bad_input!("wrote {train} features for a training image, but {test} for a test image"))
             }
             _ => Ok(Output { train, test }),
         }
     }
 
     /// A row for each image of `order`. Further axes are flattened.
-    fn read_rows(&self, name: &str, order: &[usize]) -> Result<Array2<f64>, String> {
+    fn read_rows(&self, name: &str, order: &[usize]) -> Result<Array2<f64>> {
         let (path, count) = (self.file(name), order.len());
         if !path.is_file() {
-            return Err(format!("wrote nothing to {{{name}}}; save a row for each image there, as a .npy file"));
+            return Err(bad_input!("wrote nothing to {{{name}}}; save a row for each image there, as a .npy file"));
         }
-        let written = npy::read(&path).map_err(|error| format!("wrote a file that cannot be read: {error}"))?;
+        let written = npy::read(&path).map_err(|error| bad_input!("wrote a file that cannot be read: {error}"))?;
         if written.shape().first() != Some(&count) || written.is_empty() {
             let shape = shape_text(written.shape());
-            return Err(format!(
+            return Err(bad_input!(
                 "wrote {{{name}}} with the shape ({shape}); it needs {count} rows, one for each image"
             ));
         }
         let written = rows(written.view());
         if let Some(((row, column), value)) = written.indexed_iter().find(|(_, v)| v.is_nan() || v.abs() > 1e100) {
-            return Err(format!(
+            return Err(bad_input!(
                 "wrote {value:?} to {{{name}}} at [{row}, {column}]; values must be finite, within ±1e100"
             ));
         }

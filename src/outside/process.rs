@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use wait_timeout::ChildExt;
 
 use super::loaded;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 use crate::settings::{Settings, require};
 
 /// How much of the end of each of a failed program's streams is shown.
@@ -150,10 +150,10 @@ impl Launch {
         arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
         defaults: &[(&str, &str)],
         scratch: &Scratch,
-    ) -> Result<(), String> {
+    ) -> Result<()> {
         let mut command = Command::new(self.program().ok_or_else(|| {
             let remedy = "give a program on PATH, or a path from the spec's folder that has a slash, like `./mine`";
-            format!("did not start: `{}` was not found; {remedy}", self.name)
+            bad_input!("did not start: `{}` was not found; {remedy}", self.name)
         })?);
         command.args(arguments).current_dir(&self.folder).stdin(Stdio::null());
         command.envs(defaults.iter().copied().filter(|(name, _)| std::env::var_os(name).is_none()));
@@ -164,19 +164,19 @@ impl Launch {
         command.envs(std::env::join_paths(paths).map(|paths| ("PYTHONPATH", paths)));
         let watchdog = Watchdog::over(&mut command, scratch.root.path());
         let [stdout, stderr] = STREAMS.map(|name| File::create(scratch.exchange.join(name)));
-        let mut child = stdout
-            .and_then(|stdout| command.stdout(stdout).stderr(stderr?).spawn())
-            .map_err(|error| format!("did not start: {error}; make it executable, or put its interpreter before it"))?;
+        let mut child = stdout.and_then(|stdout| command.stdout(stdout).stderr(stderr?).spawn()).map_err(|error| {
+            bad_input!("did not start: {error}; make it executable, or put its interpreter before it")
+        })?;
         match child.wait_timeout(Duration::from_secs_f64(self.timeout)) {
             Ok(Some(status)) if status.success() => Ok(()),
-            Ok(Some(status)) => Err(format!("failed ({status})")),
+            Ok(Some(status)) => Err(bad_input!("failed ({status})")),
             Ok(None) => {
                 kill_with_descendants(child.id());
                 watchdog.into_iter().for_each(Watchdog::kill_group);
                 let _ = child.kill().and_then(|()| child.wait());
-                Err(format!("timed out after {} s; raise `timeout` if it needs longer", self.timeout))
+                Err(bad_input!("timed out after {} s; raise `timeout` if it needs longer", self.timeout))
             }
-            Err(error) => Err(format!("could not be waited for: {error}")),
+            Err(error) => Err(bad_input!("could not be waited for: {error}")),
         }
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::process::{Launch, Scratch, Shared};
-use crate::error::{Error, Result, suggest};
+use crate::error::{Error, Result, bad_input, suggest};
 use crate::settings::Settings;
 
 const DRIVER: &str = include_str!("driver.py");
@@ -95,25 +95,18 @@ impl Python {
     }
 
     /// Fits the estimator on the files in `scratch`, and leaves its output there.
-    pub fn run(
-        &self,
-        launch: &Launch,
-        scratch: &Scratch,
-        seed: u64,
-        test: bool,
-        reconstruct: bool,
-    ) -> Result<(), String> {
+    pub fn run(&self, launch: &Launch, scratch: &Scratch, seed: u64, test: bool, reconstruct: bool) -> Result<()> {
         let task = if reconstruct { "reconstruction" } else { "features" };
         self.drive(launch, scratch, json!({"task": task, "seed": seed, "has_test": test}))
     }
 
-    fn drive(&self, launch: &Launch, scratch: &Scratch, mut request: Value) -> Result<(), String> {
+    fn drive(&self, launch: &Launch, scratch: &Scratch, mut request: Value) -> Result<()> {
         request["estimator"] = json!({"file": self.file, "module": self.module, "name": self.name});
         request["parameters"] = self.parameters.clone().into();
         let driver = scratch.exchange.join("driver.py");
         std::fs::write(&driver, DRIVER)
             .and_then(|()| std::fs::write(scratch.exchange.join("request.json"), request.to_string()))
-            .map_err(|error| format!("did not start: {error}; set TMPDIR to a folder with room"))?;
+            .map_err(|error| bad_input!("did not start: {error}; set TMPDIR to a folder with room"))?;
         launch.run([driver], &ENVIRONMENT, scratch)
     }
 }

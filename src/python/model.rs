@@ -57,7 +57,7 @@ impl Fitted {
     /// From the bytes of a model's file. With `__getnewargs__`, this is what pickles it.
     #[new]
     fn new(file: &[u8]) -> PyResult<Self> {
-        Ok(Self(npz::from_bytes(file).and_then(Model::restore).map_err(PyValueError::new_err)?.into()))
+        Ok(Self(npz::from_bytes(file).and_then(Model::restore).map_err(exception)?.into()))
     }
 
     fn __getnewargs__(&self) -> (Vec<u8>,) {

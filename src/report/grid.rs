@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::builtin::TABLES;
 use crate::csv_text;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 use crate::score::Metric;
 use crate::spec::Outline;
 
@@ -99,7 +99,7 @@ impl Record {
 
 impl Grid {
     pub fn read(path: &Path) -> Result<Self> {
-        let refuse = |cause: &str| Error::Input(format!("{}: {cause}", path.display()));
+        let refuse = |cause: &str| bad_input!("{}: {cause}", path.display());
         if path.metadata().map_err(Error::io(path))?.len() > MAX_BYTES {
             return Err(refuse(&format!(
                 "over the limit of {} MB for a table; is it the right file?",
@@ -122,15 +122,15 @@ impl Grid {
     }
 
     pub fn parse(source: &str, text: &str) -> Result<Self> {
-        let refuse = |line: usize, cause: String| Error::Input(format!("{source}, line {line}: {cause}"));
+        let refuse = |line: usize, cause: String| bad_input!("{source}, line {line}: {cause}");
         let readings = SEPARATORS.map(|separator| records(text, separator));
         let numbers = |records: &[Record]| records.iter().map(Record::numbers).sum::<usize>();
         let records = readings.iter().max_by_key(|records| numbers(records)).expect("there are separators");
         if numbers(records) == 0 {
-            return Err(Error::Input(format!(
+            return Err(bad_input!(
                 "{source}: no cell holds a number; a table has a header such as `noise,knn_l2`, then rows such as \
                  `original,0.92`, and `ntd run` fills a cell once all its seeds have run"
-            )));
+            ));
         }
         let Some((header, body)) = split_at_header(records) else {
             return Err(refuse(records[0].line, "no header names the columns; add one, such as `noise,knn_l2`".into()));

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::event::{Event, Progress};
 use super::plan::Plan;
 use crate::data::Store;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 
 /// Why each dataset that cannot be had cannot, by its name.
 #[derive(Default)]
@@ -40,7 +40,7 @@ pub fn fetch(plans: &[Plan], store: &Store, dry_run: bool, keep_going: bool, pro
     if !lacking.0.is_empty() && !keep_going && !dry_run {
         let others = plans.iter().any(|plan| !plan.sizes.is_empty());
         let remedy = if others { "\n`--keep-going` does the runs on the other datasets" } else { "" };
-        return Err(Error::Input(format!("{lacking}{remedy}")));
+        return Err(bad_input!("{lacking}{remedy}"));
     }
     lacking.0.values().for_each(|cause| progress(Event::Warning(cause.clone())));
     Ok(lacking)

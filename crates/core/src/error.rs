@@ -46,9 +46,19 @@ impl Error {
     }
 }
 
+/// An [`Error::Input`], from the arguments of `format!`.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! bad_input {
+    ($($message:tt)*) => {
+        $crate::Error::Input(format!($($message)*))
+    };
+}
+pub use bad_input;
+
 /// A fault in the file or folder at `path`.
 pub fn refusal(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::Input(format!("{}: {cause}", path.display()))
+    bad_input!("{}: {cause}", path.display())
 }
 
 /// The refusal of a recorded file that cannot be read.

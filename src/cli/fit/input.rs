@@ -12,7 +12,7 @@ use crate::cli::terminal::{Outcome, print, tell};
 use crate::cli::{data, download};
 use crate::data::prepare::Preparation;
 use crate::data::{Load, Store};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 use crate::model::check_samples;
 use crate::ownership::refuse_taken;
 use crate::tensor::parallel;
@@ -73,7 +73,7 @@ impl Input {
     /// Names DATA in an error about its content.
     pub fn blame(&self, error: Error) -> Error {
         match error {
-            Error::Input(cause) => Error::Input(format!("{}: {cause}", self.data)),
+            Error::Input(cause) => bad_input!("{}: {cause}", self.data),
             other => other,
         }
     }
@@ -91,7 +91,7 @@ impl Input {
 
 /// Refuses an `out` that cannot be written or that `is_input`.
 pub fn check_place(out: &Path, is_input: bool) -> Result<()> {
-    let refusal = |cause: &str| Err(Error::Input(format!("--out {}: {cause}", out.display())));
+    let refusal = |cause: &str| Err(bad_input!("--out {}: {cause}", out.display()));
     if out.is_dir() || out.to_string_lossy().ends_with(std::path::is_separator) {
         return refusal("this is a folder; name a file");
     }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use self::input::{Input, announce};
 use super::terminal::Outcome;
 use super::terminal::warn;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 use crate::model::{Estimator, Model, Params, read_start};
 use crate::spec::setting_value;
 use crate::text::shape_text;
@@ -68,7 +68,7 @@ impl Args {
         for edit in &self.edits {
             let (key, value) = edit
                 .split_once('=')
-                .ok_or_else(|| Error::Input(format!("--set {edit}: write KEY=VALUE, as in `--set tolerance=1e-5`")))?;
+                .ok_or_else(|| bad_input!("--set {edit}: write KEY=VALUE, as in `--set tolerance=1e-5`"))?;
             let key = key.trim().to_lowercase();
             if settings.iter().any(|(earlier, _)| *earlier == key) {
                 return Err(Error::setting(&key, "is given twice; leave one out"));
@@ -96,7 +96,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         let (samples, preparation) = args.input.read(None)?;
         let (mut model, _) =
             estimator.fit(samples.view(), args.seed, start).map_err(|error| match (error, &args.init) {
-                (Error::Input(cause), Some(init)) => Error::Input(format!("--init {}: {cause}", init.display())),
+                (Error::Input(cause), Some(init)) => bad_input!("--init {}: {cause}", init.display()),
                 (error, _) => args.input.blame(error),
             })?;
         model.set_preparation(preparation.map(|preparation| serde_json::json!(preparation)));

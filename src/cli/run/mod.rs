@@ -14,7 +14,7 @@ pub(super) use selection::Selection;
 use selection::names;
 
 use super::terminal::{Outcome, print, tell, warn};
-use crate::error::{Error, Result};
+use crate::error::{Result, bad_input};
 use crate::study::{self, Options, Picks, Shard, Studied};
 use crate::{report, spec};
 
@@ -68,9 +68,11 @@ pub struct Args {
     keep_going: bool,
 }
 
-fn gigabytes(text: &str) -> Result<u64, &'static str> {
+fn gigabytes(text: &str) -> Result<u64> {
     let amount = text.parse::<f64>().ok().filter(|amount| *amount > 0.0);
-    amount.map(|amount| (amount * 1e9) as u64).ok_or("write a positive number of gigabytes, as in `--memory 7.5`")
+    amount
+        .map(|amount| (amount * 1e9) as u64)
+        .ok_or_else(|| bad_input!("write a positive number of gigabytes, as in `--memory 7.5`"))
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
@@ -101,7 +103,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         tell("When all shards are done, run the same command without --shard to write the tables.");
     }
     if !outcome.lacking.0.is_empty() {
-        return Err(Error::Input(format!("the other runs are done, but {}", outcome.lacking)));
+        return Err(bad_input!("the other runs are done, but {}", outcome.lacking));
     }
     Ok(if outcome.failed { Outcome::Fell } else { Outcome::Done })
 }

@@ -10,7 +10,7 @@ use crate::data::dataset::Outline;
 use crate::data::limits::SAMPLES;
 use crate::data::load::{Load, one_or_many};
 use crate::data::scenario::{schedule::Schedule, split::Split};
-use crate::error::{Error, Result, refusal};
+use crate::error::{Error, Result, bad_input, refusal};
 use crate::settings::require;
 
 const FORMAT: u32 = 1;
@@ -67,7 +67,7 @@ impl Card {
         // The version comes first: a newer card may hold keys that are unknown here.
         let format = text.parse::<toml::Table>().map_err(malformed)?.get("format").and_then(toml::Value::as_integer);
         if let Some(format) = format.filter(|&format| format > FORMAT.into()) {
-            return Err(Error::Input(format!("this card has format {format}, and ntd reads {FORMAT}; update ntd")));
+            return Err(bad_input!("this card has format {format}, and ntd reads {FORMAT}; update ntd"));
         }
         let mut card: Self = toml::from_str(text).map_err(malformed)?;
         require(card.format != Some(0), "format", "1")?;
@@ -103,16 +103,16 @@ impl Card {
     }
 
     /// Compares what was read with the counts on the card.
-    pub fn check_counts(&self, class_sizes: &[usize]) -> Result<(), String> {
+    pub fn check_counts(&self, class_sizes: &[usize]) -> Result<()> {
         let found = [("samples", self.samples, class_sizes.iter().sum()), ("classes", self.classes, class_sizes.len())];
         for (key, stated, found) in found {
             if let Some(stated) = stated.filter(|&stated| stated != found) {
-                return Err(format!("has {found} {key}, but its card says {stated}; correct the card or the data"));
+                return Err(bad_input!("has {found} {key}, but its card says {stated}; correct the card or the data"));
             }
         }
         match &self.class_sizes {
             Some(stated) if stated != class_sizes => {
-                Err(format!("has classes of {class_sizes:?} images, unlike its card; correct the card or the data"))
+                Err(bad_input!("has classes of {class_sizes:?} images, unlike its card; correct the card or the data"))
             }
             _ => Ok(()),
         }

@@ -10,7 +10,7 @@ use ureq::tls::{PemItem, RootCerts, TlsConfig};
 use ureq::{Body, Proxy, ProxyProtocol};
 
 use crate::data::limits;
-use crate::error::{Error, Result, refusal};
+use crate::error::{Error, Result, bad_input, refusal};
 
 const DEFAULT_TIMEOUT_SECONDS: f64 = 20.0;
 /// The pause before each further try at one address.
@@ -31,7 +31,7 @@ fn timeout() -> Result<Duration> {
     let text = std::env::var("NTD_TIMEOUT").unwrap_or_default();
     match if text.is_empty() { Ok(DEFAULT_TIMEOUT_SECONDS) } else { text.trim().parse() } {
         Ok(seconds @ 0.001..=86_400.0) => Ok(Duration::from_secs_f64(seconds)),
-        _ => Err(Error::Input(format!("NTD_TIMEOUT is `{text}`, but must be a number of seconds, up to a day"))),
+        _ => Err(bad_input!("NTD_TIMEOUT is `{text}`, but must be a number of seconds, up to a day")),
     }
 }
 
@@ -82,7 +82,7 @@ fn request(url: &str) -> Result<Response<Body>, Failure> {
         outcome => outcome,
     };
     outcome.map_err(|error| {
-        let failed = |remedy: &str| Error::Input(format!("the download failed ({error}){remedy}"));
+        let failed = |remedy: &str| bad_input!("the download failed ({error}){remedy}");
         match error {
             _ if is_tls(&error) => Failure::Lasting(failed(", so name your network's certificate with SSL_CERT_FILE")),
             ureq::Error::StatusCode(408 | 429 | 500..) => Failure::Passing(failed("")),
@@ -140,7 +140,7 @@ fn receive(response: Response<Body>, path: &Path, progress: &dyn Fn(Download)) -
             return Err(Error::Input(cause).into());
         }
         progress(Download::Received(done, total));
-        let broke = |error| Error::Input(format!("the download is truncated after {done} bytes ({error})"));
+        let broke = |error| bad_input!("the download is truncated after {done} bytes ({error})");
         match body.read(&mut buffer).map_err(broke).map_err(Failure::Passing)? {
             0 => return Ok(file.sync_data().map_err(Error::io(path))?),
             length => {

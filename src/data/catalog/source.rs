@@ -14,7 +14,7 @@ use crate::data::load::{LOAD_VERSION, Load};
 use crate::data::prepare::Preparation;
 use crate::data::read::{self, file_digest};
 use crate::data::scenario::{schedule::Schedule, split::Split};
-use crate::error::{Error, Result, refusal, suggest};
+use crate::error::{Error, Result, bad_input, refusal, suggest};
 use crate::settings::{require, resolved};
 
 /// Where a dataset is and how to read it. Nothing is read until it is asked for.
@@ -53,9 +53,7 @@ impl Source {
         let path = crate::paths::follow(base, name_or_path);
         if name_or_path.is_empty() || !path.exists() {
             let (path, remedy) = (path.display(), suggest(name_or_path, card::names(cards)));
-            return Err(Error::Input(format!(
-                "`{name_or_path}` is no dataset's name, and there is no {path}; {remedy}"
-            )));
+            return Err(bad_input!("`{name_or_path}` is no dataset's name, and there is no {path}; {remedy}"));
         }
         // A path such as `.` has no name of its own.
         let named =
@@ -71,7 +69,7 @@ impl Source {
     pub fn named(name: &str, cards: &Path) -> Result<Self> {
         match Card::find(name.trim(), cards)? {
             Some((name, card)) => Ok(Self { name, card, own_path: None, index_lists: None, notes: Vec::new() }),
-            None => Err(Error::Input(format!("unknown dataset `{name}`; {}", suggest(name, card::names(cards))))),
+            None => Err(bad_input!("unknown dataset `{name}`; {}", suggest(name, card::names(cards)))),
         }
     }
 
@@ -130,7 +128,7 @@ impl Source {
 
     fn present_path(&self, store: &Store) -> Result<Option<PathBuf>> {
         match self.missing(store) {
-            Some(missing) => Err(Error::Input(format!("`{}` is missing; {missing}", self.name))),
+            Some(missing) => Err(bad_input!("`{}` is missing; {missing}", self.name)),
             None => Ok(self.path(store)),
         }
     }
@@ -147,7 +145,7 @@ impl Source {
             false => self.download_any(&missing, &store.folder, progress),
         };
         progress(download::Download::Ended(fetched.is_ok()));
-        fetched.map_err(|cause| Error::Input(format!("`{}` is missing: {cause}; {missing}", self.name)))
+        fetched.map_err(|cause| bad_input!("`{}` is missing: {cause}; {missing}", self.name))
     }
 
     /// Tries the addresses in turn. If all fail, the error has each distinct cause.
@@ -182,7 +180,7 @@ impl Source {
             fetched = if inner.exists() { inner } else { unpacked };
         }
         if let Some(cause) = self.mismatch(&read::digest(&fetched, &self.card.load)?) {
-            return Err(Error::Input(format!("the download was discarded, because {cause}")));
+            return Err(bad_input!("the download was discarded, because {cause}"));
         }
         match std::fs::rename(&fetched, &missing.destination) {
             // If it exists, another process has fetched it meanwhile.
@@ -237,7 +235,7 @@ impl Source {
         let dataset = self.read(store, &self.card.load, true)?;
         dataset.check_range(&self.card.load)?;
         let counted = self.card.check_counts(&class_sizes(&dataset.labels));
-        counted.map_err(|cause| Error::Input(format!("`{}` {cause}", self.name)))?;
+        counted.map_err(|cause| bad_input!("`{}` {cause}", self.name))?;
         Ok(dataset)
     }
 
@@ -260,7 +258,7 @@ impl Source {
             self.digest(store)?;
         }
         let mut read = match self.present_path(store)? {
-            None => read::digits(load).map_err(Error::Input)?,
+            None => read::digits(load)?,
             Some(path) => read::read(&path, load, labelled)?,
         };
         if let Some(file) = &self.index_lists {

@@ -5,10 +5,10 @@ use std::io::{BufReader, Read};
 use std::path::{Component, Path};
 
 use crate::data::limits;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 
 fn refused(cause: impl std::fmt::Display) -> Error {
-    Error::Input(format!("the downloaded archive was discarded ({cause})"))
+    bad_input!("the downloaded archive was discarded ({cause})")
 }
 
 /// Writes plain files, and only below `folder`. The whole index is checked before the first is written.

@@ -13,13 +13,14 @@ use crate::data::load::{Load, White};
 use crate::data::prepare::Stored;
 use crate::data::sides::{self, Side};
 use crate::data::white;
+use crate::error::{Error, Result, bad_input};
 use crate::text::shape_text;
 
 /// Images of one size: samples × height × width × channels.
 type Stack = Array4<f64>;
 
 /// Reads the images, and their labels if `labelled`.
-pub fn read(file: &mut dyn Container, load: &Load, labelled: bool) -> Result<Unscaled, String> {
+pub fn read(file: &mut dyn Container, load: &Load, labelled: bool) -> Result<Unscaled> {
     let variables = file.variables()?;
     let choices = choose(file, &variables, load, labelled)?;
     let (mut stacks, mut labels, mut sides, mut notes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -36,7 +37,7 @@ pub fn read(file: &mut dyn Container, load: &Load, labelled: bool) -> Result<Uns
             Some(own) if own.len() == count => labels.extend(own),
             Some(own) if own.len() == part.len() => labels.extend(repeated(own, &counts)),
             Some(own) => {
-                return Err(format!(
+                return Err(bad_input!(
                     "`{}` has {count} images, which does not fit {} labels",
                     choice.images.name,
                     own.len()
@@ -50,7 +51,7 @@ pub fn read(file: &mut dyn Container, load: &Load, labelled: bool) -> Result<Uns
         stacks.extend(part);
     }
     if labelled && (1..sides.len()).contains(&labels.len()) {
-        return Err(format!(
+        return Err(bad_input!(
             "only one side has labels: {}; add the other's, or name one side with `images`",
             choices.iter().join(" and ")
         ));
@@ -82,31 +83,26 @@ fn repeated(labels: impl IntoIterator<Item = Label>, counts: &[usize]) -> impl I
 }
 
 /// One stack for an array, or one for each cell of a cell array.
-fn read_images(
-    file: &mut dyn Container,
-    choice: &Choice,
-    load: &Load,
-    notes: &mut Vec<String>,
-) -> Result<Vec<Stack>, String> {
+fn read_images(file: &mut dyn Container, choice: &Choice, load: &Load, notes: &mut Vec<String>) -> Result<Vec<Stack>> {
     let (name, matlab) = (&choice.images.name, file.is_matlab());
-    let no_numbers = || format!("`{name}` holds text, or single numbers, and no images");
+    let no_numbers = || bad_input!("`{name}` holds text, or single numbers, and no images");
     let Content::Array(shape) = choice.images.readable()? else {
         let Value::Cells(cells) = file.read(name)? else { return Err(no_numbers()) };
         let stack =
-            |(index, cell)| of_cell(cell, load).map_err(|cause| format!("`{name}`, cell {}: {cause}", index + 1));
+            |(index, cell)| of_cell(cell, load).map_err(|cause| bad_input!("`{name}`, cell {}: {cause}", index + 1));
         return cells.into_iter().enumerate().map(stack).collect();
     };
-    let in_variable = |cause: String| match cause.starts_with('`') {
+    let in_variable = |cause: Error| match cause.to_string().starts_with('`') {
         true => cause,
-        false => format!("`{name}` is {}: {cause}", shape_text(shape)),
+        false => bad_input!("`{name}` is {}: {cause}", shape_text(shape)),
     };
-    limits::values(shape).map_err(|cause| format!("`{name}`: {cause}"))?;
+    limits::values(shape).map_err(|cause| bad_input!("`{name}`: {cause}"))?;
     // Labels that nobody needs still tell which axis counts the images.
     let axis =
         sample_axis(shape, choice.labels.and_then(Variable::vector_length), load, matlab).map_err(in_variable)?;
     let numbers = || match file.read(name)? {
         Value::Numbers(numbers) => Ok(numbers),
-        _ => Err(no_numbers()),
+        Value::Strings(_) | Value::Cells(_) => Err(no_numbers()),
     };
     let stack = arrange(shape, axis, load, matlab, numbers).map_err(in_variable)?;
     if choice.labels.is_none() && load.sample_axis.is_none() {
@@ -120,7 +116,7 @@ fn read_images(
 }
 
 /// A cell holds one image, as a matrix, in colour or as a vector; or several, along its last axis.
-fn of_cell(cell: ArrayD<f64>, load: &Load) -> Result<Stack, String> {
+fn of_cell(cell: ArrayD<f64>, load: &Load) -> Result<Stack> {
     let (array, axis) = match *cell.shape() {
         [1, _] => (cell, 0),
         [_, 1] => (cell, 1),
@@ -128,7 +124,7 @@ fn of_cell(cell: ArrayD<f64>, load: &Load) -> Result<Stack, String> {
         [_, _] | [_, _, 3] => (cell.insert_axis(Axis(0)), 0),
         [_, _, _] => (cell, 2),
         [_, _, _, _] => (cell, 3),
-        _ => return Err("an image must have a height and a width".to_owned()),
+        _ => return Err(bad_input!("an image must have a height and a width")),
     };
     let shape = array.shape().to_vec();
     arrange(&shape, axis, load, true, || Ok(array))
@@ -141,23 +137,25 @@ pub fn index_lists(
     variables: &[Variable],
     count: usize,
     lone: Option<&Variable>,
-) -> Result<(Vec<Side>, String), String> {
+) -> Result<(Vec<Side>, String)> {
     let lists = |side| {
         let is_list = move |list: &&Variable| {
             Side::in_name(&list.name) == Some(side)
                 && list.vector_length().is_some_and(|length| (2..=count).contains(&length))
         };
         variables.iter().filter(is_list).at_most_one().map_err(|lists| {
-            format!("it has several lists for one side, `{}`; keep one", lists.map(|list| &list.name).join("`, `"))
+            bad_input!("it has several lists for one side, `{}`; keep one", lists.map(|list| &list.name).join("`, `"))
         })
     };
     let Some(train) = lists(Side::Train)?.or(lone) else {
-        return Err(format!("found no list of training images; save a vector of up to {count} indices as `trainIdx`"));
+        return Err(bad_input!(
+            "found no list of training images; save a vector of up to {count} indices as `trainIdx`"
+        ));
     };
     let (test, first) = (lists(Side::Test)?, usize::from(file.is_matlab()));
     let mut indices = |list: &Variable| match file.read(&list.name)? {
         Value::Numbers(indices) => Ok(Vec::from_iter(indices)),
-        _ => Err(format!("`{}` holds no numbers", list.name)),
+        Value::Strings(_) | Value::Cells(_) => Err(bad_input!("`{}` holds no numbers", list.name)),
     };
     let sides = sides::of_lists(&indices(train)?, test.map(indices).transpose()?.as_deref(), count, first)?;
     let tested = test.map_or("the others".to_owned(), |test| format!("those of `{}`", test.name));
@@ -165,7 +163,7 @@ pub fn index_lists(
 }
 
 /// The 8×8 handwritten digits that smartcore embeds.
-pub fn digits(load: &Load) -> Result<Unscaled, String> {
+pub fn digits(load: &Load) -> Result<Unscaled> {
     let digits = smartcore::dataset::digits::load_dataset();
     let value = |(sample, row, column, _)| f64::from(digits.data[64 * sample + 8 * row + column]);
     let labels = classes::whole_numbers(digits.target.iter().copied().map(f64::from))?;
@@ -173,7 +171,7 @@ pub fn digits(load: &Load) -> Result<Unscaled, String> {
 }
 
 /// Checks the images of `stacks`, which have these `labels` or none, and brings them to their final shape.
-pub fn prepare(mut stacks: Vec<Stack>, labels: Vec<Label>, load: &Load) -> Result<Unscaled, String> {
+pub fn prepare(mut stacks: Vec<Stack>, labels: Vec<Label>, load: &Load) -> Result<Unscaled> {
     limits::samples(stacks.iter().map(|stack| stack.dim().0).sum())?;
     check_values(&each_image(&stacks), load)?;
     if let [black, white] = load.range[..] {
@@ -204,18 +202,18 @@ fn each_image(stacks: &[Stack]) -> Vec<ArrayView3<'_, f64>> {
 }
 
 /// Refuses an infinite pixel, one outside `range`, or without that a negative one. NaN is a missing pixel.
-fn check_values(images: &[ArrayView3<f64>], load: &Load) -> Result<(), String> {
+fn check_values(images: &[ArrayView3<f64>], load: &Load) -> Result<()> {
     let allowed = match load.range[..] {
         [black, white] => black.min(white)..=black.max(white),
         _ => 0.0..=1e300,
     };
     for (number, image) in (1..).zip(images) {
         if image.iter().all(|value| value.is_nan()) {
-            return Err(format!("image {number} is all NaN, so nothing of it is observed; remove it"));
+            return Err(bad_input!("image {number} is all NaN, so nothing of it is observed; remove it"));
         }
         let Some(value) = image.iter().find(|value| !value.is_nan() && !allowed.contains(value)) else { continue };
         if value.abs() > 1e300 {
-            return Err(format!(
+            return Err(bad_input!(
                 "image {number} holds {value:?}, but pixels must be finite; write NaN for a missing one"
             ));
         }
@@ -223,7 +221,7 @@ fn check_values(images: &[ArrayView3<f64>], load: &Load) -> Result<(), String> {
         let (low, high) = values.fold((0.0, 1.0), |(low, high): (f64, f64), value| (value.min(low), value.max(high)));
         let (low, high) = (low.floor(), high.ceil());
         let rule = if load.range.is_empty() { "pixels must not be negative" } else { "that lies outside `range`" };
-        return Err(format!(
+        return Err(bad_input!(
             "image {number} holds {value:?}, but {rule}; give the values of black and white, such as \
              range = [{low}, {high}] under [load] (--range {low},{high})"
         ));

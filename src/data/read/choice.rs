@@ -7,7 +7,7 @@ use crate::data::classes::{self, Label};
 use crate::data::limits;
 use crate::data::load::Load;
 use crate::data::sides::Side;
-use crate::error::suggest;
+use crate::error::{Error, Result, bad_input, suggest};
 use crate::text::shape_text;
 
 const IMAGE_NAMES: &[&str] = &["X", "fea", "data", "images", "imgs", "faces", "features", "arr_0"];
@@ -37,7 +37,7 @@ pub fn choose<'a>(
     variables: &'a [Variable],
     load: &Load,
     labelled: bool,
-) -> Result<Vec<Choice<'a>>, String> {
+) -> Result<Vec<Choice<'a>>> {
     let on = |side| Vec::from_iter(variables.iter().filter(|variable| Side::in_name(&variable.name) == side));
     let has_images = |group: &Vec<&Variable>| group.iter().any(|variable| may_be_images(variable));
     let tested = [Side::Test, Side::Neither].map(|side| on(Some(side))).into_iter().find(has_images);
@@ -47,19 +47,14 @@ pub fn choose<'a>(
         _ => vec![variables.iter().collect()],
     };
     if groups.len() > 1 && load.labels.is_some() {
-        return Err(
-            "it has a training and a test side; leave out `labels` to read both, or add `images` to read one".into()
-        );
+        return Err(bad_input!(
+            "it has a training and a test side; leave out `labels` to read both, or add `images` to read one"
+        ));
     }
     groups.iter().map(|group| among(file, group, load, labelled)).collect()
 }
 
-fn among<'a>(
-    file: &mut dyn Container,
-    group: &[&'a Variable],
-    load: &Load,
-    labelled: bool,
-) -> Result<Choice<'a>, String> {
+fn among<'a>(file: &mut dyn Container, group: &[&'a Variable], load: &Load, labelled: bool) -> Result<Choice<'a>> {
     let named_images = named(group, load.images.as_deref(), IMAGE_NAMES)?;
     let mut named_labels = named(group, load.labels.as_deref(), LABEL_NAMES)?;
     if let [labels] = named_labels[..] {
@@ -95,7 +90,7 @@ fn among<'a>(
         [first, ..] if !labelled && choices.iter().map(|choice| &choice.images.name).all_equal() => {
             Ok(Choice { labels: None, ..first })
         }
-        _ => Err(format!(
+        _ => Err(bad_input!(
             "it can be read in {} ways: {}; choose with images = \"NAME\" and labels = \"NAME\" under [load] \
              (--images, --labels)",
             choices.len(),
@@ -105,10 +100,10 @@ fn among<'a>(
 }
 
 /// The variable that is `asked` for, or else those with the first of the `usual_names` that any has.
-fn named<'a>(group: &[&'a Variable], asked: Option<&str>, usual_names: &[&str]) -> Result<Vec<&'a Variable>, String> {
+fn named<'a>(group: &[&'a Variable], asked: Option<&str>, usual_names: &[&str]) -> Result<Vec<&'a Variable>> {
     let Some(name) = asked else { return Ok(usual(group, usual_names)) };
     match usual(group, &[&name.replace('/', "."), name]) {
-        found if found.is_empty() => Err(format!(
+        found if found.is_empty() => Err(bad_input!(
             "there is no variable `{name}`; {}",
             suggest(name, group.iter().map(|variable| &variable.name))
         )),
@@ -156,28 +151,31 @@ fn holds_classes(file: &mut dyn Container, variable: &Variable) -> bool {
     read_labels(file, variable).is_ok_and(|labels| !labels.iter().all_unique())
 }
 
-fn check_labels(labels: &Variable) -> Result<(), String> {
+fn check_labels(labels: &Variable) -> Result<()> {
     let shape = match labels.readable()? {
         _ if labels.vector_length().is_some() => return Ok(()),
         Content::Array(shape) => shape_text(shape),
         Content::Cells(_) => "a cell array of arrays".to_owned(),
     };
-    Err(format!("`{}` is {shape}, but labels are one number an image; of one-hot labels, save the argmax", labels.name))
+    Err(bad_input!(
+        "`{}` is {shape}, but labels are one number an image; of one-hot labels, save the argmax",
+        labels.name
+    ))
 }
 
-pub fn read_labels(file: &mut dyn Container, variable: &Variable) -> Result<Vec<Label>, String> {
+pub fn read_labels(file: &mut dyn Container, variable: &Variable) -> Result<Vec<Label>> {
     match file.read(&variable.name)? {
         Value::Numbers(numbers) => classes::whole_numbers(numbers),
         Value::Strings(strings) => Ok(strings.into_iter().map(Label::Name).collect()),
-        Value::Cells(_) => Err(format!("`{}` holds arrays, but labels are one number an image", variable.name)),
+        Value::Cells(_) => Err(bad_input!("`{}` holds arrays, but labels are one number an image", variable.name)),
     }
 }
 
-fn no_images(group: &[&Variable]) -> String {
+fn no_images(group: &[&Variable]) -> Error {
     let held =
         if group.is_empty() { "nothing".to_owned() } else { group.iter().take(LISTED).map(|v| &v.name).join(", ") };
     let unreadable = group.iter().find_map(|variable| variable.readable().err());
-    format!(
+    bad_input!(
         "found no images: it holds {held}; save them as `X` in a .npz or MAT file, or name their variable with \
          images = \"NAME\" under [load] (--images NAME){}",
         unreadable.map(|cause| format!("; as for {cause}")).unwrap_or_default()

@@ -4,13 +4,14 @@ use ndarray::{Array1, ArrayD};
 
 use crate::arrays::numbers::damaged;
 use crate::data::limits;
+use crate::error::{Result, bad_input};
 
 /// A file of named arrays. An error is its cause and remedy, without the file's name.
 pub trait Container {
     /// Every variable, from its header. A field of a struct or a group is named `outer.inner`.
-    fn variables(&mut self) -> Result<Vec<Variable>, String>;
+    fn variables(&mut self) -> Result<Vec<Variable>>;
 
-    fn read(&mut self, name: &str) -> Result<Value, String>;
+    fn read(&mut self, name: &str) -> Result<Value>;
 
     /// Whether it follows MATLAB's customs: pixels column by column, images along the last axis, and indices from 1.
     fn is_matlab(&self) -> bool {
@@ -21,7 +22,7 @@ pub trait Container {
 pub struct Variable {
     pub name: String,
     /// What it holds, or why it cannot be read and how to convert it.
-    pub content: Result<Content, String>,
+    pub content: Result<Content>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,8 +40,8 @@ pub enum Value {
 }
 
 impl Variable {
-    pub fn readable(&self) -> Result<&Content, String> {
-        self.content.as_ref().map_err(|cause| format!("`{}`: {cause}", self.name))
+    pub fn readable(&self) -> Result<&Content> {
+        self.content.as_ref().map_err(|cause| bad_input!("`{}`: {cause}", self.name))
     }
 
     /// Its length, if it has at most one axis that is longer than 1.
@@ -56,8 +57,8 @@ impl Variable {
 
 impl Content {
     /// That of a cell array of `count` elements, going by its `first`. One of strings or of single numbers is a vector.
-    pub fn of_cells(count: usize, first: Self) -> Result<Self, String> {
-        let Self::Array(shape) = first else { return Err("it holds cell arrays within a cell array".to_owned()) };
+    pub fn of_cells(count: usize, first: Self) -> Result<Self> {
+        let Self::Array(shape) = first else { return Err(bad_input!("it holds cell arrays within a cell array")) };
         limits::samples(count)?;
         let values = limits::values(&[&[count], &shape[..]].concat())?;
         Ok(if values == count { Self::Array(vec![count]) } else { Self::Cells(count) })
@@ -66,7 +67,7 @@ impl Content {
 
 impl Value {
     /// That of a cell array with these `elements`.
-    pub fn of_cells(elements: impl Iterator<Item = Result<Self, String>>) -> Result<Self, String> {
+    pub fn of_cells(elements: impl Iterator<Item = Result<Self, String>>) -> Result<Self> {
         let (mut arrays, mut strings, mut values) = (Vec::new(), Vec::new(), 0);
         for element in elements {
             values += match element? {
@@ -79,7 +80,9 @@ impl Value {
                     strings.push(rows.concat());
                     rows.iter().map(String::len).sum()
                 }
-                _ => return Err("its cells must all hold arrays of numbers, or all hold text".to_owned()),
+                Self::Numbers(_) | Self::Strings(_) | Self::Cells(_) => {
+                    return Err(bad_input!("its cells must all hold arrays of numbers, or all hold text"));
+                }
             };
             limits::values(&[values])?;
         }
@@ -91,7 +94,7 @@ impl Value {
     }
 
     /// That of a MATLAB array of characters with so many `rows`, from its UTF-16 `units` in column-major order.
-    pub fn of_characters(rows: usize, units: &[u16]) -> Result<Self, String> {
+    pub fn of_characters(rows: usize, units: &[u16]) -> Result<Self> {
         if !units.len().is_multiple_of(rows.max(1)) || rows > limits::SAMPLES {
             return Err(damaged("its text does not fit its shape"));
         }
@@ -101,10 +104,10 @@ impl Value {
 }
 
 /// Refuses a file whose list of variables, at this `depth` of structs or groups, is past a limit.
-pub fn check_listing(variables: &[Variable], depth: usize) -> Result<(), String> {
+pub fn check_listing(variables: &[Variable], depth: usize) -> Result<()> {
     match (variables.len(), depth) {
-        (limits::VARIABLES.., _) => Err(format!("it is past the limit of {} variables", limits::VARIABLES)),
-        (_, limits::NESTING..) => Err(format!("it nests past the limit of {} levels", limits::NESTING)),
+        (limits::VARIABLES.., _) => Err(bad_input!("it is past the limit of {} variables", limits::VARIABLES)),
+        (_, limits::NESTING..) => Err(bad_input!("it nests past the limit of {} levels", limits::NESTING)),
         _ => Ok(()),
     }
 }

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::container::{Container, Content, Value, Variable, check_listing};
 use crate::arrays::numbers::{Encoding, Kind, damaged, refuse_pointer};
+use crate::error::{Result, bad_input};
 
 /// Files whose names, such as `train-images-idx3-ubyte.gz`, give those of the variables: `train-images`.
 pub struct Files(pub Vec<PathBuf>);
@@ -44,8 +45,8 @@ impl Files {
 /// A file's input, placed at its values; their encoding; and their shape.
 type Opened = (Box<dyn Read>, Encoding, Vec<usize>);
 
-fn open(path: &Path) -> Result<Opened, String> {
-    let mut file = BufReader::new(File::open(path).map_err(|error| error.to_string())?);
+fn open(path: &Path) -> Result<Opened> {
+    let mut file = BufReader::new(File::open(path).map_err(|error| bad_input!("{error}"))?);
     let start = file.fill_buf().map_err(damaged)?;
     refuse_pointer(start)?;
     let mut input: Box<dyn Read> =
@@ -69,21 +70,21 @@ fn open(path: &Path) -> Result<Opened, String> {
 }
 
 impl Container for Files {
-    fn variables(&mut self) -> Result<Vec<Variable>, String> {
+    fn variables(&mut self) -> Result<Vec<Variable>> {
         let mut variables = Vec::new();
         for path in &self.0 {
             check_listing(&variables, 0)?;
             let name = variable_name(path).unwrap_or_default().to_owned();
-            let (_, _, shape) = open(path).map_err(|cause| format!("`{name}`: {cause}"))?;
+            let (_, _, shape) = open(path).map_err(|cause| bad_input!("`{name}`: {cause}"))?;
             variables.push(Variable { name, content: Ok(Content::Array(shape)) });
         }
         Ok(variables)
     }
 
-    fn read(&mut self, name: &str) -> Result<Value, String> {
+    fn read(&mut self, name: &str) -> Result<Value> {
         let path =
             self.0.iter().find(|path| variable_name(path) == Some(name)).ok_or_else(|| damaged("it has gone"))?;
         let values = open(path).and_then(|(mut input, encoding, shape)| encoding.read(&mut input, &shape, false));
-        values.map(Value::Numbers).map_err(|cause| format!("`{name}`: {cause}"))
+        values.map(Value::Numbers).map_err(|cause| bad_input!("`{name}`: {cause}"))
     }
 }

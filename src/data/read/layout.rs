@@ -6,6 +6,7 @@ use crate::arrays::numbers::damaged;
 use crate::data::dataset::room_for;
 use crate::data::limits;
 use crate::data::load::{Load, PixelOrder, SampleAxis};
+use crate::error::{Error, Result, bad_input};
 use crate::tensor::dense::rows;
 use crate::text::shape_text;
 
@@ -13,9 +14,9 @@ use crate::text::shape_text;
 const COMPARED: usize = 200_000;
 
 /// The axis that counts the images of an array of `shape`, which has so many `labels`, if any.
-pub fn sample_axis(shape: &[usize], labels: Option<usize>, load: &Load, matlab: bool) -> Result<usize, String> {
+pub fn sample_axis(shape: &[usize], labels: Option<usize>, load: &Load, matlab: bool) -> Result<usize> {
     if !(2..=4).contains(&shape.len()) {
-        return Err("images need 2 to 4 axes, such as samples x height x width".to_owned());
+        return Err(bad_input!("images need 2 to 4 axes, such as samples x height x width"));
     }
     let last = shape.len() - 1;
     let candidates = match load.sample_axis {
@@ -29,12 +30,11 @@ pub fn sample_axis(shape: &[usize], labels: Option<usize>, load: &Load, matlab: 
         return Ok(candidates.iter().copied().find(leaves_images).unwrap_or(candidates[0]));
     };
     match candidates.into_iter().filter(|&axis| shape[axis] == labels).collect::<Vec<_>>()[..] {
-        [] => Err(format!("that does not fit {labels} labels; the first or the last axis must count the images")),
-        [_, _] if matlab => {
-            Err("either end may count the images; set sample_axis = \"first\" or \"last\" under [load] \
+        [] => Err(bad_input!("that does not fit {labels} labels; the first or the last axis must count the images")),
+        [_, _] if matlab => Err(bad_input!(
+            "either end may count the images; set sample_axis = \"first\" or \"last\" under [load] \
                                  (--sample-axis)"
-                .to_owned())
-        }
+        )),
         [axis, ..] => Ok(axis),
     }
 }
@@ -55,8 +55,8 @@ pub fn arrange(
     axis: usize,
     load: &Load,
     matlab: bool,
-    read: impl FnOnce() -> Result<ArrayD<f64>, String>,
-) -> Result<Array4<f64>, String> {
+    read: impl FnOnce() -> Result<ArrayD<f64>>,
+) -> Result<Array4<f64>> {
     limits::samples(shape[axis])?;
     let mut axes: Vec<usize> = (0..shape.len()).collect();
     axes[..=axis].rotate_right(1);
@@ -77,15 +77,15 @@ pub fn arrange(
         },
         [height @ (1..), width @ (1..)] => [height, width, 1],
         [height @ (1..), width @ (1..), channels @ (1 | 3 | 4)] => [height, width, channels],
-        _ => return Err("an image must have a height, a width and 1, 3 or 4 channels".to_owned()),
+        _ => return Err(bad_input!("an image must have a height, a width and 1, 3 or 4 channels")),
     };
     room_for(shape[axis], &load.image_shape(Some([height, width])))?;
     let order = if by_columns { Order::ColumnMajor } else { Order::RowMajor };
     read()?.into_shape_clone(((shape[axis], height, width, channels), order)).map_err(damaged)
 }
 
-/// The message for `images`, one a row, that do not have the expected shape.
-fn no_shape(images: ArrayView2<f64>, load: &Load, by_columns: bool) -> String {
+/// The refusal of `images`, one a row, that do not have the expected shape.
+fn no_shape(images: ArrayView2<f64>, load: &Load, by_columns: bool) -> Error {
     let pixels = images.ncols();
     let expected =
         if load.shape.is_empty() { "no square".to_owned() } else { format!("not {}", shape_text(&load.shape)) };
@@ -103,7 +103,7 @@ fn no_shape(images: ArrayView2<f64>, load: &Load, by_columns: bool) -> String {
         period => (format!("{},{}", pixels / period.unwrap_or(squarest), period.unwrap_or(squarest)), ""),
     };
     let listed = guess.replace(',', ", ");
-    format!(
+    bad_input!(
         "an image has {pixels} pixels, which is {expected}; give its height and width, such as shape = [{listed}] under \
          [load] (--shape {guess}){planes}"
     )

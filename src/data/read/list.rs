@@ -10,7 +10,7 @@ use super::{spelling, table};
 use crate::data::classes::without_image_extension;
 use crate::data::load::Load;
 use crate::data::sides::{self, Side};
-use crate::error::{Result, refusal};
+use crate::error::{Result, bad_input, refusal};
 
 /// The most columns, and the most rows for each image, that a list may have.
 const COLUMNS: usize = 100;
@@ -73,12 +73,7 @@ struct Entry {
 }
 
 /// The entries of one file and a note on them, or `None` if it names no image.
-fn entries(
-    path: &Path,
-    index: &Index,
-    images: usize,
-    heading: Option<&str>,
-) -> Result<Option<(Vec<Entry>, String)>, String> {
+fn entries(path: &Path, index: &Index, images: usize, heading: Option<&str>) -> Result<Option<(Vec<Entry>, String)>> {
     let (mut header, mut rows, mut others, mut bytes) = (None, Vec::<(u64, StringRecord)>::new(), 0, 0);
     table::each_row(path, |line, row| {
         match row.iter().take(COLUMNS).any(|cell| index.find(cell).is_some()) {
@@ -92,7 +87,7 @@ fn entries(
             false => others += usize::from(!rows.is_empty()),
         }
         match rows.len() > REPEATS * images + 1000 || bytes > 2000 * images + (1 << 20) {
-            true => Err(format!("it is far too long a list for {images} images; give each one short row")),
+            true => Err(bad_input!("it is far too long a list for {images} images; give each one short row")),
             false => Ok(()),
         }
     })?;
@@ -125,7 +120,7 @@ fn entries(
     if candidates.iter().any(headed) {
         candidates.retain(headed);
     } else if let Some(heading) = heading {
-        return Err(format!("no column is headed `{heading}`; correct `labels`, or leave it out"));
+        return Err(bad_input!("no column is headed `{heading}`; correct `labels`, or leave it out"));
     } else if candidates.len() > 1 {
         candidates.retain(|&column| !cells(column).all_unique());
     }
@@ -138,7 +133,7 @@ fn entries(
         [first, ..] if candidates.iter().all(|&other| agree(first, other)) => first,
         _ => {
             let choices = candidates.iter().map(|column| column + 1).join(" or ");
-            return Err(format!(
+            return Err(bad_input!(
                 "the classes may be in column {choices}; head one `label`, or name its heading with `labels`"
             ));
         }

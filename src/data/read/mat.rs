@@ -12,6 +12,7 @@ use ndarray::ArrayD;
 use super::container::{Container, Content, Value, Variable, check_listing};
 use crate::arrays::numbers::{Encoding, Kind, damaged};
 use crate::data::limits;
+use crate::error::{Result, bad_input};
 
 const HEADER_BYTES: u64 = 128;
 /// Types of elements.
@@ -70,10 +71,10 @@ impl Reader {
 }
 
 /// An answer, or none so far.
-type Step<T> = Result<Option<T>, String>;
+type Step<T> = Result<Option<T>>;
 
 impl Container for Reader {
-    fn variables(&mut self) -> Result<Vec<Variable>, String> {
+    fn variables(&mut self) -> Result<Vec<Variable>> {
         let mut variables = Vec::new();
         self.each::<()>(|header, elements| {
             // The nameless one is MATLAB's own store of objects.
@@ -85,11 +86,11 @@ impl Container for Reader {
         Ok(variables)
     }
 
-    fn read(&mut self, name: &str) -> Result<Value, String> {
+    fn read(&mut self, name: &str) -> Result<Value> {
         let found = self.each(|header, elements| elements.find(header, name, 0));
         found
             .and_then(|found| found.ok_or_else(|| damaged("it has gone")))
-            .map_err(|cause| format!("`{name}`: {cause}"))
+            .map_err(|cause| bad_input!("`{name}`: {cause}"))
     }
 
     fn is_matlab(&self) -> bool {
@@ -111,9 +112,9 @@ impl Header {
     }
 
     /// The shape of an array of numbers or of strings; for any other, how to convert it.
-    fn array(&self) -> Result<Vec<usize>, String> {
+    fn array(&self) -> Result<Vec<usize>> {
         let name = &self.name;
-        let convert = |what: &str, how: String| Err(format!("it is {what}; in MATLAB, run {how} and save again"));
+        let convert = |what: &str, how: String| Err(bad_input!("it is {what}; in MATLAB, run {how} and save again"));
         match self.class {
             _ if self.shape.len() > limits::AXES => Err(damaged(format!("{} axes", self.shape.len()))),
             CELL => convert("a cell array within a cell array", format!("{name} = [{name}{{:}}]")),
@@ -138,14 +139,14 @@ impl Elements<'_> {
         Encoding { kind: Kind::Unsigned, width: 4, big_endian: self.big_endian }.bits(word) as u32
     }
 
-    fn word(&mut self) -> Result<u32, String> {
+    fn word(&mut self) -> Result<u32> {
         let mut word = [0; 4];
         self.input.read_exact(&mut word).map_err(damaged)?;
         Ok(self.decode(&word))
     }
 
     /// An element's type, its length, and its length with padding. A short one packs the first two in one word.
-    fn tag(&mut self) -> Result<(u32, usize, usize), String> {
+    fn tag(&mut self) -> Result<(u32, usize, usize)> {
         let first = self.word()?;
         if first >> 16 != 0 {
             return Ok((first & 0xffff, (first >> 16) as usize, 4));
@@ -155,7 +156,7 @@ impl Elements<'_> {
     }
 
     /// One element of a variable's header.
-    fn field(&mut self) -> Result<Vec<u8>, String> {
+    fn field(&mut self) -> Result<Vec<u8>> {
         let (_, length, padded) = self.tag()?;
         if padded > 1 << 16 {
             return Err(damaged("a variable's header is too long"));
@@ -166,11 +167,11 @@ impl Elements<'_> {
         Ok(bytes)
     }
 
-    fn words(&mut self) -> Result<Vec<u32>, String> {
+    fn words(&mut self) -> Result<Vec<u32>> {
         Ok(self.field()?.chunks_exact(4).map(|word| self.decode(word)).collect())
     }
 
-    fn header(&mut self) -> Result<Header, String> {
+    fn header(&mut self) -> Result<Header> {
         let flags = self.words()?.first().copied().unwrap_or_default();
         let class = flags & 0xff;
         let shape = if class == OPAQUE { Vec::new() } else { self.words()? };
@@ -184,8 +185,8 @@ impl Elements<'_> {
         &mut self,
         name: &str,
         skip: bool,
-        visit: impl FnOnce(Header, &mut Elements) -> Result<T, String>,
-    ) -> Result<T, String> {
+        visit: impl FnOnce(Header, &mut Elements) -> Result<T>,
+    ) -> Result<T> {
         let length = self.tag()?.1;
         limits::values(&[length / 8])?;
         let mut part = Read::take(&mut *self.input, length as u64);
@@ -251,7 +252,7 @@ impl Elements<'_> {
         }
     }
 
-    fn array(&mut self, header: &Header) -> Result<Value, String> {
+    fn array(&mut self, header: &Header) -> Result<Value> {
         let shape = header.array()?;
         match header.class {
             CHARACTERS => Value::of_characters(shape[0], &self.text()?),
@@ -260,10 +261,10 @@ impl Elements<'_> {
     }
 
     /// The UTF-16 units of an array of characters, which is stored in units of one byte or of two.
-    fn text(&mut self) -> Result<Vec<u16>, String> {
+    fn text(&mut self) -> Result<Vec<u16>> {
         let (stored, length, _) = self.tag()?;
         if length > limits::TEXT_BYTES {
-            return Err(format!("its text is past the limit of {} bytes", limits::TEXT_BYTES));
+            return Err(bad_input!("its text is past the limit of {} bytes", limits::TEXT_BYTES));
         }
         let mut bytes = vec![0; length];
         self.input.read_exact(&mut bytes).map_err(damaged)?;
@@ -275,7 +276,7 @@ impl Elements<'_> {
     }
 
     /// The values may be stored in a narrower type than the variable's class.
-    fn values(&mut self, shape: &[usize]) -> Result<ArrayD<f64>, String> {
+    fn values(&mut self, shape: &[usize]) -> Result<ArrayD<f64>> {
         let count = limits::values(shape)?;
         let (stored, length, _) = self.tag()?;
         let (kind, width) = match stored {

@@ -27,7 +27,7 @@ use super::load::Load;
 use super::sides::Side;
 use crate::arrays::numbers::{damaged, refuse_pointer};
 use crate::arrays::{npy, npz};
-use crate::error::{Error, Result, refusal};
+use crate::error::{Error, Result, bad_input, refusal};
 pub use arrays::digits;
 use container::Container;
 pub use folder::file_digest;
@@ -41,7 +41,7 @@ pub fn read(path: &Path, load: &Load, labelled: bool) -> Result<Unscaled> {
         _ => match open(path)? {
             Some(mut file) => arrays::read(&mut *file, load, labelled),
             None if table::is_table(path) => pixels::read(path, load),
-            None => Err(UNKNOWN.to_owned()),
+            None => Err(bad_input!("{UNKNOWN}")),
         },
     };
     read.map_err(|cause| refusal(path, cause))

@@ -12,6 +12,7 @@ use crate::data::classes::Label;
 use crate::data::dataset::Unscaled;
 use crate::data::limits;
 use crate::data::load::Load;
+use crate::error::{Result, bad_input};
 
 /// How a missing pixel is written, beside `NaN`.
 const MISSING: [&str; 6] = ["", "na", "n/a", "#n/a", "null", "?"];
@@ -52,25 +53,25 @@ struct Cells {
 }
 
 impl Cells {
-    fn read(path: &Path) -> Result<Self, String> {
+    fn read(path: &Path) -> Result<Self> {
         let (mut cells, mut skipped) = (Self::default(), 0);
         table::each_row(path, |line, row| {
             if cells.lines.is_empty() && !is_image(row) {
                 skipped += 1;
                 cells.header = Some(row.clone());
-                return if skipped > PREAMBLE { Err(NO_ROWS.to_owned()) } else { Ok(()) };
+                return if skipped > PREAMBLE { Err(bad_input!("{NO_ROWS}")) } else { Ok(()) };
             }
-            cells.push(line, row).map_err(|cause| format!("line {line}: {cause}"))
+            cells.push(line, row).map_err(|cause| bad_input!("line {line}: {cause}"))
         })?;
         if cells.lines.is_empty() {
-            return Err(NO_ROWS.to_owned());
+            return Err(bad_input!("{NO_ROWS}"));
         }
         // A title, which has one cell, is no header.
         cells.header.take_if(|header| 2 * header.iter().filter(|cell| !cell.is_empty()).count() < cells.width);
         Ok(cells)
     }
 
-    fn push(&mut self, line: u64, row: &StringRecord) -> Result<(), String> {
+    fn push(&mut self, line: u64, row: &StringRecord) -> Result<()> {
         if self.lines.is_empty() {
             self.width = row.len();
             self.texts = row
@@ -84,7 +85,7 @@ impl Cells {
             return Ok(());
         }
         if row.len() < self.width || row.iter().skip(self.width).any(|cell| !cell.is_empty()) {
-            return Err(format!(
+            return Err(bad_input!(
                 "it has {} cells, and the first image {}; give each image one whole row",
                 row.len(),
                 self.width
@@ -101,8 +102,9 @@ impl Cells {
                 }
                 None => number(cell),
             };
-            let fault =
-                || format!("column {} holds `{cell}`, which is no number; correct it, or remove the row", column + 1);
+            let fault = || {
+                bad_input!("column {} holds `{cell}`, which is no number; correct it, or remove the row", column + 1)
+            };
             self.numbers.push(value.ok_or_else(fault)?);
         }
         Ok(())
@@ -140,14 +142,15 @@ impl Cells {
     }
 
     /// The one of `columns` that holds the labels: by its heading, by its text, or because without it the pixels fit.
-    fn label_column(&self, columns: &[usize], load: &Load) -> Result<Option<usize>, String> {
+    fn label_column(&self, columns: &[usize], load: &Load) -> Result<Option<usize>> {
         let is_headed = |column: &usize| {
             self.heading(*column).is_some_and(|text| table::heads_classes(text, load.labels.as_deref()))
         };
         let found = match (columns.iter().copied().find(is_headed), &load.labels) {
             (None, Some(asked)) => {
                 let numbered = columns.iter().find(|&&column| asked.trim().parse() == Ok(column + 1));
-                let unknown = || format!("no column is headed `{asked}`; give `labels` a heading or a column's number");
+                let unknown =
+                    || bad_input!("no column is headed `{asked}`; give `labels` a heading or a column's number");
                 Some(*numbered.ok_or_else(unknown)?)
             }
             (found, _) => found.or_else(|| columns.iter().copied().find(|&column| self.text(column).is_some())),
@@ -171,9 +174,9 @@ impl Cells {
     }
 
     /// The labels in `column`. `notes` gets the spellings that were taken for others.
-    fn labels(&self, column: usize, notes: &mut Vec<String>) -> Result<Vec<Label>, String> {
+    fn labels(&self, column: usize, notes: &mut Vec<String>) -> Result<Vec<Label>> {
         let fault = |row: usize| {
-            format!("line {}: the label in column {} is missing, or unlike the others", self.lines[row], column + 1)
+            bad_input!("line {}: the label in column {} is missing, or unlike the others", self.lines[row], column + 1)
         };
         let Some(mut names) = self.text(column).cloned() else {
             return self
@@ -191,11 +194,11 @@ impl Cells {
     }
 
     /// Those of `columns` that hold pixels: not a column of remarks. Headings such as `pixel7` give their order.
-    fn pixel_columns(&self, mut columns: Vec<usize>) -> Result<Vec<usize>, String> {
+    fn pixel_columns(&self, mut columns: Vec<usize>) -> Result<Vec<usize>> {
         for (column, texts) in &self.texts {
             if columns.contains(column) && texts.iter().any(|text| !text.is_empty() && number(text).is_some()) {
                 let (line, column, text) = (self.lines[0], column + 1, &texts[0]);
-                return Err(format!("line {line}: column {column} holds `{text}`, which is no number; correct it"));
+                return Err(bad_input!("line {line}: column {column} holds `{text}`, which is no number; correct it"));
             }
             columns.retain(|other| other != column);
         }
@@ -213,7 +216,7 @@ impl Cells {
 
 const NO_ROWS: &str = "found no row of pixels; write a row for each image, with its label and then its pixels";
 
-pub fn read(path: &Path, load: &Load) -> Result<Unscaled, String> {
+pub fn read(path: &Path, load: &Load) -> Result<Unscaled> {
     let cells = Cells::read(path)?;
     let mut columns = cells.used(load);
     let label_column = cells.label_column(&columns, load)?;

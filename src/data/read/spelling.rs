@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use crate::error::{Result, bad_input};
+
 /// Gives names that differ only in letter case, in width or in a final full stop their commonest spelling, and returns a
 /// note on each that changed. A single letter keeps its case.
-pub fn unify(names: &mut [String]) -> Result<Vec<String>, String> {
+pub fn unify(names: &mut [String]) -> Result<Vec<String>> {
     let mut spellings = BTreeMap::<String, Vec<_>>::new();
     for (name, count) in names.iter().counts() {
         spellings.entry(plain(name)).or_default().push((Reverse(count), name.clone()));
@@ -32,7 +34,7 @@ fn plain(name: &str) -> String {
 }
 
 /// `é` may be one character, or `e` and an accent. Names that could differ in only that would look alike in every message.
-fn refuse_split_accents(names: &[&String]) -> Result<(), String> {
+fn refuse_split_accents(names: &[&String]) -> Result<()> {
     let is_accent = |letter: &char| ('\u{300}'..='\u{36f}').contains(letter);
     let outline = |name: &str| {
         let mut outline = Vec::new();
@@ -45,7 +47,7 @@ fn refuse_split_accents(names: &[&String]) -> Result<(), String> {
     let (split, whole): (Vec<&String>, Vec<_>) = names.iter().partition(|name| name.chars().any(|c| is_accent(&c)));
     let whole: BTreeMap<_, _> = whole.into_iter().map(|name| (outline(name), name)).collect();
     match split.iter().find_map(|name| Some((name, whole.get(&outline(name))?))) {
-        Some((split, whole)) => Err(format!(
+        Some((split, whole)) => Err(bad_input!(
             "the classes `{split}` and `{whole}` write their accents in different ways; type the first one again"
         )),
         None => Ok(()),

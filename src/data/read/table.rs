@@ -8,6 +8,7 @@ use csv::{ReaderBuilder, StringRecord};
 
 use crate::arrays::numbers::{damaged, refuse_pointer};
 use crate::data::limits;
+use crate::error::{Result, bad_input};
 
 /// In the order in which they are tried: a file with semicolons may have decimal commas.
 const DELIMITERS: [u8; 5] = [b'\t', b';', b'|', b',', b' '];
@@ -27,10 +28,10 @@ pub fn heads_classes(heading: &str, asked: Option<&str>) -> bool {
 }
 
 /// Gives `visit` each row that is not blank, with its line's number. Cells are trimmed.
-pub fn each_row(path: &Path, mut visit: impl FnMut(u64, &StringRecord) -> Result<(), String>) -> Result<(), String> {
-    let (mut file, mut start) = (File::open(path).map_err(|error| error.to_string())?, Vec::new());
+pub fn each_row(path: &Path, mut visit: impl FnMut(u64, &StringRecord) -> Result<()>) -> Result<()> {
+    let (mut file, mut start) = (File::open(path).map_err(|error| bad_input!("{error}"))?, Vec::new());
     if file.metadata().map_err(damaged)?.len() > limits::TABLE_BYTES {
-        return Err(format!("it is past the limit of {} bytes for a table; use a .npz file", limits::TABLE_BYTES));
+        return Err(bad_input!("it is past the limit of {} bytes for a table; use a .npz file", limits::TABLE_BYTES));
     }
     Read::take(&mut file, 1 << 16).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(damaged)?;
     refuse_pointer(&start)?;
@@ -49,7 +50,7 @@ pub fn each_row(path: &Path, mut visit: impl FnMut(u64, &StringRecord) -> Result
         let (outcome, line) = (reader.read_record(&mut row), reader.position().line());
         match outcome {
             _ if reader.get_ref().limit() == 0 => {
-                return Err(format!(
+                return Err(bad_input!(
                     "line {line} is past the limit of {} bytes, or a quote is not closed",
                     limits::ROW_BYTES
                 ));
@@ -59,9 +60,9 @@ pub fn each_row(path: &Path, mut visit: impl FnMut(u64, &StringRecord) -> Result
             Ok(true) if !row.as_slice().contains('\0') => {
                 visit(row.position().map_or(line, csv::Position::line), &row)?
             }
-            Err(error) if error.is_io_error() => return Err(error.to_string()),
-            _ => return Err("it is not text in UTF-8; save it as \"CSV UTF-8\"".to_owned()),
+            Err(error) if error.is_io_error() => return Err(bad_input!("{error}")),
+            _ => return Err(bad_input!("it is not text in UTF-8; save it as \"CSV UTF-8\"")),
         }
     }
-    Err(format!("it is past the limit of {} rows", 2 * limits::SAMPLES))
+    Err(bad_input!("it is past the limit of {} rows", 2 * limits::SAMPLES))
 }

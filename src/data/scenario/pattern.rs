@@ -9,7 +9,7 @@ use ndarray::{ArrayD, Axis};
 use super::noise::{Corruption, Noise};
 use super::schedule::Schedule;
 use crate::data::dataset::class_sizes;
-use crate::error::{Error, Result, suggest};
+use crate::error::{Error, Result, bad_input, suggest};
 use crate::random::Stream;
 use crate::text::shape_text;
 
@@ -29,30 +29,30 @@ struct Term {
 }
 
 impl FromStr for Term {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self> {
         let mut parts = text.split('-').map(str::trim);
         let (kind, levels) = (parts.next().unwrap_or_default(), parts.collect::<Vec<_>>());
         if kind == NO_NOISE {
-            return Err("`original` takes no levels, and stands alone".into());
+            return Err(bad_input!("`original` takes no levels, and stands alone"));
         }
         let Some(noise) = Noise::ALL.into_iter().find(|noise| noise.name() == kind) else {
             let word = kind.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
             let remedy = suggest(word, Noise::ALL.map(Noise::name).into_iter().chain([NO_NOISE]));
-            return Err(format!("a pattern reads KIND-LEVEL-LEVEL, as in sp-10-30-50; {remedy}"));
+            return Err(bad_input!("a pattern reads KIND-LEVEL-LEVEL, as in sp-10-30-50; {remedy}"));
         };
         if levels.is_empty() {
-            return Err(format!("add a level, as in {kind}-10: {}", noise.accepts(0.0).1));
+            return Err(bad_input!("add a level, as in {kind}-10: {}", noise.accepts(0.0).1));
         }
         let level = |text: &str| {
             let plain = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
             let Some(level) = text.parse().ok().filter(|_| plain) else {
-                return Err(format!("the level `{text}` is no number like 10 or 2.5"));
+                return Err(bad_input!("the level `{text}` is no number like 10 or 2.5"));
             };
             match noise.accepts(level) {
                 (true, _) => Ok(level),
-                (false, meaning) => Err(format!("the level {text} must be {meaning}")),
+                (false, meaning) => Err(bad_input!("the level {text} must be {meaning}")),
             }
         };
         Ok(Self { noise, levels: levels.into_iter().map(level).try_collect()? })
@@ -63,13 +63,13 @@ impl FromStr for Pattern {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let refuse = |cause: String| Error::Input(format!("noise `{text}`: {cause}"));
+        let refuse = |cause: Error| bad_input!("noise `{text}`: {cause}");
         let terms: Vec<Term> = match text.to_lowercase().trim() {
             NO_NOISE => Vec::new(),
             typed => typed.split('+').map(str::parse).try_collect().map_err(refuse)?,
         };
         if !terms.iter().map(|term| term.levels.len()).filter(|&levels| levels > 1).all_equal() {
-            return Err(refuse("give each kind as many levels as the others, or a single one".into()));
+            return Err(refuse(bad_input!("give each kind as many levels as the others, or a single one")));
         }
         Ok(Self(terms, Corruption::default()))
     }
@@ -92,8 +92,8 @@ impl Pattern {
         self.0.iter().map(|term| term.levels.len()).max().unwrap_or(0)
     }
 
-    fn refusal(&self, cause: String) -> Error {
-        Error::Input(format!("noise `{self}` {cause}"))
+    fn refusal(&self, cause: impl fmt::Display) -> Error {
+        bad_input!("noise `{self}` {cause}")
     }
 
     /// Refuses a pattern that does not fit the training set. `image_shape` starts with height and width.

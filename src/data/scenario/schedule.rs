@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::data::dataset::members;
+use crate::error::{Result, bad_input};
 use crate::random::Stream;
 
 /// Written as a number, a list or `"all"`.
@@ -43,13 +44,13 @@ impl TryFrom<Value> for Schedule {
 
 impl Schedule {
     /// Whether a training set with these class sizes has room for so many levels.
-    pub(super) fn check(&self, levels: usize, class_sizes: &[usize]) -> Result<(), String> {
+    pub(super) fn check(&self, levels: usize, class_sizes: &[usize]) -> Result<()> {
         let (needed, held, of) = match self {
             Self::PerClass(count) => {
                 (count.saturating_mul(levels), class_sizes.iter().copied().min().unwrap_or(0), "the smallest class")
             }
             Self::Counts(counts) if counts.len() < levels => {
-                return Err(format!(
+                return Err(bad_input!(
                     "has {levels} levels, but the schedule is {counts:?}; give a count for each level"
                 ));
             }
@@ -60,7 +61,7 @@ impl Schedule {
             Self::All => (levels, class_sizes.iter().sum(), "the dataset"),
         };
         if needed > held {
-            return Err(format!(
+            return Err(bad_input!(
                 "needs {needed} training images to corrupt, but {of} has {held}; use fewer levels, a smaller \
                  [corruption] schedule, or more training images"
             ));

@@ -1,6 +1,6 @@
 //! Two tables compared cell by cell, by name.
 
-use crate::error::{Error, Result};
+use crate::error::{Result, bad_input};
 use crate::report::grid::{Grid, Names, plain};
 use crate::report::stats::{TIE, mean};
 use crate::report::table::{Cell, Column, NO_NOISE, Table, grouped};
@@ -67,9 +67,9 @@ impl Diff {
         for (grid, other) in [(ours, other), (other, ours)] {
             if let Some(column) = grid.remarks.iter().find(|column| other.has_column(column)) {
                 let source = &grid.source;
-                return Err(Error::Input(format!(
+                return Err(bad_input!(
                     "{source}: column `{column}` holds text and no number; write plain numbers, or remove it"
-                )));
+                ));
             }
         }
         let matched = ours.filled().filter_map(|(row, column, value)| {
@@ -93,12 +93,12 @@ impl Diff {
         });
         let cells: Vec<Pair> = matched.collect();
         if cells.is_empty() {
-            return Err(Error::Input(format!(
+            return Err(bad_input!(
                 "no cell has a value under the same row and column name in both tables\n{}\n{}\n\
                  rename the rows or columns, or compare with another table",
                 ours.outline(),
                 other.outline()
-            )));
+            ));
         }
         check_scale(&ours.source, cells.iter().map(|cell| (cell, cell.ours, cell.published)))?;
         check_scale(&other.source, cells.iter().map(|cell| (cell, cell.published, cell.ours)))?;
@@ -138,11 +138,11 @@ fn check_scale<'a>(source: &str, cells: impl Iterator<Item = (&'a Pair, f64, f64
         if let Some((cell, value, _)) = above_one().next()
             && (cell.metric.range.1 <= 1.0 || 2 * far_above > cells.len())
         {
-            return Err(Error::Input(format!(
+            return Err(bad_input!(
                 "{source}: {value} in row `{}`, column `{column}` looks like a percentage, and the tables hold \
                  fractions of 1; divide such values by 100, or write them with a percent sign",
                 cell.row
-            )));
+            ));
         }
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::gaps::Diff;
 use crate::builtin::TABLES;
-use crate::error::{Error, Result, suggest};
+use crate::error::{Error, Result, bad_input, suggest};
 use crate::report::grid::Grid;
 use crate::report::recorded::Results;
 use crate::results::TABLE;
@@ -21,7 +21,7 @@ pub fn compare(ours: &Path, other: Option<&Path>) -> Result<(Vec<Diff>, Vec<Erro
     }
     if let Some(file) = other.filter(|other| !other.is_dir()) {
         let [ours, file] = [ours, file].map(Path::display);
-        return Err(Error::Input(format!("{ours} holds several tables; name one of them to compare with {file}")));
+        return Err(bad_input!("{ours} holds several tables; name one of them to compare with {file}"));
     }
     let (mut diffs, mut skipped) = (Vec::new(), Vec::new());
     for folder in spec_folders(ours)? {
@@ -61,11 +61,11 @@ fn compare_file(path: &Path, other: Option<&Path>) -> Result<Diff> {
         (None, None) => Grid::built_in(&name).or_else(|| Grid::built_in(&folder_name(folder))),
     };
     let other = other.ok_or_else(|| {
-        Error::Input(format!(
+        bad_input!(
             "{}: no published table goes with it; name a second CSV file, or one of `{}`",
             path.display(),
             Vec::from_iter(TABLES.names()).join("`, `")
-        ))
+        )
     })?;
     // The table can be compared without its runs; only the spread is then missing.
     let recorded = manifest.as_ref().and_then(|_| Results::read(folder).ok());
@@ -84,6 +84,6 @@ fn read_other(path: &Path) -> Result<Grid> {
     }
     let name = path.to_string_lossy();
     Grid::built_in(&name).ok_or_else(|| {
-        Error::Input(format!("`{name}` is neither a file nor a published table; {}", suggest(&name, TABLES.names())))
+        bad_input!("`{name}` is neither a file nor a published table; {}", suggest(&name, TABLES.names()))
     })
 }

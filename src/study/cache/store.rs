@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::key::Key;
 use crate::atomic;
-use crate::error::{Error, Result};
+use crate::error::{Result, bad_input};
 
 pub struct Cache {
     folder: PathBuf,
@@ -62,9 +62,9 @@ impl Cache {
             return Ok(());
         }
         atomic::write(&self.path(key), &[&checksum(key, content), content].concat()).map_err(|error| {
-            Error::Input(format!(
+            bad_input!(
                 "cannot write to the cache: {error}; free some space or pass `--cache DIR`, and run again to resume"
-            ))
+            )
         })
     }
 

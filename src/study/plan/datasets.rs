@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::data::{Dataset, Outline, Source, Store};
-use crate::error::{Error, Result};
+use crate::error::{Result, bad_input};
 use crate::spec::Data;
 use crate::study::cache::{Cache, Key};
 use crate::study::run::guard::timed;
@@ -65,7 +65,7 @@ impl<'a> Datasets<'a> {
         // Files that a card pins have just been checked against it.
         let pinned = data.source.card().is_some_and(|card| card.sha256.is_some());
         if !pinned && data.source.checksum(self.store)? != checksum {
-            return Err(Error::Input(format!("the files of `{}` changed during the run; run again", data.name)));
+            return Err(bad_input!("the files of `{}` changed during the run; run again", data.name));
         }
         cache.put(outline_key(checksum), &dataset.outline())?;
         cache.put(Key::dataset(checksum), &seconds)?;

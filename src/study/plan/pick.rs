@@ -1,7 +1,7 @@
 //! Choosing some of a spec's runs by their names.
 
 use crate::data::Pattern;
-use crate::error::{Error, Result, suggest};
+use crate::error::{Error, Result, bad_input, suggest};
 use crate::spec::{Data, ModelSpec, Noise, Spec, Task};
 
 /// The values picked on each axis. An empty list picks them all.
@@ -71,10 +71,10 @@ impl Picks {
             known.sort_by(|left, right| natord::compare(left, right));
             known.dedup();
             match picked.iter().find(|typed| !known.iter().any(|name| same(typed, name))) {
-                Some(typed) => Err(Error::Input(format!(
+                Some(typed) => Err(bad_input!(
                     "--{flag} {typed}: the spec has no such {flag}; {}\nto run it all the same, change the spec: `--set {key}={typed}`",
                     suggest(typed, known)
-                ))),
+                )),
                 None => Ok(()),
             }
         };
@@ -88,7 +88,7 @@ impl Picks {
                 spec.models.iter().any(|model| same(label, &model.name)) || spec.noise_names().contains(&label.as_str())
             };
             if self.noise.iter().chain(&self.model).any(|typed| same(typed, label)) && !specs.iter().any(is_a_name) {
-                return Err(Error::Input(format!("`{label}` is how the table prints `{name}`; pick `{name}`")));
+                return Err(bad_input!("`{label}` is how the table prints `{name}`; pick `{name}`"));
             }
         }
         let seeds: Vec<String> = self.seed.iter().map(u64::to_string).collect();

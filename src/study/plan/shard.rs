@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Plan;
+use crate::error::{Error, Result, bad_input};
 
 /// The `index`-th of `count` shares of a study, counted from 1.
 #[derive(Clone, Copy)]
@@ -12,14 +13,14 @@ pub struct Shard {
 }
 
 impl std::str::FromStr for Shard {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self> {
         let number = |text: &str| text.trim().parse::<usize>().ok();
         let numbers = text.split_once('/').and_then(|(index, count)| number(index).zip(number(count)));
         match numbers {
             Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
-            _ => Err("write I/N with I from 1 to N, as in `--shard 1/4`".into()),
+            _ => Err(bad_input!("write I/N with I from 1 to N, as in `--shard 1/4`")),
         }
     }
 }

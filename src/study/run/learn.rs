@@ -63,7 +63,7 @@ impl<'a> Learned<'a> {
         let source = match recipe.method {
             Method::BuiltIn(_) => restore(bytes)?,
             Method::Outside(_) => {
-                let mut arrays = npz::from_bytes(bytes).map_err(Error::Failed)?;
+                let mut arrays = npz::from_bytes(bytes)?;
                 let (train, test) = (take_matrix(&mut arrays, "train")?, take_matrix(&mut arrays, "test")?);
                 Source::Given(task, Output { train, test })
             }
@@ -164,7 +164,8 @@ fn is_worth_keeping(bytes: usize, values: usize, seconds: f64) -> bool {
 }
 
 fn restore(bytes: &[u8]) -> Result<Source> {
-    Ok(Source::Model(npz::from_bytes(bytes).and_then(Model::restore).map_err(Error::Failed)?.into()))
+    let model = npz::from_bytes(bytes).and_then(Model::restore).map_err(|cause| Error::Failed(cause.to_string()))?;
+    Ok(Source::Model(model.into()))
 }
 
 fn run_outside(

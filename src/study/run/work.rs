@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Mutex, OnceLock};
 
 use super::job::Job;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 use crate::study::cache::{Cache, Key};
 use crate::study::event::{Event, Progress, Workload};
 use crate::study::plan::datasets::Datasets;
@@ -89,12 +89,12 @@ impl<'a> Work<'a> {
         let useful = wanted.min(self.jobs.len());
         match (1..=useful).take_while(|threads| self.memory(*threads) <= memory).last() {
             Some(threads) => Ok(if threads == useful { wanted } else { threads }),
-            None => Err(Error::Input(format!(
+            None => Err(bad_input!(
                 "{largest} needs about {:.2} GB of memory, and {:.2} GB are free; \
                  train on fewer images (`[split]`) or smaller ones (`[load] size`), or allow more with `--memory GB`",
                 self.memory(1) as f64 / 1e9,
                 memory as f64 / 1e9,
-            ))),
+            )),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The largest array that is accepted. Each limit is checked on a header, before the data is read.
 
+use crate::error::{Result, bad_input};
 use crate::text::shape_text;
 
 /// Numbers in one array or one prepared dataset: 2 GiB at eight bytes each.
@@ -10,11 +11,11 @@ pub const STRINGS: usize = 1_000_000;
 pub const AXES: usize = 32;
 
 /// The number of values in an array of this shape, unless it is past the limit.
-pub fn values(shape: &[usize]) -> Result<usize, String> {
+pub fn values(shape: &[usize]) -> Result<usize> {
     // An empty axis must not hide absurd lengths of the others.
     let bound = shape.iter().fold(1usize, |count, &length| count.saturating_mul(length.max(1)));
     if bound > VALUES {
-        return Err(format!(
+        return Err(bad_input!(
             "an array of {} is past the limit of {VALUES} values (2 GiB unpacked); use fewer or smaller images",
             shape_text(shape)
         ));

@@ -11,7 +11,7 @@ use regex_lite::Regex;
 
 use super::limits;
 use super::numbers::{Encoding, Kind, damaged, refuse_pointer, row_major};
-use crate::error::{Error, Result, refusal};
+use crate::error::{Error, Result, bad_input, refusal};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -61,21 +61,21 @@ pub fn write<T: Element>(out: &mut dyn Write, array: ArrayViewD<T>) -> io::Resul
         .try_for_each(|part| out.write_all(part))
 }
 
-pub fn from_reader(input: &mut dyn Read) -> Result<ArrayD<f64>, String> {
+pub fn from_reader(input: &mut dyn Read) -> Result<ArrayD<f64>> {
     let header = Header::read(input)?;
     match header.characters {
         None => header.encoding.read(input, &header.shape, header.column_major),
-        Some(_) => Err("it holds text, not numbers; save array.astype(float)".to_owned()),
+        Some(_) => Err(bad_input!("it holds text, not numbers; save array.astype(float)")),
     }
 }
 
 /// The strings of a vector, or `None` if it holds numbers.
-pub fn strings(input: &mut dyn Read) -> Result<Option<Vec<String>>, String> {
+pub fn strings(input: &mut dyn Read) -> Result<Option<Vec<String>>> {
     let header = Header::read(input)?;
     let Some(characters) = header.characters else { return Ok(None) };
     let count = limits::values(&header.shape)?;
     if count > limits::STRINGS {
-        return Err(format!("{count} strings are past the limit of {}; use a subset", limits::STRINGS));
+        return Err(bad_input!("{count} strings are past the limit of {}; use a subset", limits::STRINGS));
     }
     let codes = header.encoding.read(input, &[count, characters], false)?;
     let character = |&code: &f64| char::from_u32(code as u32).filter(|&character| character != '\0');
@@ -92,13 +92,13 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn read(input: &mut dyn Read) -> Result<Self, String> {
+    pub fn read(input: &mut dyn Read) -> Result<Self> {
         let mut start = [0; 8];
         if input.read_exact(&mut start).is_err() || !start.starts_with(MAGIC) {
             let mut text = start.to_vec();
             let _ = input.take(24).read_to_end(&mut text);
             refuse_pointer(&text)?;
-            return Err("this is not a .npy file; write one with numpy.save".to_owned());
+            return Err(bad_input!("this is not a .npy file; write one with numpy.save"));
         }
         let mut length = [0; 4];
         input.read_exact(&mut length[..if start[6] == 1 { 2 } else { 4 }]).map_err(damaged)?;
@@ -125,7 +125,7 @@ impl Header {
 }
 
 /// The encoding that a descriptor such as `<f8` or `<U12` names, and for text the characters of a string.
-fn element(descriptor: &str) -> Result<(Encoding, Option<usize>), String> {
+fn element(descriptor: &str) -> Result<(Encoding, Option<usize>)> {
     let (code, size) = descriptor.trim_start_matches(['<', '>', '|', '=']).split_at_checked(1).unwrap_or_default();
     let (kind, width, characters) = match (code, size.parse()) {
         ("u" | "b", Ok(width @ (1 | 2 | 4 | 8))) => (Kind::Unsigned, width, None),
@@ -135,9 +135,9 @@ fn element(descriptor: &str) -> Result<(Encoding, Option<usize>), String> {
         ("S", Ok(characters)) => (Kind::Unsigned, 1, Some(characters)),
         ("O", _) => {
             let remedy = "join images of one size with numpy.stack, and save labels as y.astype(str)";
-            return Err(format!("it holds Python objects, not numbers; {remedy}"));
+            return Err(bad_input!("it holds Python objects, not numbers; {remedy}"));
         }
-        _ => return Err(format!("the type {descriptor:?} cannot be read; save array.astype(float)")),
+        _ => return Err(bad_input!("the type {descriptor:?} cannot be read; save array.astype(float)")),
     };
     Ok((Encoding { kind, width, big_endian: descriptor.starts_with('>') }, characters))
 }

@@ -11,7 +11,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::numbers::{Variable, damaged, row_major};
 use super::{limits, npy};
-use crate::error::{Error, Result, refusal};
+use crate::error::{Error, Result, bad_input, refusal};
 
 pub const MAGIC: &[u8] = b"PK";
 
@@ -22,20 +22,20 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, ArrayD<f64>>> {
 }
 
 /// As [`read`], for a file in memory.
-pub fn from_bytes(bytes: &[u8]) -> Result<BTreeMap<String, ArrayD<f64>>, String> {
+pub fn from_bytes(bytes: &[u8]) -> Result<BTreeMap<String, ArrayD<f64>>> {
     Reader::new(Cursor::new(bytes))?.all()
 }
 
 pub struct Reader<R = File>(ZipArchive<BufReader<R>>);
 
 impl<R: Read + Seek> Reader<R> {
-    pub fn new(file: R) -> Result<Self, String> {
+    pub fn new(file: R) -> Result<Self> {
         ZipArchive::new(BufReader::new(file))
             .map(Self)
-            .map_err(|error| format!("this is not a .npz file, or it is truncated ({error}); copy or save it again"))
+            .map_err(|error| bad_input!("this is not a .npz file, or it is truncated ({error}); copy or save it again"))
     }
 
-    fn all(mut self) -> Result<BTreeMap<String, ArrayD<f64>>, String> {
+    fn all(mut self) -> Result<BTreeMap<String, ArrayD<f64>>> {
         let variables = self.variables()?;
         let mut total = 0;
         for shape in variables.iter().filter_map(|variable| variable.shape.as_ref().ok()) {
@@ -44,7 +44,7 @@ impl<R: Read + Seek> Reader<R> {
         variables.into_iter().map(|Variable { name, .. }| Ok((name.clone(), row_major(self.read(&name)?)))).collect()
     }
 
-    pub fn variables(&mut self) -> Result<Vec<Variable>, String> {
+    pub fn variables(&mut self) -> Result<Vec<Variable>> {
         let mut variables = Vec::new();
         for index in 0..self.0.len() {
             let mut entry = self.0.by_index(index).map_err(damaged)?;
@@ -53,23 +53,25 @@ impl<R: Read + Seek> Reader<R> {
             }
         }
         if variables.is_empty() {
-            return Err("this archive holds no NumPy arrays; if it holds images, unpack it and give the folder".into());
+            return Err(bad_input!(
+                "this archive holds no NumPy arrays; if it holds images, unpack it and give the folder"
+            ));
         }
         Ok(variables)
     }
 
-    pub fn read(&mut self, name: &str) -> Result<ArrayD<f64>, String> {
+    pub fn read(&mut self, name: &str) -> Result<ArrayD<f64>> {
         self.parse(name, npy::from_reader)
     }
 
     /// The strings of a vector, or `None` if it holds numbers.
-    pub fn strings(&mut self, name: &str) -> Result<Option<Vec<String>>, String> {
+    pub fn strings(&mut self, name: &str) -> Result<Option<Vec<String>>> {
         self.parse(name, npy::strings)
     }
 
-    fn parse<T>(&mut self, name: &str, parser: fn(&mut dyn Read) -> Result<T, String>) -> Result<T, String> {
+    fn parse<T>(&mut self, name: &str, parser: fn(&mut dyn Read) -> Result<T>) -> Result<T> {
         let mut entry = self.0.by_name(&format!("{name}.npy")).map_err(damaged)?;
-        parser(&mut entry).map_err(|cause| format!("`{name}`: {cause}"))
+        parser(&mut entry).map_err(|cause| bad_input!("`{name}`: {cause}"))
     }
 }
 

@@ -5,13 +5,14 @@ use std::io::Read;
 use ndarray::{ArrayD, IxDyn, ShapeBuilder};
 
 use super::limits;
+use crate::error::{Error, Result, bad_input};
 
 /// A named array in a file, as its header describes it.
 #[derive(Debug)]
 pub struct Variable {
     pub name: String,
     /// Its shape, or why it cannot be read and how to convert it.
-    pub shape: Result<Vec<usize>, String>,
+    pub shape: Result<Vec<usize>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,7 +65,7 @@ impl Encoding {
 
     /// Reads an array and leaves it in the file's memory order. Memory grows with the bytes that
     /// arrive, not with what a header promises.
-    pub fn read(self, input: &mut dyn Read, shape: &[usize], column_major: bool) -> Result<ArrayD<f64>, String> {
+    pub fn read(self, input: &mut dyn Read, shape: &[usize], column_major: bool) -> Result<ArrayD<f64>> {
         const BLOCK: usize = 1 << 13;
         let count = limits::values(shape)?;
         let mut values = Vec::new();
@@ -92,17 +93,18 @@ fn half(bits: u64) -> f64 {
     if bits >> 15 == 1 { -magnitude } else { magnitude }
 }
 
-/// The message for a file that breaks its format.
-pub fn damaged(detail: impl std::fmt::Display) -> String {
-    format!("the file is truncated or damaged ({detail}); copy or save it again")
+/// The refusal of a file that breaks its format.
+pub fn damaged(detail: impl std::fmt::Display) -> Error {
+    bad_input!("the file is truncated or damaged ({detail}); copy or save it again")
 }
 
 /// Refuses a file that starts as the stand-in which Git LFS leaves for one that it has not downloaded.
-pub fn refuse_pointer(start: &[u8]) -> Result<(), String> {
+pub fn refuse_pointer(start: &[u8]) -> Result<()> {
     if start.starts_with(b"version https://git-lfs") {
-        return Err("this is a Git LFS pointer, not the file itself; run `git lfs install` and `git lfs pull` in its \
+        return Err(bad_input!(
+            "this is a Git LFS pointer, not the file itself; run `git lfs install` and `git lfs pull` in its \
                     repository, or download the raw file from the repository's page"
-            .to_owned());
+        ));
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::kind::Arrays;
 use crate::arrays::npz;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 use crate::settings::Settings;
 use crate::solve::stop::Ending;
 use crate::tensor::precision::Precision;
@@ -102,7 +102,7 @@ fn write_rounded(writer: &mut npz::Writer, codes: &ArrayD<f64>, may_be_short: bo
 }
 
 /// Checks a file's arrays, and leaves those of the model.
-pub fn unpack(arrays: &mut Arrays) -> Result<Metadata, String> {
+pub fn unpack(arrays: &mut Arrays) -> Result<Metadata> {
     let metadata = take_metadata(arrays)?;
     if let (Some(scale), Some(core)) = (arrays.remove(CORE_SCALE), arrays.get_mut(CORE)) {
         if core.shape().get(1..) != Some(scale.shape()) {
@@ -120,18 +120,19 @@ pub fn read_start(path: &Path) -> Result<Arrays> {
     arrays.retain(|name, _| name == CORE || name.starts_with("factor_"));
     if !arrays.contains_key("factor_0") {
         let path = path.display();
-        return Err(Error::Input(format!("{path}: a start needs the arrays `factor_0`, `factor_1`, … and `core`")));
+        return Err(bad_input!("{path}: a start needs the arrays `factor_0`, `factor_1`, … and `core`"));
     }
     Ok(arrays)
 }
 
-pub fn damaged(cause: impl std::fmt::Display) -> String {
-    format!("the model file is damaged ({cause}); restore it from a copy, or fit it again")
+pub fn damaged(cause: impl std::fmt::Display) -> Error {
+    bad_input!("the model file is damaged ({cause}); restore it from a copy, or fit it again")
 }
 
-fn take_metadata(arrays: &mut Arrays) -> Result<Metadata, String> {
-    let stored =
-        arrays.remove(METADATA).ok_or("this is no model file, as it has no `metadata`; `ntd fit` writes one")?;
+fn take_metadata(arrays: &mut Arrays) -> Result<Metadata> {
+    let stored = arrays
+        .remove(METADATA)
+        .ok_or_else(|| bad_input!("this is no model file, as it has no `metadata`; `ntd fit` writes one"))?;
     let bytes: Vec<u8> = stored.iter().map(|&byte| byte as u8).collect();
     let unreadable = |error| damaged(format!("`{METADATA}`: {error}"));
     let json: Value = serde_json::from_slice(&bytes).map_err(unreadable)?;
@@ -139,25 +140,25 @@ fn take_metadata(arrays: &mut Arrays) -> Result<Metadata, String> {
     match json["format"].as_u64() {
         Some(1..=FORMAT) => serde_json::from_value(json).map_err(unreadable),
         Some(newer) if newer > FORMAT => {
-            Err(format!("the model has the newer format {newer}, and this version reads up to {FORMAT}; update ntd"))
+            Err(bad_input!("the model has the newer format {newer}, and this version reads up to {FORMAT}; update ntd"))
         }
         _ => Err(damaged(format!("`{METADATA}` gives no format version"))),
     }
 }
 
-fn check_arrays(arrays: &Arrays, sample_shape: &[usize]) -> Result<(), String> {
+fn check_arrays(arrays: &Arrays, sample_shape: &[usize]) -> Result<()> {
     let values = sample_shape.iter().try_fold(1usize, |count, &length| count.checked_mul(length));
     if sample_shape.is_empty() || matches!(values, None | Some(0)) {
-        return Err(format!("no sample has the shape ({})", shape_text(sample_shape)));
+        return Err(bad_input!("no sample has the shape ({})", shape_text(sample_shape)));
     }
     if arrays.get(CORE).is_none_or(|core| core.ndim() < 2 || core.is_empty()) || !arrays.contains_key(OBJECTIVE) {
-        return Err(format!("it needs `{CORE}`, with a code for each sample, and `{OBJECTIVE}`"));
+        return Err(bad_input!("it needs `{CORE}`, with a code for each sample, and `{OBJECTIVE}`"));
     }
     if arrays[OBJECTIVE].ndim() != 1 {
-        return Err(format!("`{OBJECTIVE}` is no vector"));
+        return Err(bad_input!("`{OBJECTIVE}` is no vector"));
     }
     match arrays.iter().find(|(_, array)| array.iter().any(|value| !value.is_finite())) {
-        Some((name, _)) => Err(format!("`{name}` holds a value that is not finite")),
+        Some((name, _)) => Err(bad_input!("`{name}` holds a value that is not finite")),
         None => Ok(()),
     }
 }

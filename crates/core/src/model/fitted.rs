@@ -11,7 +11,7 @@ use super::kind::{Ability, Arrays, Encoded, Encoding, Fitted, Kind, Summary};
 use super::kinds;
 use super::samples::{check_holes, check_samples, require_finite};
 use crate::arrays::npz;
-use crate::error::{Error, Result, refusal};
+use crate::error::{Error, Result, bad_input, refusal};
 use crate::settings::Settings;
 use crate::solve::stop::Ending;
 use crate::tensor::dense::rows;
@@ -84,11 +84,11 @@ impl Model {
 
     /// The model whose file holds `arrays`, or the cause why there is none.
     #[doc(hidden)]
-    pub fn restore(mut arrays: Arrays) -> Result<Self, String> {
+    pub fn restore(mut arrays: Arrays) -> Result<Self> {
         let metadata = file::unpack(&mut arrays)?;
         let build = |settings: &Settings| {
             kinds::build_with_common(&metadata.kind, settings).map_err(|error| {
-                format!("{error}\nit was written by {}: use that version, or fit it again", metadata.program)
+                bad_input!("{error}\nit was written by {}: use that version, or fit it again", metadata.program)
             })
         };
         let mut settings = build(&metadata.settings)?.0.unstated();

@@ -128,7 +128,7 @@ fn a_file_whose_core_has_another_shape_is_refused() {
         let mut arrays =
             npz::from_bytes(&Model::fit(&quick(kind), &samples).unwrap().to_bytes(Keeping::Exact)).unwrap();
         arrays.insert("core".into(), Array3::ones((30, 9, 1)).into_dyn());
-        let refusal = Model::restore(arrays).unwrap_err();
+        let refusal = Model::restore(arrays).unwrap_err().to_string();
         assert!(refusal.contains("`core` holds codes of shape 9x1"), "{kind}: {refusal}");
     }
 }
