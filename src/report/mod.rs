@@ -16,6 +16,7 @@ mod sample;
 mod scores;
 mod stats;
 mod table;
+mod terms;
 
 use std::path::{Path, PathBuf};
 

@@ -11,6 +11,7 @@ pub use super::group::grouped;
 use super::sample::Term;
 use super::stats::{TIE, as_printed, decimals_for, deviation, mean};
 pub use crate::data::NO_NOISE;
+use crate::report::terms;
 use crate::results::Run;
 use crate::results::answers::Answers;
 use crate::score::Metric;
@@ -214,7 +215,9 @@ impl Table {
                 Rows::Noise => ([dataset, Some(noise)], [Some(named(&run.model)), None]),
                 Rows::Model => ([None, Some(named(&run.model))], [dataset, noises_vary.then_some(noise)]),
             };
-            let title = metric.heading.map_or_else(|| spec.proper_name(&run.classifier), |_| metric.title());
+            let title = metric
+                .heading
+                .map_or_else(|| spec.proper_name(&run.classifier), |_| terms::metric_title(metric).to_owned());
             let first = (measure(run, metric).to_owned(), title);
             let (parts, titles) = std::iter::once(first).chain(rest.into_iter().flatten()).unzip();
             let (row, row_title): (Vec<_>, Vec<_>) = row.into_iter().flatten().unzip();
@@ -303,7 +306,7 @@ impl Table {
 
     /// What the numbers are, such as "accuracy".
     pub fn quantity(&self) -> String {
-        listed(self.metrics.iter().map(|metric| metric.quantity).unique())
+        listed(self.metrics.iter().map(|metric| terms::quantity(metric)).unique())
     }
 
     /// What its marks mean, to follow the caption.

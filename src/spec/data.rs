@@ -112,7 +112,7 @@ fn read_one(root: &Node, folder: &Path, task: Task, noise: &[Noise], name: &str,
         Task::Cluster if written == (Split { copies: written.copies, ..Split::default() }) => {
             Split { order: Some(Order::All), ..written }
         }
-        _ => written.over(&source.split()),
+        Task::Classify | Task::Reconstruct | Task::Cluster => written.over(&source.split()),
     };
     let lists = if own_split.file.is_some() { table.clone() } else { root.get("split") };
     let source = match &split.file {

@@ -19,7 +19,6 @@ pub mod qualifiers;
 mod rank;
 mod recipe;
 mod resolved;
-pub mod terms;
 #[cfg(test)]
 mod tests;
 mod variant;
@@ -35,7 +34,7 @@ pub use model::{Candidate, ModelSpec};
 use node::{KEYS, Node};
 pub use outline::{Layout, Outline, Rows};
 pub use output::{Extras, Published};
-pub use recipe::{Mask, Method, RankFrom, Recipe};
+pub use recipe::{Mask, Method, RankFrom, Recipe, Treatment};
 
 use crate::builtin::SPECS;
 use crate::error::{Error, Result, suggest};

@@ -116,7 +116,7 @@ pub fn read_models(root: &Node, folder: &Path, task: Task) -> Result<Vec<ModelSp
         let remedy = match task {
             Task::Reconstruct => "; remove it, or set `task = \"classify\"`",
             Task::Cluster if model.is_tuned() => ", and so cannot be tuned without labels; sweep the setting instead",
-            _ => continue,
+            Task::Classify | Task::Cluster => continue,
         };
         return Err(root.document.error(&model.place, format!("`{}` cannot reconstruct images{remedy}", model.family)));
     }

@@ -12,8 +12,7 @@ use super::document::place;
 use super::model::ModelSpec;
 use super::node::Node;
 use super::outline::{Layout, Rows};
-use super::terms;
-use crate::builtin::TABLES;
+use crate::builtin::{CARDS, TABLES};
 use crate::data::Pattern;
 use crate::error::{Result, suggest};
 use crate::score::Task;
@@ -124,7 +123,9 @@ fn may_be_cut(entry: &Node, key: &str, is_pattern: bool) -> bool {
 fn read_names(node: &Node, known: &[&String]) -> Result<BTreeMap<String, String>> {
     let read = |key: &String| {
         let is_defined = ["model", "classifier", "data"].iter().any(|table| node.document.has(&place(&[table, key])));
-        let is_built_in = terms::built_in(key).is_some() || key.parse::<Pattern>().is_ok();
+        let kinds = crate::model::kinds::names().chain(crate::outside::KINDS).chain(crate::score::classify::kinds());
+        let is_built_in =
+            kinds.chain(["kmeans"]).chain(CARDS.names()).any(|name| name == key) || key.parse::<Pattern>().is_ok();
         if !is_defined && !is_built_in && !known.iter().any(|name| name.to_lowercase() == *key) {
             return Err(node.get(key).error(format!("nothing in the spec is called `{key}`; {}", suggest(key, known))));
         }

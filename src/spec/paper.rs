@@ -45,7 +45,7 @@ impl Spec {
             let (key, patterns) = match claim.test {
                 Test::Monotone | Test::Settles | Test::SameTime => ("objective", &self.extras.objective),
                 Test::Separates => ("embedding", &self.extras.embedding),
-                _ => return None,
+                Test::Ahead | Test::Within | Test::Wins | Test::Better | Test::SameObjective => return None,
             };
             let is_kept = self.data.iter().flat_map(|data| &data.noise).any(|noise| patterns.has(noise));
             let (id, name) = (&claim.id, &self.name);

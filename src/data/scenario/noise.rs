@@ -92,6 +92,11 @@ impl Noise {
         stream: &mut Stream,
     ) {
         let (share, Corruption { fill, salt, clip }) = (level / 100.0, *corruption);
+        // A draw below the share replaces the pixel, by a value that may depend on that draw.
+        let replace = |pixel, draw: f64, value: &dyn Fn(f64) -> f64| match draw < share {
+            true => (value(draw), true),
+            false => (pixel, false),
+        };
         if self == Self::Block {
             let side = level as usize;
             for axis in [Axis(0), Axis(1)] {
@@ -106,14 +111,12 @@ impl Noise {
                 Self::Laplace => (*pixel + quantise(share * laplace(stream.uniform())), false),
                 Self::Poisson => (poisson(*pixel * level, stream.uniform()) / level, false),
                 Self::Block => (fill, true),
-                _ => match stream.uniform() {
-                    draw if draw >= share => (*pixel, false),
-                    _ if self == Self::Missing => (fill, true),
-                    _ if self == Self::Masked => (f64::NAN, true),
-                    draw if self == Self::Impulse => (draw / share, true),
-                    draw if draw >= share * (1.0 - salt) => (1.0, true),
-                    _ => (0.0, true),
-                },
+                Self::Missing => replace(*pixel, stream.uniform(), &|_| fill),
+                Self::Masked => replace(*pixel, stream.uniform(), &|_| f64::NAN),
+                Self::Impulse => replace(*pixel, stream.uniform(), &|draw| draw / share),
+                Self::SaltAndPepper => {
+                    replace(*pixel, stream.uniform(), &|draw| f64::from(draw >= share * (1.0 - salt)))
+                }
             };
             // The clean value may itself lie above white.
             *pixel = noisy.clamp(0.0, if clip { pixel.max(1.0) } else { f64::INFINITY });

@@ -17,6 +17,7 @@ use super::recorded::Results;
 use super::scores::{Scores, Side};
 use super::table::grouped;
 use crate::error::Result;
+use crate::report::terms;
 use crate::score::Metric;
 use crate::spec::claim::{Claim, Filter, Paper, Test};
 use crate::text::listed;
@@ -111,7 +112,7 @@ fn answer(question: &Question, paper: &Paper) -> Result<Judged> {
             Test::Monotone | Test::Settles => Some("objective"),
             Test::SameTime => Some("time"),
             Test::Separates => Some("embedding"),
-            _ => None,
+            Test::Ahead | Test::Within | Test::Wins | Test::Better | Test::SameObjective => None,
         },
         ours,
         published,
@@ -143,7 +144,12 @@ fn best_model(spec: &Results) -> Option<(Claim, Paper)> {
     let most = if metric.higher_is_better { "highest" } else { "lowest" };
     let claim = Claim {
         id: format!("{}{}", crate::spec::qualifiers::BEST_IN, spec.name),
-        text: format!("In {}, {} has the {most} {} on average", spec.name, spec.proper_name(best), metric.title()),
+        text: format!(
+            "In {}, {} has the {most} {} on average",
+            spec.name,
+            spec.proper_name(best),
+            terms::metric_title(metric)
+        ),
         model: vec![best.to_owned()],
         against: models.iter().filter(|model| *model != best).cloned().collect(),
         metric: vec![metric.name.to_owned()],

@@ -55,7 +55,7 @@ pub fn verdicts(claims: &[Judged]) -> String {
         let verdict = match claim.ours.verdict {
             Verdict::Holds if claim.doubts.is_empty() => verdict.green(),
             Verdict::Fails => verdict.red(),
-            _ => verdict.yellow(),
+            Verdict::Holds | Verdict::Unclear | Verdict::Stated | Verdict::NotRun => verdict.yellow(),
         };
         let doubts = if claim.doubts.is_empty() { String::new() } else { format!(" [{}]", claim.doubts.join("; ")) };
         vec![verdict.to_string(), format!("{}{doubts}", claim.statement)]

@@ -53,11 +53,11 @@ impl Axis {
         let positions = values.filter(|value| self.shows(*value)).map(|value| self.position(value));
         let (low, high) =
             positions.map(|at| (at, at)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0.0, 1.0));
-        let margin = match self.scale {
-            Scale::Categories(ref names) => return Self { extent: -0.5..names.len() as f64 - 0.5, ..self.clone() },
-            _ if high - low > 1e-4 * high.abs().max(1e-30) => 0.04 * (high - low),
-            _ => 0.05 * high.abs().max(0.1),
-        };
+        if let Scale::Categories(names) = &self.scale {
+            return Self { extent: -0.5..names.len() as f64 - 0.5, ..self.clone() };
+        }
+        let is_wide = high - low > 1e-4 * high.abs().max(1e-30);
+        let margin = if is_wide { 0.04 * (high - low) } else { 0.05 * high.abs().max(0.1) };
         Self { extent: low - margin..high + margin, ..self.clone() }
     }
 
@@ -86,7 +86,9 @@ impl Axis {
             Scale::Categories(names) => {
                 names.iter().enumerate().map(|(index, name)| (index as f64, name.clone())).collect()
             }
-            _ => self.round_values().into_iter().map(|value| (value, name(value))).collect(),
+            Scale::Linear | Scale::Logarithmic => {
+                self.round_values().into_iter().map(|value| (value, name(value))).collect()
+            }
         }
     }
 

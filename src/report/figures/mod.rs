@@ -12,6 +12,7 @@ mod pdf;
 mod scores;
 mod svg;
 mod sweep;
+mod theorems;
 mod theory;
 
 pub use figure::{ENDINGS, Figure};

@@ -8,6 +8,7 @@ use crate::csv_text;
 use crate::report::claims::{Judged, Verdicts};
 use crate::report::recorded::Results;
 use crate::report::stats::Estimate;
+use crate::report::terms;
 
 const LEFT: f64 = 16.0;
 const RIGHT: f64 = WIDTH - 16.0;
@@ -48,7 +49,12 @@ fn of_ranking(spec: &Results) -> Option<Figure> {
         spec.name
     );
     let caption = captioned(&caption, [spec]);
-    forest(&spec.name, &format!("advantage in {}", ranking.metric.title()), &caption, rows.take(MOST_ROWS).collect())
+    forest(
+        &spec.name,
+        &format!("advantage in {}", terms::metric_title(ranking.metric)),
+        &caption,
+        rows.take(MOST_ROWS).collect(),
+    )
 }
 
 /// `text` in lines that fit between the edges.

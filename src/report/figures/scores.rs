@@ -8,6 +8,7 @@ use super::figure::Figure;
 use crate::error::Result;
 use crate::report::recorded::Results;
 use crate::report::table::{Cell, NO_NOISE, grouped};
+use crate::report::terms;
 
 /// One series a model, each in the colour that it has throughout the spec.
 fn by_model(spec: &Results, cells: &[&Cell], style: Style, point: impl Fn(&Cell) -> Option<Point>) -> Vec<Series> {
@@ -24,10 +25,11 @@ pub fn against_published(spec: &Results) -> Result<Option<Figure>> {
         let label = format!("{} {} {}", cell.dataset, spec.label(&cell.noise), cell.measure);
         Some(Point { x: cell.published?, y: cell.mean?, spread: None, label })
     };
-    let charts = grouped(spec.table.planned(), |cell| cell.metric.quantity).into_iter().map(|(quantity, cells)| {
-        let [x, y] = ["published", "our"].map(|whose| Axis::linear(&format!("{whose} {quantity}")));
-        Chart { diagonal: true, ..Chart::new(spec.name.clone(), x, y, by_model(spec, &cells, Style::Dots, point)) }
-    });
+    let charts =
+        grouped(spec.table.planned(), |cell| terms::quantity(cell.metric)).into_iter().map(|(quantity, cells)| {
+            let [x, y] = ["published", "our"].map(|whose| Axis::linear(&format!("{whose} {quantity}")));
+            Chart { diagonal: true, ..Chart::new(spec.name.clone(), x, y, by_model(spec, &cells, Style::Dots, point)) }
+        });
     let caption = "Ours against published, one point a cell. On the line they agree.";
     Ok(Figure::of_charts(caption, "spec,model,published,ours,cell", charts.collect()))
 }
@@ -69,7 +71,7 @@ pub fn against_noise(spec: &Results) -> Result<Option<Figure>> {
                     Some(Point { x, y: cell.mean?, spread: cell.spread(), ..Point::default() })
                 };
                 let x = Axis::of_categories(set.iter().map(|noise| spec.label(noise).to_owned()).collect());
-                let y = Axis::linear(cells[0].metric.quantity);
+                let y = Axis::linear(terms::quantity(cells[0].metric));
                 charts.push(Chart::new(format!("{title}, {measure}"), x, y, by_model(spec, &cells, style, point)));
             }
         }

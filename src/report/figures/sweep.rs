@@ -10,6 +10,7 @@ use crate::csv_text;
 use crate::error::Result;
 use crate::report::recorded::Results;
 use crate::report::table::{Cell, OPTIMISTIC, grouped};
+use crate::report::terms;
 
 /// The colours of the worst and of the best score. Between them the lightness falls steadily.
 const PALE: Colour = 0xf3f8fc;
@@ -90,7 +91,7 @@ fn curves(spec: &Results, title: String, key: &str, swept: &[Swept]) -> Chart {
         let points = swept.iter().map(point).sorted_by(|left, right| left.x.total_cmp(&right.x)).collect();
         Series { points, ..Series::new(spec.label(noise), Style::Line, []) }
     });
-    Chart::new(title, x, Axis::linear(swept[0].1.metric.quantity), series.collect())
+    Chart::new(title, x, Axis::linear(terms::quantity(swept[0].1.metric)), series.collect())
 }
 
 fn blend(share: f64) -> Colour {

@@ -1,12 +1,12 @@
 //! Figures of what theory says of the kinds of model that were run, and measurements beside it.
 
-use super::figure::Figure;
 use itertools::Itertools;
 
 use super::axis::Axis;
 use super::chart::{Chart, Series, Style};
+use super::figure::Figure;
+use super::theorems::{self, Theory};
 use crate::error::Result;
-use crate::model::theory::{self, Plot, Theory};
 use crate::report::recorded::Results;
 use crate::report::stats::mean;
 use crate::report::table::grouped;
@@ -14,20 +14,14 @@ use crate::results::Run;
 use crate::score::task::{TEST_ERROR, TRAIN_ERROR};
 
 fn theory_of(spec: &Results, run: &Run) -> Option<&'static Theory> {
-    theory::of(spec.manifest.spec.kind(&run.model))
+    theorems::of(spec.manifest.spec.kind(&run.model))
 }
 
 /// The figures that come from formulas alone, with their names.
 pub fn formulas(specs: &[Results]) -> Vec<(String, Figure)> {
     let theories = specs.iter().flat_map(|spec| spec.runs.iter().filter_map(|run| theory_of(spec, run)));
-    let draw = |Plot { name, caption, header, x, panels, curves }: Plot| {
-        let axis =
-            |(name, logarithmic): (&str, bool)| if logarithmic { Axis::logarithmic(name) } else { Axis::linear(name) };
-        let series = || curves.iter().map(|(name, points)| Series::new(name, Style::Line, points.clone())).collect();
-        let charts = panels.into_iter().map(|(title, y)| Chart::new(title, axis(x), axis(y), series()));
-        Some((name.to_owned(), Figure::of_charts(caption, header, charts.collect())?))
-    };
-    theories.unique_by(|theory| theory.kind).flat_map(|theory| theory.plots).filter_map(|plot| draw(plot())).collect()
+    let plots = theories.unique_by(|theory| theory.kind).flat_map(|theory| theory.plots);
+    plots.filter_map(|(name, draw)| Some((name.to_string(), draw()?))).collect()
 }
 
 /// The mean of `y` at each `x`, in order of `x`.
@@ -91,7 +85,7 @@ pub fn approximation(spec: &Results) -> Result<Option<Figure>> {
     let runs = spec.runs.iter().filter(|run| run.is_done());
     let groups = grouped(runs, |run| (&run.dataset, &run.noise, spec.manifest.spec.kind(&run.model)));
     let charts = groups.into_iter().filter_map(|((dataset, noise, kind), runs)| {
-        let Theory { absolute, rate: (theorem, rate), .. } = *theory::of(kind)?;
+        let Theory { absolute, rate: (theorem, rate), .. } = *theorems::of(kind)?;
         let error = |absolute_error: Option<f64>, squared| if absolute { absolute_error } else { squared };
         let quantity = if absolute { "mean ℓ1 error of an image" } else { "relative squared error" };
         let test = curve(&runs, rank, |run| error(run.test_l1_error, run.score(&TEST_ERROR)));

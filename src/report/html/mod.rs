@@ -11,9 +11,9 @@ use super::claims::{Finding, Judged, Verdict, Verdicts};
 use super::figures::{Figure, Gallery};
 use super::recorded::Results;
 use super::table::grouped;
+use super::terms::Term;
 use crate::error::Result;
 use crate::spec::claim::Paper;
-use crate::spec::terms::Term;
 use crate::text::{counted, listed};
 
 #[derive(askama::Template)]

@@ -11,6 +11,7 @@ use crate::report::ranking::{Pair, Ranking, Standing, p_text};
 use crate::report::recorded::Results;
 use crate::report::stats::{decimals_for, mean};
 use crate::report::table::{Cell, NO_NOISE, grouped};
+use crate::report::terms;
 use crate::results::details::{Details, Stage, Timing};
 use crate::results::runs::Converged;
 use crate::results::{Run, Status};
@@ -84,7 +85,7 @@ impl<'a> Section<'a> {
             "and is clearly ahead of the rest".into()
         };
         let optimistic = if best.optimistic { " As the best of a sweep, its score is optimistic." } else { "" };
-        let (model, metric) = (self.spec.proper_name(&best.model), ranking.metric.title());
+        let (model, metric) = (self.spec.proper_name(&best.model), terms::metric_title(ranking.metric));
         Some(format!("{model} has the best mean {metric}, {}, {lead}.{optimistic}", self.score(best)))
     }
 

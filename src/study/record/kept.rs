@@ -83,7 +83,7 @@ pub fn repeat(spec: &Spec, folder: &Path) -> Repeat {
     };
     let published = match &spec.published {
         Some(Published::File(path, _)) => Some(way(folder, path)),
-        _ => None,
+        Some(Published::BuiltIn(_)) | None => None,
     };
     let file = format!("{}.toml", spec.name);
     let edits = edits(spec);

@@ -121,7 +121,7 @@ impl<'a> Learned<'a> {
     pub fn noise_model(&self) -> Option<&Model> {
         match &self.source {
             Source::Model(model) if !model.outlier_law().is_empty() => Some(model),
-            _ => None,
+            Source::Model(_) | Source::Given(..) => None,
         }
     }
 

@@ -115,3 +115,16 @@ fn encoded_alone_a_training_image_and_its_copy_among_the_test_images_are_rebuilt
         assert_eq!(gap < 1e-9, row["model"] == "l2", "{row:?}");
     }
 }
+
+#[test]
+fn each_task_measures_every_metric_that_it_lists() {
+    let study = Study::new();
+    for task in robust_ntd_core::score::Task::ALL {
+        study.write("study.toml", format!("task = {}\ndataset = 'digits'\nmodels = 'raw'", serde_json::json!(task)));
+        study.run("out", "");
+        let rows = study.rows("out/study/runs.csv");
+        for metric in task.metrics() {
+            assert_ne!(rows[0][metric.name], "", "measure `{}` in src/study/run/measure.rs", metric.name);
+        }
+    }
+}

@@ -18,8 +18,6 @@ mod samples;
 pub mod source;
 #[cfg(test)]
 mod tests;
-#[cfg(feature = "study")]
-pub mod theory;
 mod traits;
 pub mod tucker;
 

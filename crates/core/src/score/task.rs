@@ -18,8 +18,6 @@ pub struct Metric {
     pub name: &'static str,
     /// What its columns in a table start with; `None` where that is the classifier.
     pub heading: Option<&'static str>,
-    /// What captions and axes call it.
-    pub quantity: &'static str,
     pub higher_is_better: bool,
     /// The least and the most that it can be.
     pub range: (f64, f64),
@@ -27,46 +25,37 @@ pub struct Metric {
     pub shown: bool,
 }
 
-pub const ACCURACY: Metric = Metric {
-    name: "accuracy",
-    heading: None,
-    quantity: "accuracy",
-    higher_is_better: true,
-    range: (0.0, 1.0),
-    shown: true,
-};
+pub const ACCURACY: Metric =
+    Metric { name: "accuracy", heading: None, higher_is_better: true, range: (0.0, 1.0), shown: true };
 pub const TRAIN_ERROR: Metric = Metric {
     name: "train_error",
     heading: Some("train"),
-    quantity: "relative squared error",
     higher_is_better: false,
     range: (0.0, f64::INFINITY),
     shown: true,
 };
 pub const TEST_ERROR: Metric = Metric { name: "test_error", heading: Some("test"), ..TRAIN_ERROR };
-pub const TRAIN_RRE: Metric =
-    Metric { name: "train_rre", heading: Some("train_rre"), quantity: "relative error", shown: false, ..TRAIN_ERROR };
+pub const TRAIN_RRE: Metric = Metric { name: "train_rre", heading: Some("train_rre"), shown: false, ..TRAIN_ERROR };
 pub const TEST_RRE: Metric = Metric { name: "test_rre", heading: Some("test_rre"), ..TRAIN_RRE };
 pub const TRAIN_PSNR: Metric = Metric {
     name: "train_psnr",
     heading: Some("train_psnr"),
-    quantity: "PSNR in dB",
     higher_is_better: true,
     range: (f64::NEG_INFINITY, f64::INFINITY),
     shown: false,
 };
 pub const TEST_PSNR: Metric = Metric { name: "test_psnr", heading: Some("test_psnr"), ..TRAIN_PSNR };
 pub const TRAIN_SSIM: Metric =
-    Metric { name: "train_ssim", heading: Some("train_ssim"), quantity: "SSIM", range: (-1.0, 1.0), ..TRAIN_PSNR };
+    Metric { name: "train_ssim", heading: Some("train_ssim"), range: (-1.0, 1.0), ..TRAIN_PSNR };
 pub const TEST_SSIM: Metric = Metric { name: "test_ssim", heading: Some("test_ssim"), ..TRAIN_SSIM };
 /// The share of images whose cluster is matched to their class.
 const MATCHED: Metric = Metric { heading: Some("accuracy"), ..ACCURACY };
-pub const NMI: Metric = Metric { name: "nmi", heading: Some("nmi"), quantity: "NMI", ..ACCURACY };
-pub const PURITY: Metric = Metric { name: "purity", heading: Some("purity"), quantity: "purity", ..ACCURACY };
-pub const ARI: Metric = Metric { name: "ari", heading: Some("ari"), quantity: "ARI", range: (-1.0, 1.0), ..ACCURACY };
+pub const NMI: Metric = Metric { name: "nmi", heading: Some("nmi"), ..ACCURACY };
+pub const PURITY: Metric = Metric { name: "purity", heading: Some("purity"), ..ACCURACY };
+pub const ARI: Metric = Metric { name: "ari", heading: Some("ari"), range: (-1.0, 1.0), ..ACCURACY };
 
 impl Task {
-    const ALL: &[Self] = &[Self::Classify, Self::Reconstruct, Self::Cluster];
+    pub const ALL: &[Self] = &[Self::Classify, Self::Reconstruct, Self::Cluster];
 
     /// In the order of a table's columns.
     pub fn metrics(self) -> &'static [Metric] {
@@ -100,15 +89,6 @@ impl Metric {
     /// Whether it is measured on the training images, in a task that has test images too.
     pub fn is_of_training(&self) -> bool {
         self.name.starts_with("train_")
-    }
-
-    /// Its quantity, and the images that it is measured on where a task has both.
-    pub fn title(&self) -> String {
-        match self.name.split_once('_') {
-            Some(("train", _)) => format!("training {}", self.quantity),
-            Some(("test", _)) => format!("test {}", self.quantity),
-            _ => self.quantity.to_owned(),
-        }
     }
 
     /// Whether it is one of a pair that is measured on the test images.

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 
-use super::outline::Outline;
-use super::recipe::Treatment;
 use crate::model::Estimator;
+use crate::score::Metric;
 use crate::settings::{self, Settings};
+use crate::spec::{Outline, Treatment};
 use crate::text::listed;
 
 /// By the kind of thing and its name: the proper name, and the meaning.
@@ -25,11 +25,21 @@ pub struct Term {
 }
 
 /// The proper name of a built-in model, classifier or dataset.
-pub fn built_in(name: &str) -> Option<&'static str> {
+fn built_in(name: &str) -> Option<&'static str> {
     ["model", "classifier", "data"]
         .iter()
         .find_map(|group| GLOSSARY[*group].get(name))
         .map(|[proper, _]| proper.as_str())
+}
+
+/// What captions and axes call the values of `metric`.
+pub fn quantity(metric: &Metric) -> &'static str {
+    &GLOSSARY["metric"][metric.name][1]
+}
+
+/// Its quantity, and the images that it is measured on where a task has both.
+pub fn metric_title(metric: &Metric) -> &'static str {
+    &GLOSSARY["metric"][metric.name][0]
 }
 
 impl Outline {
@@ -100,4 +110,26 @@ fn noise_meaning(pattern: &str) -> Option<String> {
         Some(format!("{proper}: {}{apart}", meaning.replace("LEVEL", &listed(levels.split('-')))))
     };
     Some(pattern.split('+').map(part).collect::<Option<Vec<_>>>()?.join("; then "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::builtin::CARDS;
+    use crate::data::Noise;
+
+    #[test]
+    fn the_glossary_has_every_built_in_name() {
+        let groups = [
+            ("model", crate::model::kinds::names().chain(crate::outside::KINDS).collect_vec()),
+            ("classifier", crate::score::classify::kinds().collect()),
+            ("data", CARDS.names().collect()),
+            ("noise", Noise::ALL.map(Noise::name).into()),
+            ("metric", Metric::all().map(|metric| metric.name).collect()),
+        ];
+        for (group, mut names) in groups {
+            names.retain(|name| !GLOSSARY[group].contains_key(*name));
+            assert!(names.is_empty(), "add {names:?} to [{group}] in src/report/terms.toml");
+        }
+    }
 }
