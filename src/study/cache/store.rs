@@ -1,7 +1,6 @@
 //! A folder of entries by key, which several processes may share. An entry is its SHA-256, then
 //! its bytes; one that is damaged counts as absent.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::{Serialize, de::DeserializeOwned};
@@ -14,27 +13,21 @@ use crate::error::{Result, bad_input};
 pub struct Cache {
     folder: PathBuf,
     pub instruction_set: &'static str,
-    /// Locked in shared mode, to show others that partial files here may still be in use: version 0.1.0 knows no other lock.
-    /// Without it, nothing is written.
-    presence: Option<File>,
+    is_writable: bool,
 }
 
 impl Cache {
-    /// Opens or creates the cache, and clears what killed runs left if nobody else is using it.
+    /// Opens or creates the cache, and clears what killed runs left.
     pub fn open(folder: &Path) -> Result<Self> {
-        let presence = atomic::lock_file(folder)?;
-        if presence.try_lock().is_ok() {
-            atomic::remove_partial_files(folder);
-            let _ = presence.unlock();
-        }
-        // Where a network file system has no locks, nobody gets the exclusive one either.
-        let _ = presence.lock_shared();
-        Ok(Self { presence: Some(presence), ..Self::read_only(folder) })
+        // The file marks the folder as a cache, and shows that it can be written.
+        atomic::lock_file(folder)?;
+        atomic::remove_partial_files(folder);
+        Ok(Self { is_writable: true, ..Self::read_only(folder) })
     }
 
     /// A cache that drops whatever is put into it.
     pub fn read_only(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), instruction_set: instruction_set(), presence: None }
+        Self { folder: folder.to_owned(), instruction_set: instruction_set(), is_writable: false }
     }
 
     /// The last digits of results depend on the vector instructions, so each kind of processor has entries of its own.
@@ -44,7 +37,7 @@ impl Cache {
 
     /// An entry that cannot be removed stays.
     pub fn remove(&self, key: Key) {
-        if self.presence.is_some() {
+        if self.is_writable {
             let _ = std::fs::remove_file(self.path(key));
         }
     }
@@ -58,7 +51,7 @@ impl Cache {
     }
 
     pub fn write(&self, key: Key, content: &[u8]) -> Result<()> {
-        if self.presence.is_none() {
+        if !self.is_writable {
             return Ok(());
         }
         atomic::write(&self.path(key), &[&checksum(key, content), content].concat()).map_err(|error| {
@@ -118,21 +111,5 @@ mod tests {
             std::fs::write(&path, changed).unwrap();
             assert_eq!(cache.read(key), None);
         }
-    }
-
-    #[test]
-    fn partial_files_are_cleared_only_when_nobody_else_has_the_cache_open() {
-        let folder = tempfile::tempdir().unwrap();
-        let partial = folder.path().join(format!("{}x", atomic::PARTIAL_PREFIX));
-        let first = Cache::open(folder.path()).unwrap();
-        std::fs::write(&partial, "half").unwrap();
-        let second = Cache::open(folder.path()).unwrap();
-        assert!(partial.exists());
-        // Unlocked by hand: a process that another test is just starting may hold copies of the handles.
-        for cache in [first, second] {
-            cache.presence.unwrap().unlock().unwrap();
-        }
-        Cache::open(folder.path()).unwrap();
-        assert!(!partial.exists());
     }
 }

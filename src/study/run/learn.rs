@@ -17,8 +17,6 @@ use crate::score::Task;
 use crate::solve::stop::Ending;
 use crate::spec::{Method, RankFrom, Recipe};
 
-/// An outside method's output is cached if it is at most so many numbers. More would fill the disk.
-const MAX_STORED_FEATURES: usize = 1 << 21;
 /// The distances between features for which the default grid has a useful γ.
 const USUAL_DISTANCES: Range<f64> = 0.01..50.0;
 
@@ -151,16 +149,13 @@ fn fit_model(estimator: &Estimator, preparation: &Preparation, scenario: &Scenar
     // A fresh model takes the same way as a cached one, so that both give the same digits.
     let bytes = model.to_bytes(Keeping::Compact);
     drop(model);
-    let (source, is_kept) = (restore(&bytes)?, is_worth_keeping(bytes.len(), scenario.train.len(), seconds));
+    let (source, is_kept) = (restore(&bytes)?, is_worth_keeping(bytes.len(), seconds));
     Ok((source, Fresh { summary, bytes: is_kept.then_some(bytes) }))
 }
 
-/// A model of so many `bytes` is not if it is large, larger than its training `values` in single precision, and quick
-/// to fit again. Its scores are kept all the same.
-fn is_worth_keeping(bytes: usize, values: usize, seconds: f64) -> bool {
-    const LARGE: usize = 1_000_000;
-    const BYTES_A_SECOND: f64 = 2e6;
-    bytes <= LARGE.max(values * size_of::<f32>()) || bytes as f64 <= BYTES_A_SECOND * seconds
+/// Whether the cache keeps a fit of so many `bytes` that took so many `seconds`. Its scores are kept either way.
+fn is_worth_keeping(bytes: usize, seconds: f64) -> bool {
+    bytes as f64 <= f64::max(1e6, 2e6 * seconds)
 }
 
 fn restore(bytes: &[u8]) -> Result<Source> {
@@ -178,7 +173,10 @@ fn run_outside(
     let (train, test) = (preparation.apply(&scenario.train), preparation.apply(&test));
     // Clustering is scored against the labels of the very images that are fitted.
     let labels = if task == Task::Classify { &scenario.train_labels[..] } else { &[] };
-    let output = outside.run(train.view(), labels, test.view(), scenario.seed, task == Task::Reconstruct)?;
+    let mut seconds = 0.0;
+    let output = timed(&mut seconds, || {
+        outside.run(train.view(), labels, test.view(), scenario.seed, task == Task::Reconstruct)
+    })?;
 
     let mut summary = Summary::default();
     if task != Task::Reconstruct {
@@ -189,7 +187,7 @@ fn run_outside(
         summary.warnings.push(format!("its features lie about {distance:.0e} apart, which suits neither the grid of `svm` nor `mlp`; for those, scale them to about 1"));
     }
     // There is no model to keep, so its output stands in for it.
-    let bytes = (output.train.len() + output.test.len() <= MAX_STORED_FEATURES).then(|| {
+    let bytes = is_worth_keeping((output.train.len() + output.test.len()) * size_of::<f64>(), seconds).then(|| {
         let mut writer = npz::Writer::default();
         writer.array("train", output.train.view().into_dyn());
         writer.array("test", output.test.view().into_dyn());
@@ -212,9 +210,8 @@ mod tests {
 
     #[test]
     fn only_a_model_that_is_both_bulky_and_quick_is_left_out_of_the_cache() {
-        assert!(!is_worth_keeping(5_000_000, 500_000, 1.0));
-        assert!(is_worth_keeping(5_000_000, 500_000, 3.0));
-        assert!(is_worth_keeping(5_000_000, 2_000_000, 0.0));
-        assert!(is_worth_keeping(900_000, 100, 0.0));
+        assert!(!is_worth_keeping(5_000_000, 1.0));
+        assert!(is_worth_keeping(5_000_000, 3.0));
+        assert!(is_worth_keeping(900_000, 0.0));
     }
 }
