@@ -232,16 +232,9 @@ impl Grid {
 
 /// The records that are not empty, with their fields trimmed.
 fn records(text: &str, separator: u8) -> Vec<Record> {
-    let reader =
-        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let line_ends: Vec<usize> =
-        text.match_indices(if text.contains('\n') { '\n' } else { '\r' }).map(|(at, _)| at).collect();
-    let records = reader.into_records().flatten().map(|record| {
-        // The reader's position is that of the end of the record before.
-        let after = record.position().map_or(0, |position| position.byte() as usize);
-        let start = after + text.as_bytes()[after..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-        let fields = record.iter().map(|field| csv_text::as_typed(field.trim().trim_matches('"')).to_owned()).collect();
-        Record { line: line_ends.partition_point(|end| *end < start) + 1, fields }
+    let records = csv_text::rows(text.as_bytes(), separator, u64::MAX).flatten().map(|(line, row)| Record {
+        line,
+        fields: row.iter().map(|field| csv_text::as_typed(field.trim_matches('"')).to_owned()).collect(),
     });
     records.filter(|record| record.filled() > 0).collect()
 }

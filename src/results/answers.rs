@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::csv_text;
-use crate::error::{Result, damaged};
+use crate::error::{Result};
 
 pub const FILE: &str = "answers.csv";
 /// An image has these two bits, and the first image has the highest two of a byte.
@@ -130,17 +130,11 @@ impl TryFrom<Stored> for Answers {
 /// The rows in `folder`, each with its run's `inputs`, and each of which may be damaged on its own.
 pub fn read(folder: &Path) -> Vec<Result<(String, Arc<Answers>)>> {
     let path = folder.join(FILE);
-    let (header, records) = match path.exists().then(|| csv_text::read(&path)) {
-        None => return Vec::new(),
-        Some(Err(error)) => return vec![Err(damaged(&path, error))],
-        Some(Ok(file)) => file,
+    let row = |header: &csv::StringRecord, record: &csv::StringRecord| {
+        let Subject { inputs } = record.deserialize(Some(header))?;
+        Ok((inputs.to_owned(), Arc::new(record.deserialize(Some(header))?)))
     };
-    let row = |record: csv::Result<csv::StringRecord>| -> csv::Result<_> {
-        let record = record?;
-        let Subject { inputs } = record.deserialize(Some(&header))?;
-        Ok((inputs.to_owned(), Arc::new(record.deserialize(Some(&header))?)))
-    };
-    records.into_iter().map(|record| row(record).map_err(|error| damaged(&path, error))).collect()
+    if path.exists() { csv_text::read(&path, row).unwrap_or_else(|error| vec![Err(error)]) } else { Vec::new() }
 }
 
 /// The file of these runs' `inputs` and answers; `None` if there are none.

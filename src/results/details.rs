@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::csv_text;
-use crate::error::{Result, damaged};
+use crate::error::{Result};
 
 pub trait Detail: Serialize + DeserializeOwned {
     const FILE: &str;
@@ -21,20 +21,15 @@ pub type Details<T> = Vec<(<T as Detail>::Subject, Vec<T>)>;
 /// Nothing if the file was not recorded.
 pub fn read<T: Detail>(folder: &Path) -> Result<Details<T>> {
     let (path, mut details) = (folder.join(T::FILE), Details::<T>::new());
-    let mut read = || -> csv::Result<()> {
-        let (header, records) = csv_text::read(&path)?;
-        for record in records {
-            let record = record?;
-            let (subject, row) = (record.deserialize(Some(&header))?, record.deserialize(Some(&header))?);
-            match details.last_mut() {
-                Some((last, rows)) if *last == subject => rows.push(row),
-                _ => details.push((subject, vec![row])),
-            }
+    if !path.exists() {
+        return Ok(details);
+    }
+    for row in csv_text::read(&path, |header, row| Ok((row.deserialize(Some(header))?, row.deserialize(Some(header))?)))? {
+        let (subject, row) = row?;
+        match details.last_mut() {
+            Some((last, rows)) if *last == subject => rows.push(row),
+            _ => details.push((subject, vec![row])),
         }
-        Ok(())
-    };
-    if path.exists() {
-        read().map_err(|error| damaged(&path, error))?;
     }
     Ok(details)
 }

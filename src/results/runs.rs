@@ -9,16 +9,15 @@ use serde::{Deserialize, Serialize};
 
 use super::answers::Answers;
 use crate::csv_text;
-use crate::error::{Result, damaged};
+use crate::error::{Result};
 use crate::score::Metric;
 
 pub const FILE: &str = "runs.csv";
-/// The columns of format 1, which stay first. Further fields of [`Run`] follow them, and then further metrics.
-const FIRST_COLUMNS: &str = "dataset,noise,model,classifier,seed,accuracy,rank,iterations,objective,status,\
-    train_error,test_error,tuned,on_edge,updates,fallbacks,train_samples,pixels,train_l1_error,test_l1_error,radius,\
-    message,inputs";
-/// The columns that came with format 3 follow all of those.
-const LAST_COLUMNS: &str = "rank_estimated,test_samples,corrupted_samples,preparation,copies,unscored";
+/// The order of the columns. A field of [`Run`] or a metric that is not named here comes last.
+const COLUMNS: &str = "dataset,noise,model,classifier,seed,accuracy,rank,iterations,objective,status,train_error,\
+    test_error,tuned,on_edge,updates,fallbacks,train_samples,pixels,train_l1_error,test_l1_error,radius,message,inputs,\
+    converged,encoding_converged,train_rre,test_rre,train_psnr,test_psnr,train_ssim,test_ssim,nmi,purity,ari,\
+    rank_estimated,test_samples,corrupted_samples,preparation,copies,unscored";
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -108,21 +107,18 @@ fn metric_columns() -> Vec<&'static str> {
 
 /// The runs in `folder`, each of which may be damaged on its own.
 pub fn read(folder: &Path) -> Result<Vec<Result<Run>>> {
-    let (path, metrics) = (folder.join(FILE), metric_columns());
-    let (header, records) = csv_text::read(&path).map_err(|error| damaged(&path, error))?;
-    let run = |record: csv::Result<csv::StringRecord>| {
-        let record = record.map_err(|error| damaged(&path, error))?;
-        let mut run: Run = record.deserialize(Some(&header)).map_err(|error| damaged(&path, error))?;
-        for (column, field) in header.iter().zip(&record).filter(|(_, field)| !field.is_empty()) {
+    let metrics = metric_columns();
+    csv_text::read(&folder.join(FILE), |header, record| {
+        let mut run: Run = record.deserialize(Some(header))?;
+        for (column, field) in header.iter().zip(record).filter(|(_, field)| !field.is_empty()) {
             if let Some(name) = metrics.iter().find(|name| **name == column) {
                 let line = record.position().map_or(0, csv::Position::line);
-                let refuse = |_| damaged(&path, format!("line: {line}: `{field}` in column `{name}` is no number"));
+                let refuse = |_| std::io::Error::other(format!("line: {line}: `{field}` in column `{name}` is no number"));
                 run.scores.insert(name, field.parse().map_err(refuse)?);
             }
         }
         Ok(run)
-    };
-    Ok(records.into_iter().map(run).collect())
+    })
 }
 
 /// Gives each of `runs` that is done its `answers`, which go by its inputs.
@@ -139,10 +135,7 @@ pub fn to_csv(runs: &[&Run]) -> String {
     for (row, run) in rows.iter_mut().zip(runs) {
         row.extend(metrics.iter().map(|name| run.scores.get(name).map_or(String::new(), |score| format!("{score:?}"))));
     }
-    let place = |index: &usize| {
-        let among = |columns: &str| columns.split(',').position(|name| name == header[*index]);
-        (among(LAST_COLUMNS), among(FIRST_COLUMNS).unwrap_or(usize::MAX))
-    };
+    let place = |index: &usize| COLUMNS.split(',').position(|name| name == header[*index]).unwrap_or(usize::MAX);
     let order = (0..header.len()).sorted_by_key(place).collect_vec();
     let ordered = |fields: &Vec<String>| order.iter().map(|index| fields[*index].clone()).collect_vec();
     csv_text::table(ordered(&header), rows.iter().map(ordered))

@@ -67,14 +67,14 @@ impl Index {
 /// One image's row.
 struct Entry {
     image: usize,
-    line: u64,
+    line: usize,
     class: String,
     side: Option<Side>,
 }
 
 /// The entries of one file and a note on them, or `None` if it names no image.
 fn entries(path: &Path, index: &Index, images: usize, heading: Option<&str>) -> Result<Option<(Vec<Entry>, String)>> {
-    let (mut header, mut rows, mut others, mut bytes) = (None, Vec::<(u64, StringRecord)>::new(), 0, 0);
+    let (mut header, mut rows, mut others, mut bytes) = (None, Vec::<(usize, StringRecord)>::new(), 0, 0);
     table::each_row(path, |line, row| {
         match row.iter().take(COLUMNS).any(|cell| index.find(cell).is_some()) {
             true => {
@@ -138,7 +138,7 @@ fn entries(path: &Path, index: &Index, images: usize, heading: Option<&str>) -> 
             ));
         }
     };
-    let entry = |(line, row): &(u64, StringRecord)| {
+    let entry = |(line, row): &(usize, StringRecord)| {
         let side = side_column.and_then(|column| Side::named(&row[column]));
         let class = row.get(classes).unwrap_or_default().split_whitespace().join(" ");
         Some(Entry { image: index.find(row.get(names)?)?, line: *line, class, side })

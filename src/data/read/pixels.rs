@@ -44,7 +44,7 @@ fn is_image(row: &StringRecord) -> bool {
 struct Cells {
     header: Option<StringRecord>,
     /// Each image's line.
-    lines: Vec<u64>,
+    lines: Vec<usize>,
     /// Row by row, with NaN for text.
     numbers: Vec<f64>,
     width: usize,
@@ -71,7 +71,7 @@ impl Cells {
         Ok(cells)
     }
 
-    fn push(&mut self, line: u64, row: &StringRecord) -> Result<()> {
+    fn push(&mut self, line: usize, row: &StringRecord) -> Result<()> {
         if self.lines.is_empty() {
             self.width = row.len();
             self.texts = row

@@ -1,12 +1,11 @@
 //! The rows of a CSV file, as spreadsheets and scripts write them.
 
-use std::fs::File;
-use std::io::{Read, Seek};
 use std::path::Path;
 
-use csv::{ReaderBuilder, StringRecord};
+use csv::StringRecord;
 
-use crate::arrays::numbers::{damaged, refuse_pointer};
+use crate::arrays::numbers::refuse_pointer;
+use crate::csv_text;
 use crate::data::limits;
 use crate::error::{Result, bad_input};
 
@@ -28,41 +27,18 @@ pub fn heads_classes(heading: &str, asked: Option<&str>) -> bool {
 }
 
 /// Gives `visit` each row that is not blank, with its line's number. Cells are trimmed.
-pub fn each_row(path: &Path, mut visit: impl FnMut(u64, &StringRecord) -> Result<()>) -> Result<()> {
-    let (mut file, mut start) = (File::open(path).map_err(|error| bad_input!("{error}"))?, Vec::new());
-    if file.metadata().map_err(damaged)?.len() > limits::TABLE_BYTES {
+pub fn each_row(path: &Path, mut visit: impl FnMut(usize, &StringRecord) -> Result<()>) -> Result<()> {
+    if path.metadata().is_ok_and(|file| file.len() > limits::TABLE_BYTES) {
         return Err(bad_input!("it is past the limit of {} bytes for a table; use a .npz file", limits::TABLE_BYTES));
     }
-    Read::take(&mut file, 1 << 16).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(damaged)?;
-    refuse_pointer(&start)?;
-    let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).trim(csv::Trim::All);
+    let text = std::fs::read(path).map_err(|error| bad_input!("{error}"))?;
+    refuse_pointer(&text)?;
     let splits_most = |delimiter: &u8| {
-        let rows = builder.delimiter(*delimiter).from_reader(&start[..]).into_byte_records().flatten().take(50);
-        let (split, whole): (Vec<_>, Vec<_>) =
-            rows.filter(|row| !row.as_slice().is_empty()).partition(|row| row.len() > 1);
+        let rows = csv_text::rows(&text[..text.len().min(1 << 16)], *delimiter, u64::MAX).flatten().take(50);
+        let (split, whole): (Vec<_>, Vec<_>) = rows.partition(|(_, row)| row.len() > 1);
         split.len() > whole.len()
     };
-    let delimiter = DELIMITERS.into_iter().find(splits_most).unwrap_or(b',');
-    let (mut reader, mut row) = (builder.delimiter(delimiter).from_reader(file.take(0)), StringRecord::new());
-    for _ in 0..2 * limits::SAMPLES {
-        reader.get_mut().set_limit(limits::ROW_BYTES);
-        let (outcome, line) = (reader.read_record(&mut row), reader.position().line());
-        match outcome {
-            _ if reader.get_ref().limit() == 0 => {
-                return Err(bad_input!(
-                    "line {line} is past the limit of {} bytes, or a quote is not closed",
-                    limits::ROW_BYTES
-                ));
-            }
-            Ok(false) => return Ok(()),
-            Ok(true) if row.as_slice().is_empty() => {}
-            Ok(true) if !row.as_slice().contains('\0') => {
-                visit(row.position().map_or(line, csv::Position::line), &row)?
-            }
-            Err(error) if error.is_io_error() => return Err(bad_input!("{error}")),
-            _ => return Err(bad_input!("it is not text in UTF-8; save it as \"CSV UTF-8\"")),
-        }
-    }
-    Err(bad_input!("it is past the limit of {} rows", 2 * limits::SAMPLES))
+    let mut rows = csv_text::rows(&text, DELIMITERS.into_iter().find(splits_most).unwrap_or(b','), limits::ROW_BYTES);
+    rows.by_ref().take(2 * limits::SAMPLES).try_for_each(|row| row.and_then(|(line, row)| visit(line, &row)))?;
+    rows.next().map_or(Ok(()), |_| Err(bad_input!("it is past the limit of {} rows", 2 * limits::SAMPLES)))
 }
