@@ -130,6 +130,6 @@ mod tests {
         assert_eq!(class(r"^\d+_([a-z]+)").unwrap(), ["left"]);
         assert_eq!(class("([^/]+)/[^/]+$").unwrap(), ["cat"]);
         assert!(class("^(dog)").unwrap_err().to_string().contains("no class in `train/cat/7_left.png`"));
-        assert!(of_paths(&["train/cat/7.png"], None).unwrap_err().contains("a folder within a folder"));
+        assert!(of_paths(&["train/cat/7.png"], None).unwrap_err().to_string().contains("a folder within a folder"));
     }
 }

@@ -174,10 +174,10 @@ impl Dataset {
     }
 
     /// Refuses a divisor that left values above 1, which the noise takes for white, and images on another scale altogether.
-    pub(super) fn check_range(&self, load: &Load) -> crate::Result<()> {
+    pub(super) fn check_range(&self, load: &Load) -> Result<()> {
         let is_blinding = |image: ndarray::ArrayViewD<f64>| image.iter().any(|value| *value > BRIGHTEST);
         if let Some(image) = self.images.outer_iter().position(is_blinding).filter(|_| load.finds_white()) {
-            return Err(crate::bad_input!(
+            return Err(bad_input!(
                 "{} is over {BRIGHTEST} times as bright as the training images; bring it to their scale, or give `divisor`",
                 self.image_names[image]
             ));

@@ -133,8 +133,8 @@ impl Load {
         require(self.size.len() <= 2 && !self.size.contains(&0), "size", "a positive side, or [height, width]")?;
         let shape_fits = matches!(self.shape[..], [] | [_, _] | [_, _, 1 | 3]) && !self.shape.contains(&0);
         require(shape_fits, "shape", "[height, width], or [height, width, 3] for colour")?;
-        limits::values(&self.size).map_err(|cause| Error::setting("size", cause))?;
-        limits::values(&self.shape).map_err(|cause| Error::setting("shape", cause))?;
+        limits::values(&self.size).map_err(|cause| Error::setting("size", cause.to_string()))?;
+        limits::values(&self.shape).map_err(|cause| Error::setting("shape", cause.to_string()))?;
         let weighs = self.grey_weights.len() == 3
             && self.grey_weights.iter().all(|weight| (0.0..=1000.0).contains(weight))
             && self.grey_weights.iter().sum::<f64>() > 0.0;

@@ -21,6 +21,7 @@ use crate::settings::{Settings, require};
 const MESSAGE_BYTES: u64 = 2000;
 /// The files that take the program's output. Unlike pipes, they never block.
 const STREAMS: [&str; 2] = ["stdout", "stderr"];
+const MAKE_EXECUTABLE: &str = "make it executable, or put its interpreter before it";
 
 /// The settings that all outside methods have.
 #[derive(Serialize, Deserialize)]
@@ -116,14 +117,7 @@ impl Launch {
 
     /// The program's file: by its path from the spec's folder, or else by its name on `PATH`.
     pub fn program(&self) -> Option<PathBuf> {
-        let name = &self.name;
-        let folders = match name.contains(std::path::is_separator) {
-            true => vec![self.folder.clone()],
-            false => std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect(),
-        };
-        let names = [name.clone(), format!("{name}{}", std::env::consts::EXE_SUFFIX)];
-        let candidates = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-        candidates.filter(|path| path.is_file()).find_map(|path| std::path::absolute(path).ok())
+        std::path::absolute(which::which_in(&self.name, std::env::var_os("PATH"), &self.folder).ok()?).ok()
     }
 
     /// The files that the setting `files` stands for.
@@ -152,6 +146,9 @@ impl Launch {
         scratch: &Scratch,
     ) -> Result<()> {
         let mut command = Command::new(self.program().ok_or_else(|| {
+            if self.name.contains(std::path::is_separator) && self.folder.join(&self.name).is_file() {
+                return bad_input!("did not start: it is not executable; {MAKE_EXECUTABLE}");
+            }
             let remedy = "give a program on PATH, or a path from the spec's folder that has a slash, like `./mine`";
             bad_input!("did not start: `{}` was not found; {remedy}", self.name)
         })?);
@@ -164,16 +161,14 @@ impl Launch {
         command.envs(std::env::join_paths(paths).map(|paths| ("PYTHONPATH", paths)));
         let watchdog = Watchdog::over(&mut command, scratch.root.path());
         let [stdout, stderr] = STREAMS.map(|name| File::create(scratch.exchange.join(name)));
-        let mut child = stdout.and_then(|stdout| command.stdout(stdout).stderr(stderr?).spawn()).map_err(|error| {
-            bad_input!("did not start: {error}; make it executable, or put its interpreter before it")
-        })?;
+        let mut child = stdout
+            .and_then(|stdout| command.stdout(stdout).stderr(stderr?).spawn())
+            .map_err(|error| bad_input!("did not start: {error}; {MAKE_EXECUTABLE}"))?;
         match child.wait_timeout(Duration::from_secs_f64(self.timeout)) {
             Ok(Some(status)) if status.success() => Ok(()),
             Ok(Some(status)) => Err(bad_input!("failed ({status})")),
             Ok(None) => {
-                kill_with_descendants(child.id());
-                watchdog.into_iter().for_each(Watchdog::kill_group);
-                let _ = child.kill().and_then(|()| child.wait());
+                end(child, watchdog);
                 Err(bad_input!("timed out after {} s; raise `timeout` if it needs longer", self.timeout))
             }
             Err(error) => Err(bad_input!("could not be waited for: {error}")),
@@ -204,12 +199,6 @@ impl Watchdog {
     fn over(_: &mut Command, _: &Path) -> Option<Self> {
         None
     }
-
-    /// Ends the group at once. That reaches workers whose parents are gone.
-    fn kill_group(mut self) {
-        let _ = self.0.stdin.take().map(|mut pipe| pipe.write_all(b"\n"));
-        let _ = self.0.wait();
-    }
 }
 
 impl Drop for Watchdog {
@@ -218,15 +207,21 @@ impl Drop for Watchdog {
     }
 }
 
-/// Finds workers by their parents, which reaches those that have left the process group.
-fn kill_with_descendants(id: u32) {
+/// Kills `child` and its workers. Their parents lead to those that have left the process group, and the group holds those
+/// whose parents are gone.
+fn end(mut child: Child, mut watchdog: Option<Watchdog>) {
     let mut system = System::new();
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
-    let mut pending = vec![Pid::from_u32(id)];
+    let mut pending = vec![Pid::from_u32(child.id())];
     while let Some(parent) = pending.pop() {
         system.process(parent).map(sysinfo::Process::kill);
         pending.extend(system.processes().iter().filter(|(_, child)| child.parent() == Some(parent)).map(|(id, _)| id));
     }
+    if let Some(Watchdog(shell)) = &mut watchdog {
+        let _ = shell.stdin.take().map(|mut pipe| pipe.write_all(b"\n"));
+        let _ = shell.wait();
+    }
+    let _ = child.kill().and_then(|()| child.wait());
 }
 
 /// The end of what the program printed into the folder `exchange`, each stream after a line break.

@@ -107,7 +107,9 @@ impl Grid {
             )));
         }
         let text = String::from_utf8(std::fs::read(path).map_err(Error::io(path))?)
-            .map_err(|_| refuse("this is not UTF-8 text; save the table as \"CSV UTF-8\""))?;
+            .ok()
+            .filter(|text| !text.contains('\0'))
+            .ok_or_else(|| refuse("this is not UTF-8 text; save the table as \"CSV UTF-8\""))?;
         Self::parse(&path.display().to_string(), &text)
     }
 

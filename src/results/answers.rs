@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::csv_text;
-use crate::error::{Result};
+use crate::error::Result;
 
 pub const FILE: &str = "answers.csv";
 /// An image has these two bits, and the first image has the highest two of a byte.

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::csv_text;
-use crate::error::{Result};
+use crate::error::Result;
 
 pub trait Detail: Serialize + DeserializeOwned {
     const FILE: &str;
@@ -24,7 +24,9 @@ pub fn read<T: Detail>(folder: &Path) -> Result<Details<T>> {
     if !path.exists() {
         return Ok(details);
     }
-    for row in csv_text::read(&path, |header, row| Ok((row.deserialize(Some(header))?, row.deserialize(Some(header))?)))? {
+    for row in
+        csv_text::read(&path, |header, row| Ok((row.deserialize(Some(header))?, row.deserialize(Some(header))?)))?
+    {
         let (subject, row) = row?;
         match details.last_mut() {
             Some((last, rows)) if *last == subject => rows.push(row),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::answers::Answers;
 use crate::csv_text;
-use crate::error::{Result};
+use crate::error::Result;
 use crate::score::Metric;
 
 pub const FILE: &str = "runs.csv";
@@ -113,7 +113,8 @@ pub fn read(folder: &Path) -> Result<Vec<Result<Run>>> {
         for (column, field) in header.iter().zip(record).filter(|(_, field)| !field.is_empty()) {
             if let Some(name) = metrics.iter().find(|name| **name == column) {
                 let line = record.position().map_or(0, csv::Position::line);
-                let refuse = |_| std::io::Error::other(format!("line: {line}: `{field}` in column `{name}` is no number"));
+                let refuse =
+                    |_| std::io::Error::other(format!("line: {line}: `{field}` in column `{name}` is no number"));
                 run.scores.insert(name, field.parse().map_err(refuse)?);
             }
         }

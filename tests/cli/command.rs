@@ -111,8 +111,10 @@ fn a_faulty_program_fails_its_own_run_alone_with_its_own_message() {
 
 #[test]
 fn a_time_out_ends_the_program_and_its_workers() {
-    // The worker holds the pipe open, so reading it ends early, and with nothing, only if the worker is killed.
-    let folder = study("echo working >&2; (sleep 30; echo survived) > pipe & wait", "", "timeout = 2");
+    // The workers hold the pipe open, so reading it ends early, and with nothing, only if they are killed.
+    // One has lost its parent, and one has left the process group where the system has `setsid`.
+    let workers = "exec > pipe; ( (sleep 30; echo orphan) & ); setsid sh -c 'sleep 30; echo loner' & sleep 30";
+    let folder = study(&format!("echo working >&2; {workers}"), "", "timeout = 2");
     let pipe = folder.path().join("own/pipe");
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     let reader = std::thread::spawn(move || fs::read_to_string(pipe).unwrap());

@@ -67,7 +67,7 @@ impl Content {
 
 impl Value {
     /// That of a cell array with these `elements`.
-    pub fn of_cells(elements: impl Iterator<Item = Result<Self, String>>) -> Result<Self> {
+    pub fn of_cells(elements: impl Iterator<Item = Result<Self>>) -> Result<Self> {
         let (mut arrays, mut strings, mut values) = (Vec::new(), Vec::new(), 0);
         for element in elements {
             values += match element? {

@@ -193,7 +193,7 @@ impl Folder {
         };
         if shortened.is_some() {
             notes.push("took the folders that are named for training and testing as the two sides".to_owned());
-            notes.extend(super::spelling::unify(&mut names).map_err(|cause| refusal(&self.root, cause))?);
+            notes.extend(super::spelling::unify(&mut names));
         }
         Ok((classes::number(&names, |a, b| classes::natural(a, b)), sides))
     }

@@ -189,7 +189,7 @@ pub fn read(root: &Path, paths: &[&str], load: &Load) -> Result<Option<Listed>> 
         None => {
             let (mut classes, sides): (Vec<_>, Vec<_>) =
                 found.into_iter().flatten().map(|entry| (entry.class, entry.side)).unzip();
-            notes.extend(spelling::unify(&mut classes).map_err(|cause| refusal(&files[0], cause))?);
+            notes.extend(spelling::unify(&mut classes));
             Ok(Some(Listed { classes, sides: sides::complete(sides), notes }))
         }
     }

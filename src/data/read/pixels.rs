@@ -189,7 +189,7 @@ impl Cells {
         if let Some(row) = names.iter().position(String::is_empty).or(is_lone_word.then_some(0)) {
             return Err(fault(row));
         }
-        notes.extend(spelling::unify(&mut names)?);
+        notes.extend(spelling::unify(&mut names));
         Ok(names.into_iter().map(Label::Name).collect())
     }
 

@@ -212,7 +212,7 @@ fn a_list_that_is_short_contradictory_or_unclear_is_refused_and_without_one_numb
     assert_refused(read(twice.path(), ""), &["line 22", "`3.png` has another class on line 1"]);
     let accents =
         listed("", |image, _| format!("{image}.png,{}\n", if image == 0 { "cafe\u{301}" } else { "caf\u{e9}" }));
-    assert_refused(read(accents.path(), ""), &["accents"]);
+    assert_eq!(read(accents.path(), "").unwrap().class_names, ["caf\u{e9}"]);
     assert_refused(read(listed("file,label\n", |_, _| String::new()).path(), ""), &["labels.csv", "no image's class"]);
     let unclear = listed("file,thing,pose\n", |image, class| format!("{image}.png,{class},p{}\n", image % 2));
     assert_refused(read(unclear.path(), ""), &["column 2 or 3"]);
