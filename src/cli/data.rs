@@ -139,7 +139,7 @@ fn show(source: &Source, sheet_path: Option<PathBuf>, store: &Store) -> Result<(
     lines.extend(source.digest(store)?.map(|digest| ("sha256", digest)));
     lines.extend(contents(&dataset));
     let lines = lines.iter().filter(|(_, text)| !text.is_empty()).map(|(key, text)| format!("{key:10} {text}\n"));
-    print(format_args!("{}: {}\n{}", source.name(), dataset.outline(), lines.collect::<String>()))?;
+    print(format_args!("{}: {}\n{}", source.name(), dataset.census(), lines.collect::<String>()))?;
 
     atomic::write(&path, &sheet::png(&dataset))
         .map_err(|error| bad_input!("{error}; give the contact sheet another place with --sheet"))?;

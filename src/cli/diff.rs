@@ -61,5 +61,5 @@ pub(super) fn run(Args { ours, other, tolerance, csv, summary }: Args) -> Result
         tell(format_args!("warning: not compared: {error}"));
     }
     let agrees = skipped.is_empty() && diffs.iter().all(|diff| diff.is_within(tolerance));
-    Ok(if agrees { Outcome::Done } else { Outcome::Fell })
+    Ok(if agrees { Outcome::Done } else { Outcome::Failed })
 }

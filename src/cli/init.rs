@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::terminal::{Outcome, print, tell};
 use super::{data, download};
 use crate::atomic;
-use crate::data::{Load, Order, Outline, Source, Split, Store};
+use crate::data::{Census, Load, Order, Source, Split, Store};
 use crate::error::{Error, Result};
 
 /// A first study trains on about this many images at most, so that it ends in minutes.
@@ -52,14 +52,14 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     super::fit::input::check_place(&out, source.holds(&store, &out))?;
     download::fetch(&source, &store)?;
     let dataset = source.load(&store)?;
-    let outline = dataset.outline();
-    tell(format_args!("{}: {outline}", source.name()));
+    let census = dataset.census();
+    tell(format_args!("{}: {census}", source.name()));
     dataset.notes.iter().for_each(|note| tell(format_args!("note: {note}")));
 
     let name = out.to_string_lossy();
     let plain = name.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c));
     let command = if plain { format!("ntd run {name}") } else { format!("ntd run '{}'", name.replace('\'', r"'\''")) };
-    atomic::write(&out, spec(&source, &mention(&source, &store, &out)?, &outline, &args.load)?.as_bytes())?;
+    atomic::write(&out, spec(&source, &mention(&source, &store, &out)?, &census, &args.load)?.as_bytes())?;
     print(format_args!("Wrote {name}. Run it with:\n  {command}\n")).map(|()| Outcome::Done)
 }
 
@@ -75,14 +75,14 @@ fn mention(source: &Source, store: &Store, out: &Path) -> Result<String> {
 }
 
 /// A card's own split; else the data's training side or half of each class, or less of a large dataset.
-fn split(source: &Source, outline: &Outline) -> Split {
+fn split(source: &Source, census: &Census) -> Split {
     let mut split = source.split();
     if source.card().is_some() {
         return split;
     }
-    let (order, class_sizes, halves) = match &outline.sides {
+    let (order, class_sizes, halves) = match &census.sides {
         Some((training_side, _)) => (Order::Given, training_side, 1),
-        None => (Order::Random, &outline.class_sizes, 2),
+        None => (Order::Random, &census.class_sizes, 2),
     };
     split.order = Some(order);
     let total: usize = class_sizes.iter().sum();
@@ -98,9 +98,9 @@ fn split(source: &Source, outline: &Outline) -> Split {
     split
 }
 
-fn spec(source: &Source, mention: &str, outline: &Outline, load: &Load) -> Result<String> {
-    let split = split(source, outline);
-    let (training, _) = split.counts(outline)?;
+fn spec(source: &Source, mention: &str, census: &Census, load: &Load) -> Result<String> {
+    let split = split(source, census);
+    let (training, _) = split.counts(census)?;
     let fewest = training.iter().copied().min().unwrap_or(0);
     let levels = LEVELS[LEVELS.len() - fewest.clamp(1, LEVELS.len())..].join("-");
     let task = if training.len() == 1 {
@@ -127,7 +127,7 @@ fn spec(source: &Source, mention: &str, outline: &Outline, load: &Load) -> Resul
         ],
     );
     Ok(format!(
-        r#"# A study of {outline}.
+        r#"# A study of {census}.
 # `ntd run` takes this file; with --dry-run it only lists the work.
 
 # A path is relative to this file.

@@ -65,7 +65,7 @@ pub(crate) fn status(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     };
     match outcome {
         Ok(Outcome::Done) => 0,
-        Ok(Outcome::Fell) => 1,
+        Ok(Outcome::Failed) => 1,
         Err(error) => {
             tell(format_args!("{} {error}", console::style("error:").for_stderr().red().bold()));
             if matches!(error, Error::Failed(_)) { 1 } else { 2 }

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 pub enum Outcome {
     Done,
     /// A run failed, or a diff is over its tolerance.
-    Fell,
+    Failed,
 }
 
 /// Writes a result to standard output. A reader that has left, as `head` does, is no error.

@@ -43,7 +43,7 @@ pub struct Dataset {
 
 /// What planning needs to know of a dataset.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outline {
+pub struct Census {
     pub class_sizes: Vec<usize>,
     pub class_names: Vec<String>,
     /// Height and width, and 3 for colour.
@@ -54,7 +54,7 @@ pub struct Outline {
     pub holes: bool,
 }
 
-impl Outline {
+impl Census {
     /// That of images without holes.
     pub(super) fn new(
         labels: &[usize],
@@ -71,7 +71,7 @@ impl Outline {
 }
 
 /// As in `164 images of 32x32, 15 classes of 10 to 11`.
-impl std::fmt::Display for Outline {
+impl std::fmt::Display for Census {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let sizes = || self.class_sizes.iter().copied();
         let (fewest, most) = (sizes().min().unwrap_or(0), sizes().max().unwrap_or(0));
@@ -230,9 +230,9 @@ impl Dataset {
         self.originals = (0..kept.len()).collect();
     }
 
-    pub fn outline(&self) -> Outline {
+    pub fn census(&self) -> Census {
         let (class_names, image_shape) = (self.class_names.clone(), self.images.shape()[1..].to_vec());
         let holes = self.images.iter().any(|value| value.is_nan());
-        Outline { holes, ..Outline::new(&self.labels, self.sides.as_deref(), class_names, image_shape) }
+        Census { holes, ..Census::new(&self.labels, self.sides.as_deref(), class_names, image_shape) }
     }
 }

@@ -17,13 +17,13 @@ mod white;
 pub use catalog::download::Download;
 pub use catalog::source::Source;
 pub use catalog::store::Store;
-pub use dataset::{Dataset, Outline, class_sizes};
+pub use dataset::{Census, Dataset, class_sizes};
 pub use load::{LOAD_VERSION, Load};
 pub use read::file_digest;
 pub use scenario::filter::{Filter, Normalize, lengths};
 pub use scenario::noise::Corruption;
 #[cfg(test)]
-pub use scenario::noise::Noise;
+pub use scenario::noise::NoiseKind;
 pub use scenario::pattern::{NO_NOISE, Pattern};
 pub use scenario::schedule::Schedule;
 pub use scenario::split::{Copies, Order, Partition, Split};

@@ -30,7 +30,7 @@ pub struct Loaded {
 /// A line of a report starts with one of these.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Event {
+enum Notice {
     Watching,
     Read,
     Wrote,
@@ -58,17 +58,17 @@ pub(super) fn install_watcher(place: &Path) -> std::io::Result<()> {
 /// folders in its settings. Only if the program `is_python` can the report be whole.
 pub(super) fn note(place: &Path, scratch: &Path, folder: &Path, named: Vec<PathBuf>, is_python: bool) {
     let text = std::fs::read_to_string(place.join("report")).unwrap_or_default();
-    let lines = Vec::from_iter(text.lines().map(|line| serde_json::from_str::<(Event, PathBuf)>(line).ok()));
+    let lines = Vec::from_iter(text.lines().map(|line| serde_json::from_str::<(Notice, PathBuf)>(line).ok()));
     let events = BTreeSet::from_iter(lines.iter().flatten().map(|(event, path)| (*event, path.as_path())));
     let has = |wanted| events.iter().any(|(event, _)| *event == wanted);
     let is_input = |path: &Path| {
         let is_elsewhere = !path.starts_with(scratch) && !SYSTEM.iter().any(|system| path.starts_with(system));
-        is_elsewhere && !events.contains(&(Event::Wrote, path))
+        is_elsewhere && !events.contains(&(Notice::Wrote, path))
     };
-    let read = events.iter().filter(|(event, path)| *event == Event::Read && is_input(path));
+    let read = events.iter().filter(|(event, path)| *event == Notice::Read && is_input(path));
     SO_FAR.with_borrow_mut(|loaded| {
         loaded.files.extend(read.map(|(_, path)| path.strip_prefix(folder).unwrap_or(path).to_owned()));
-        loaded.is_partial |= !is_python || !has(Event::Watching) || has(Event::Started) || lines.contains(&None);
+        loaded.is_partial |= !is_python || !has(Notice::Watching) || has(Notice::Started) || lines.contains(&None);
         for name in named {
             match files_in(&folder.join(&name)) {
                 Some(_) => drop(loaded.folders.insert(name)),

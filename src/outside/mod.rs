@@ -33,12 +33,12 @@ const VERSION: u32 = 3;
 
 /// An outside method with checked settings.
 pub struct Outside {
-    method: Method,
+    method: Runner,
     settings: Settings,
     launch: Box<Launch>,
 }
 
-enum Method {
+enum Runner {
     Command(Command),
     Python(Python),
 }
@@ -49,12 +49,12 @@ impl Outside {
         let (method, settings, launch) = if kind == "python" {
             let options: python::Options = settings::parse(given)?;
             let launch = Launch::new(&options.python, &options.shared, folder)?;
-            (Method::Python(Python::new(&options)?), settings::resolved(&options), launch)
+            (Runner::Python(Python::new(&options)?), settings::resolved(&options), launch)
         } else {
             let options: command::Options = settings::parse(given)?;
             let command = Command::new(&options)?;
             let launch = Launch::new(&command.program, &options.shared, folder)?;
-            (Method::Command(command), settings::resolved(&options), launch)
+            (Runner::Command(command), settings::resolved(&options), launch)
         };
         Ok(Self { method, settings, launch: launch.into() })
     }
@@ -67,8 +67,8 @@ impl Outside {
     /// Whether it may be asked for reconstructions. Of an estimator, only a run tells.
     pub fn reconstructs(&self) -> bool {
         match &self.method {
-            Method::Command(command) => command.reconstructs(),
-            Method::Python(_) => true,
+            Runner::Command(command) => command.reconstructs(),
+            Runner::Python(_) => true,
         }
     }
 
@@ -76,8 +76,8 @@ impl Outside {
     /// not take. For the latter it starts the interpreter.
     pub fn check(&self, has_test: bool, reconstruct: bool) -> Result<()> {
         match &self.method {
-            Method::Command(command) => command.check(has_test, reconstruct),
-            Method::Python(python) => python.check(&self.launch),
+            Runner::Command(command) => command.check(has_test, reconstruct),
+            Runner::Python(python) => python.check(&self.launch),
         }
     }
 
@@ -94,8 +94,8 @@ impl Outside {
     /// The words of its settings, any of which may be a path.
     fn mentioned(&self) -> Vec<PathBuf> {
         let own = match &self.method {
-            Method::Command(command) => command.files(),
-            Method::Python(python) => python.files(),
+            Runner::Command(command) => command.files(),
+            Runner::Python(python) => python.files(),
         };
         [own, self.launch.mentioned.clone()].concat()
     }
@@ -131,11 +131,11 @@ impl Outside {
         let has_test = test.shape()[0] > 0;
         let exchange = Exchange::write(train, labels, test, seed)?;
         let (name, ended) = match &self.method {
-            Method::Command(command) => {
+            Runner::Command(command) => {
                 command.check(has_test, reconstruct)?;
                 (&command.program, self.launch.run(command.arguments(&exchange, seed), &[], &exchange.scratch))
             }
-            Method::Python(python) => {
+            Runner::Python(python) => {
                 (&python.estimator, python.run(&self.launch, &exchange.scratch, seed, has_test, reconstruct))
             }
         };

@@ -17,7 +17,7 @@ type Glossary = BTreeMap<String, BTreeMap<String, [String; 2]>>;
 static GLOSSARY: LazyLock<Glossary> =
     LazyLock::new(|| toml::from_str(include_str!("terms.toml")).expect("every report reads it"));
 
-pub struct Term {
+pub struct Definition {
     /// As the spec and the files spell it.
     pub name: String,
     pub proper: String,
@@ -61,9 +61,9 @@ impl Outline {
     }
 
     /// Its models, datasets and classifiers, and a pattern of each kind of noise. A sweep is one model.
-    pub fn terms(&self) -> Vec<Term> {
+    pub fn terms(&self) -> Vec<Definition> {
         let term = |name: &str, meaning: Option<String>| {
-            Some(Term { name: name.to_owned(), proper: self.proper_name(name), meaning: meaning? })
+            Some(Definition { name: name.to_owned(), proper: self.proper_name(name), meaning: meaning? })
         };
         let meaning = |group: &str, kind: &str| GLOSSARY[group].get(kind).map(|[_, meaning]| meaning.clone());
         let models =
@@ -116,7 +116,7 @@ fn noise_meaning(pattern: &str) -> Option<String> {
 mod tests {
     use super::*;
     use crate::builtin::CARDS;
-    use crate::data::Noise;
+    use crate::data::NoiseKind;
 
     #[test]
     fn the_glossary_has_every_built_in_name() {
@@ -124,7 +124,7 @@ mod tests {
             ("model", crate::model::kinds::names().chain(crate::outside::KINDS).collect_vec()),
             ("classifier", crate::score::classify::kinds().collect()),
             ("data", CARDS.names().collect()),
-            ("noise", Noise::ALL.map(Noise::name).into()),
+            ("noise", NoiseKind::ALL.map(NoiseKind::name).into()),
             ("metric", Metric::all().map(|metric| metric.name).collect()),
         ];
         for (group, mut names) in groups {

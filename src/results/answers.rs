@@ -20,9 +20,9 @@ const MOST_BYTES: u64 = 1 << 26;
 
 /// One run's answers.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(try_from = "Stored", into = "Stored")]
+#[serde(try_from = "Packed", into = "Packed")]
 pub struct Answers {
-    stored: Stored,
+    stored: Packed,
     /// Two bits for each image of the dataset, up to the last that is tested.
     bits: Vec<u8>,
     /// Each test image that equals an earlier image of the dataset, with the first such, ascending.
@@ -31,7 +31,7 @@ pub struct Answers {
 
 /// The columns of [`Answers`].
 #[derive(Clone, Serialize, Deserialize)]
-struct Stored {
+struct Packed {
     /// The bits, through zlib and Base64.
     answers: String,
     /// Such as `12=3 40=7`.
@@ -40,7 +40,7 @@ struct Stored {
 
 /// The run that a row is about.
 #[derive(Serialize, Deserialize)]
-struct Subject<'a> {
+struct Inputs<'a> {
     inputs: &'a str,
 }
 
@@ -69,7 +69,7 @@ impl Answers {
         let originals = copies.map(|answer| (answer.image, answer.original)).collect_vec();
         let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::default());
         let packed = encoder.write_all(&bits).and_then(|()| encoder.finish()).expect("memory takes it");
-        let stored = Stored {
+        let stored = Packed {
             answers: BASE64_STANDARD.encode(packed),
             originals: originals.iter().map(|(copy, original)| format!("{copy}={original}")).join(" "),
         };
@@ -105,16 +105,16 @@ impl Answers {
     }
 }
 
-impl From<Answers> for Stored {
+impl From<Answers> for Packed {
     fn from(answers: Answers) -> Self {
         answers.stored
     }
 }
 
-impl TryFrom<Stored> for Answers {
+impl TryFrom<Packed> for Answers {
     type Error = std::io::Error;
 
-    fn try_from(stored: Stored) -> std::io::Result<Self> {
+    fn try_from(stored: Packed) -> std::io::Result<Self> {
         let (packed, mut bits) = (BASE64_STANDARD.decode(&stored.answers).map_err(std::io::Error::other)?, Vec::new());
         flate2::read::ZlibDecoder::new(&packed[..]).take(MOST_BYTES).read_to_end(&mut bits)?;
         let pair = |text: &str| {
@@ -131,7 +131,7 @@ impl TryFrom<Stored> for Answers {
 pub fn read(folder: &Path) -> Vec<Result<(String, Arc<Answers>)>> {
     let path = folder.join(FILE);
     let row = |header: &csv::StringRecord, record: &csv::StringRecord| {
-        let Subject { inputs } = record.deserialize(Some(header))?;
+        let Inputs { inputs } = record.deserialize(Some(header))?;
         Ok((inputs.to_owned(), Arc::new(record.deserialize(Some(header))?)))
     };
     if path.exists() { csv_text::read(&path, row).unwrap_or_else(|error| vec![Err(error)]) } else { Vec::new() }
@@ -140,7 +140,7 @@ pub fn read(folder: &Path) -> Vec<Result<(String, Arc<Answers>)>> {
 /// The file of these runs' `inputs` and answers; `None` if there are none.
 pub fn to_csv<'a>(runs: impl IntoIterator<Item = (&'a str, &'a Answers)>) -> Option<String> {
     let rows = runs.into_iter().unique_by(|(inputs, _)| *inputs);
-    let (header, rows) = csv_text::fields(rows.map(|(inputs, answers)| (Subject { inputs }, &answers.stored)));
+    let (header, rows) = csv_text::fields(rows.map(|(inputs, answers)| (Inputs { inputs }, &answers.stored)));
     (!rows.is_empty()).then(|| csv_text::table(header, rows))
 }
 
@@ -149,7 +149,7 @@ mod tests {
     use super::*;
 
     fn stored(answers: &str, originals: &str) -> std::io::Result<Answers> {
-        Stored { answers: answers.into(), originals: originals.into() }.try_into()
+        Packed { answers: answers.into(), originals: originals.into() }.try_into()
     }
 
     /// The text is Python's `base64.b64encode(zlib.compress(bytes([0b00111000, 0b00110000])))`.

@@ -32,7 +32,7 @@ pub struct Outline {
     pub classifier: Tables,
     /// The models that each swept model stands for.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub sweeps: BTreeMap<String, Vec<Point>>,
+    pub sweeps: BTreeMap<String, Vec<SweptModel>>,
     /// The papers that the spec belongs to, and last its own claims.
     #[serde(default, rename = "paper")]
     pub papers: Vec<Paper>,
@@ -43,7 +43,7 @@ pub struct Outline {
 
 /// One model of a sweep, and the values of the swept settings in it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Point {
+pub struct SweptModel {
     pub model: String,
     pub values: toml::Table,
 }
@@ -97,7 +97,7 @@ impl Outline {
 
     /// The swept model that `model` is one of several points of.
     pub fn sweep_of(&self, model: &str) -> Option<&str> {
-        let has = |points: &[Point]| points.len() > 1 && points.iter().any(|point| point.model == model);
+        let has = |points: &[SweptModel]| points.len() > 1 && points.iter().any(|point| point.model == model);
         self.sweeps.iter().find(|(_, points)| has(points)).map(|(name, _)| name.as_str())
     }
 

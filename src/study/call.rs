@@ -36,7 +36,7 @@ pub struct Options {
     pub keep_going: bool,
 }
 
-pub struct Outcome<'a> {
+pub struct Finished<'a> {
     pub specs: Vec<Studied<'a>>,
     pub lacking: Lacking,
     /// Whether anything that was to be computed failed.
@@ -53,7 +53,7 @@ pub struct Studied<'a> {
 }
 
 /// Computes the picked runs of `specs` that the cache lacks, and fills a folder of results for each spec.
-pub fn run<'a>(specs: &'a [Spec], options: &'a Options, progress: Progress) -> Result<Outcome<'a>> {
+pub fn run<'a>(specs: &'a [Spec], options: &'a Options, progress: Progress) -> Result<Finished<'a>> {
     let Options { picks, store, jobs, .. } = options;
     specs.iter().try_for_each(|spec| spec.check_published(report::check_published))?;
     qualifiers::check(specs, || recorded(&options.out))?;
@@ -119,7 +119,7 @@ pub fn run<'a>(specs: &'a [Spec], options: &'a Options, progress: Progress) -> R
         }
         specs.push(Studied { spec: plan.spec, rows, warnings, folder: records.then(|| folder.path.clone()) });
     }
-    Ok(Outcome { specs, lacking, failed: !failures.is_empty() })
+    Ok(Finished { specs, lacking, failed: !failures.is_empty() })
 }
 
 /// The specs whose results are in `out`.

@@ -18,7 +18,7 @@ use super::plan::{Plan, Product};
 use super::run::learn::Learned;
 use super::run::{extras, measure};
 use super::{Picks, Scenario};
-use crate::data::{Filter, NO_NOISE, Noise, Normalize, Store};
+use crate::data::{Filter, NO_NOISE, NoiseKind, Normalize, Store};
 use crate::model::kinds;
 use crate::random::Stream;
 use crate::score::classify::{self, Queries, Training};
@@ -87,14 +87,14 @@ fn with_plan(folder: &Path, text: &str, visit: impl FnOnce(&Plan, &crate::data::
 
 /// No noise, each kind of noise at two levels, and all kinds in one pattern.
 fn patterns() -> Vec<String> {
-    let term = |noise: Noise, wanted: usize| {
+    let term = |noise: NoiseKind, wanted: usize| {
         let levels = [30, 10, 3, 2].into_iter().filter(|&level| noise.accepts(f64::from(level)).0);
         // A block must fit the pictures.
-        let levels = levels.filter(|&level| noise != Noise::Block || level < 6);
+        let levels = levels.filter(|&level| noise != NoiseKind::Block || level < 6);
         format!("{}-{}", noise.name(), levels.take(wanted).join("-"))
     };
-    let together = Noise::ALL.into_iter().map(|noise| term(noise, 1)).join("+");
-    Noise::ALL.into_iter().map(|noise| term(noise, 2)).chain([NO_NOISE.to_owned(), together]).collect()
+    let together = NoiseKind::ALL.into_iter().map(|noise| term(noise, 1)).join("+");
+    NoiseKind::ALL.into_iter().map(|noise| term(noise, 2)).chain([NO_NOISE.to_owned(), together]).collect()
 }
 
 /// Every value of the setting that is a `T`.

@@ -105,7 +105,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     if !outcome.lacking.0.is_empty() {
         return Err(bad_input!("the other runs are done, but {}", outcome.lacking));
     }
-    Ok(if outcome.failed { Outcome::Fell } else { Outcome::Done })
+    Ok(if outcome.failed { Outcome::Failed } else { Outcome::Done })
 }
 
 fn show(studied: &Studied, picks: &Picks) -> Result<()> {

@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 use serde::Deserialize;
 
 use crate::builtin::CARDS;
-use crate::data::dataset::Outline;
+use crate::data::dataset::Census;
 use crate::data::limits::SAMPLES;
 use crate::data::load::{Load, one_or_many};
 use crate::data::scenario::{schedule::Schedule, split::Split};
@@ -91,15 +91,15 @@ impl Card {
         Ok(card)
     }
 
-    /// The outline by the card's own word, for data that is not at hand.
-    pub fn outline(&self, load: &Load) -> Option<Outline> {
+    /// The census by the card's own word, for data that is not at hand.
+    pub fn census(&self, load: &Load) -> Option<Census> {
         let class_sizes = self.class_sizes.clone().or_else(|| {
             let (samples, classes) = (self.samples?, self.classes?);
             samples.is_multiple_of(classes).then(|| vec![samples / classes; classes])
         })?;
         let class_names = (1..=class_sizes.len()).map(|number| number.to_string()).collect();
         let stored = load.shape.first_chunk().copied();
-        Some(Outline { class_sizes, class_names, image_shape: load.image_shape(stored), sides: None, holes: false })
+        Some(Census { class_sizes, class_names, image_shape: load.image_shape(stored), sides: None, holes: false })
     }
 
     /// Compares what was read with the counts on the card.

@@ -7,9 +7,9 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::card::{self, Card};
-use super::store::{Missing, Scratch, Store};
+use super::store::{Missing, Staging, Store};
 use super::{download, unpack};
-use crate::data::dataset::{Dataset, Outline, class_sizes};
+use crate::data::dataset::{Census, Dataset, class_sizes};
 use crate::data::load::{LOAD_VERSION, Load};
 use crate::data::prepare::Preparation;
 use crate::data::read::{self, file_digest};
@@ -168,7 +168,7 @@ impl Source {
         folder: &Path,
         progress: &dyn Fn(download::Download),
     ) -> Result<()> {
-        let scratch = Scratch::new(folder).map_err(|error| {
+        let scratch = Staging::new(folder).map_err(|error| {
             refusal(folder, format!("cannot be written ({error}), so set NTD_DATA to another folder"))
         })?;
         let mut fetched = scratch.folder.path().join("download");
@@ -219,15 +219,15 @@ impl Source {
 
     /// Class sizes and image shape, without decoding a folder's images unless duplicates are to be
     /// dropped. A dataset that is missing is outlined from its card.
-    pub fn outline(&self, store: &Store) -> Result<Outline> {
+    pub fn census(&self, store: &Store) -> Result<Census> {
         let load = &self.card.load;
-        if let Some(outline) =
-            self.missing(store).filter(|_| self.index_lists.is_none()).and_then(|_| self.card.outline(load))
+        if let Some(census) =
+            self.missing(store).filter(|_| self.index_lists.is_none()).and_then(|_| self.card.census(load))
         {
-            return Ok(outline);
+            return Ok(census);
         }
         let path = self.present_path(store)?.filter(|_| !load.drop_duplicates && self.index_lists.is_none());
-        path.and_then(|path| read::quick_outline(&path, load)).unwrap_or_else(|| Ok(self.load(store)?.outline()))
+        path.and_then(|path| read::quick_census(&path, load)).unwrap_or_else(|| Ok(self.load(store)?.census()))
     }
 
     /// Reads the dataset, and checks it against its card. It does not download.

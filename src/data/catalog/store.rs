@@ -28,13 +28,13 @@ impl Store {
 }
 
 /// A hidden folder in the store for one download, removed when it is dropped.
-pub(super) struct Scratch {
+pub(super) struct Staging {
     /// Locked while the download lives.
     _claim: File,
     pub folder: tempfile::TempDir,
 }
 
-impl Scratch {
+impl Staging {
     /// Also removes the folders of downloads that were killed.
     pub fn new(store: &Path) -> std::io::Result<Self> {
         const CLAIM: &str = "claim";

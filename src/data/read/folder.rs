@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::{list, picture};
 use crate::data::classes::{self, Classes};
-use crate::data::dataset::{Outline, Unscaled, room_for};
+use crate::data::dataset::{Census, Unscaled, room_for};
 use crate::data::load::Load;
 use crate::data::sides::{self, Side};
 use crate::data::{limits, sheet};
@@ -208,10 +208,10 @@ impl Folder {
         Ok((shape, load.resizing(common)))
     }
 
-    pub fn outline(&self, load: &Load) -> Result<Outline> {
+    pub fn census(&self, load: &Load) -> Result<Census> {
         let image_shape = self.shape(load)?.0.split_off(1);
         let ((labels, class_names), sides) = self.classes(load, &mut Vec::new())?;
-        Ok(Outline::new(&labels, sides.as_deref(), class_names, image_shape))
+        Ok(Census::new(&labels, sides.as_deref(), class_names, image_shape))
     }
 
     pub fn read(&self, load: &Load, labelled: bool) -> Result<Unscaled> {

@@ -65,7 +65,7 @@ impl Index {
 }
 
 /// One image's row.
-struct Entry {
+struct Labelling {
     image: usize,
     line: usize,
     class: String,
@@ -73,7 +73,12 @@ struct Entry {
 }
 
 /// The entries of one file and a note on them, or `None` if it names no image.
-fn entries(path: &Path, index: &Index, images: usize, heading: Option<&str>) -> Result<Option<(Vec<Entry>, String)>> {
+fn entries(
+    path: &Path,
+    index: &Index,
+    images: usize,
+    heading: Option<&str>,
+) -> Result<Option<(Vec<Labelling>, String)>> {
     let (mut header, mut rows, mut others, mut bytes) = (None, Vec::<(usize, StringRecord)>::new(), 0, 0);
     table::each_row(path, |line, row| {
         match row.iter().take(COLUMNS).any(|cell| index.find(cell).is_some()) {
@@ -141,9 +146,9 @@ fn entries(path: &Path, index: &Index, images: usize, heading: Option<&str>) -> 
     let entry = |(line, row): &(usize, StringRecord)| {
         let side = side_column.and_then(|column| Side::named(&row[column]));
         let class = row.get(classes).unwrap_or_default().split_whitespace().join(" ");
-        Some(Entry { image: index.find(row.get(names)?)?, line: *line, class, side })
+        Some(Labelling { image: index.find(row.get(names)?)?, line: *line, class, side })
     };
-    let entries: Vec<Entry> = rows.iter().filter_map(entry).collect();
+    let entries: Vec<Labelling> = rows.iter().filter_map(entry).collect();
     let name = path.file_name().unwrap_or_default().display();
     let idle = match others + rows.len() - entries.len() {
         0 => String::new(),
@@ -160,7 +165,7 @@ pub fn read(root: &Path, paths: &[&str], load: &Load) -> Result<Option<Listed>> 
     }
     let is_named = load.labels.as_ref().is_some_and(|name| root.join(name).is_file());
     let (index, heading) = (Index::new(paths), load.labels.as_deref().filter(|_| !is_named));
-    let (mut found, mut notes): (Vec<Option<Entry>>, _) = (paths.iter().map(|_| None).collect(), Vec::new());
+    let (mut found, mut notes): (Vec<Option<Labelling>>, _) = (paths.iter().map(|_| None).collect(), Vec::new());
     for file in &files {
         let listed = entries(file, &index, paths.len(), heading).map_err(|cause| refusal(file, cause))?;
         let Some((entries, note)) = listed else { continue };
@@ -172,7 +177,7 @@ pub fn read(root: &Path, paths: &[&str], load: &Load) -> Result<Option<Listed>> 
                 Some(earlier) if earlier.class != entry.class => format!("has another class on line {}", earlier.line),
                 _ => {
                     let slot = &mut found[entry.image];
-                    *slot = Some(Entry { side: entry.side.or(own_side), ..entry });
+                    *slot = Some(Labelling { side: entry.side.or(own_side), ..entry });
                     continue;
                 }
             };

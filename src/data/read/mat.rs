@@ -43,7 +43,7 @@ impl Reader {
     }
 
     /// Visits each variable, with the input placed after its header, until `visit` gives an answer.
-    fn each<T>(&self, mut visit: impl FnMut(Header, &mut Elements) -> Step<T>) -> Step<T> {
+    fn each<T>(&self, mut visit: impl FnMut(Header, &mut Elements) -> Sought<T>) -> Sought<T> {
         let (mut file, big_endian) = (&self.file, self.big_endian);
         let end = file.seek(SeekFrom::End(0)).map_err(damaged)?;
         let mut position = HEADER_BYTES;
@@ -71,7 +71,7 @@ impl Reader {
 }
 
 /// An answer, or none so far.
-type Step<T> = Result<Option<T>>;
+type Sought<T> = Result<Option<T>>;
 
 impl Container for Reader {
     fn variables(&mut self) -> Result<Vec<Variable>> {
@@ -201,7 +201,7 @@ impl Elements<'_> {
     }
 
     /// As [`Reader::each`], for the fields of the struct `name`.
-    fn fields<T>(&mut self, name: &str, mut visit: impl FnMut(Header, &mut Elements) -> Step<T>) -> Step<T> {
+    fn fields<T>(&mut self, name: &str, mut visit: impl FnMut(Header, &mut Elements) -> Sought<T>) -> Sought<T> {
         let width = self.words()?.first().map_or(1, |&width| width.max(1) as usize);
         let names = self.field()?;
         for (index, field) in names.chunks(width).enumerate() {
@@ -236,7 +236,7 @@ impl Elements<'_> {
     }
 
     /// The value of the variable `wanted`, if it is this array or lies in it.
-    fn find(&mut self, header: Header, wanted: &str, depth: usize) -> Step<Value> {
+    fn find(&mut self, header: Header, wanted: &str, depth: usize) -> Sought<Value> {
         match wanted.strip_prefix(&header.name) {
             Some(rest) if rest.starts_with('.') && header.is_single_struct() && depth < limits::NESTING => {
                 self.fields(&header.name, |field, elements| elements.find(field, wanted, depth + 1))

@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::dataset::{Outline, Unscaled};
+use super::dataset::{Census, Unscaled};
 use super::load::Load;
 use super::sides::Side;
 use crate::arrays::numbers::{damaged, refuse_pointer};
@@ -77,9 +77,9 @@ pub fn refuse_pointer_at(path: &Path) -> Result<()> {
     refuse_pointer(&start).map_err(|cause| refusal(path, cause))
 }
 
-/// The outline of a folder of image files, for which none is decoded. Other data has to be read.
-pub fn quick_outline(path: &Path, load: &Load) -> Option<Result<Outline>> {
-    (path.is_dir() && idx::Files::at(path).0.is_empty()).then(|| Folder::scan(path, load)?.outline(load))
+/// The census of a folder of image files, for which none is decoded. Other data has to be read.
+pub fn quick_census(path: &Path, load: &Load) -> Option<Result<Census>> {
+    (path.is_dir() && idx::Files::at(path).0.is_empty()).then(|| Folder::scan(path, load)?.census(load))
 }
 
 /// The SHA-256 of a file, or of what `sha256sum` prints for a folder's images or IDX files.

@@ -34,7 +34,7 @@ impl Corruption {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Noise {
+pub enum NoiseKind {
     Missing,
     SaltAndPepper,
     Block,
@@ -45,7 +45,7 @@ pub enum Noise {
     Masked,
 }
 
-impl Noise {
+impl NoiseKind {
     pub const ALL: [Self; 8] = [
         Self::Missing,
         Self::SaltAndPepper,

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use itertools::Itertools;
 use ndarray::{ArrayD, Axis};
 
-use super::noise::{Corruption, Noise};
+use super::noise::{Corruption, NoiseKind};
 use super::schedule::Schedule;
 use crate::data::dataset::class_sizes;
 use crate::error::{Error, Result, bad_input, suggest};
@@ -18,17 +18,17 @@ pub const NO_NOISE: &str = "original";
 
 /// Kinds of noise with their levels, which are applied in turn, or none. It prints in one canonical spelling.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Pattern(Vec<Term>, Corruption);
+pub struct Pattern(Vec<Component>, Corruption);
 
 /// One kind of noise in a pattern.
 #[derive(Clone, Debug, PartialEq)]
-struct Term {
-    noise: Noise,
+struct Component {
+    noise: NoiseKind,
     /// As many as the pattern has, or a single one for every corrupted image.
     levels: Vec<f64>,
 }
 
-impl FromStr for Term {
+impl FromStr for Component {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -37,9 +37,9 @@ impl FromStr for Term {
         if kind == NO_NOISE {
             return Err(bad_input!("`original` takes no levels, and stands alone"));
         }
-        let Some(noise) = Noise::ALL.into_iter().find(|noise| noise.name() == kind) else {
+        let Some(noise) = NoiseKind::ALL.into_iter().find(|noise| noise.name() == kind) else {
             let word = kind.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
-            let remedy = suggest(word, Noise::ALL.map(Noise::name).into_iter().chain([NO_NOISE]));
+            let remedy = suggest(word, NoiseKind::ALL.map(NoiseKind::name).into_iter().chain([NO_NOISE]));
             return Err(bad_input!("a pattern reads KIND-LEVEL-LEVEL, as in sp-10-30-50; {remedy}"));
         };
         if levels.is_empty() {
@@ -64,7 +64,7 @@ impl FromStr for Pattern {
 
     fn from_str(text: &str) -> Result<Self> {
         let refuse = |cause: Error| bad_input!("noise `{text}`: {cause}");
-        let terms: Vec<Term> = match text.to_lowercase().trim() {
+        let terms: Vec<Component> = match text.to_lowercase().trim() {
             NO_NOISE => Vec::new(),
             typed => typed.split('+').map(str::parse).try_collect().map_err(refuse)?,
         };
@@ -77,7 +77,7 @@ impl FromStr for Pattern {
 
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let spelling = |term: &Term| format!("{}-{}", term.noise.name(), term.levels.iter().format("-"));
+        let spelling = |term: &Component| format!("{}-{}", term.noise.name(), term.levels.iter().format("-"));
         if self.0.is_empty() { f.write_str(NO_NOISE) } else { f.write_str(&self.0.iter().map(spelling).join("+")) }
     }
 }
@@ -99,7 +99,7 @@ impl Pattern {
     /// Refuses a pattern that does not fit the training set. `image_shape` starts with height and width.
     pub fn check(&self, schedule: &Schedule, train_class_sizes: &[usize], image_shape: &[usize]) -> Result<()> {
         let side = image_shape.first_chunk().map_or(0, |&[height, width]| height.min(width));
-        let mut blocks = self.0.iter().filter(|term| term.noise == Noise::Block).flat_map(|term| &term.levels);
+        let mut blocks = self.0.iter().filter(|term| term.noise == NoiseKind::Block).flat_map(|term| &term.levels);
         if blocks.any(|&level| level > side as f64) {
             let shape = shape_text(image_shape);
             return Err(self.refusal(format!("does not fit images of {shape}; use a side of at most {side}")));
@@ -121,7 +121,7 @@ impl Pattern {
         let mut stream = Stream::new(seed, &["noise", dataset_name, &self.to_string()]);
         let mut hits = ArrayD::from_elem(train_images.shape(), false);
         for (image, level) in schedule.assign(self.levels(), train_labels, &mut stream) {
-            for Term { noise, levels } in &self.0 {
+            for Component { noise, levels } in &self.0 {
                 let target = (train_images.index_axis_mut(Axis(0), image), hits.index_axis_mut(Axis(0), image));
                 noise.apply(levels[level % levels.len()], &self.1, target, &mut stream);
             }

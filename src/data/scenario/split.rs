@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::data::dataset::{Dataset, Outline, class_sizes, members};
+use crate::data::dataset::{Census, Dataset, class_sizes, members};
 use crate::data::sides::Side;
 use crate::error::{Error, Result};
 use crate::random::Stream;
@@ -125,12 +125,12 @@ impl Split {
     }
 
     /// The number of training images in each class of this data, and the number of test images.
-    pub fn counts(&self, outline: &Outline) -> Result<(Vec<usize>, usize)> {
-        match self.kept(outline.sides.as_ref())? {
+    pub fn counts(&self, census: &Census) -> Result<(Vec<usize>, usize)> {
+        match self.kept(census.sides.as_ref())? {
             Some((train, test)) => Ok((self.share_of_side(train)?, *test)),
             None => {
-                let sizes = self.sizes(&outline.class_sizes)?;
-                let test = outline.class_sizes.iter().sum::<usize>() - sizes.iter().sum::<usize>();
+                let sizes = self.sizes(&census.class_sizes)?;
+                let test = census.class_sizes.iter().sum::<usize>() - sizes.iter().sum::<usize>();
                 Ok((sizes, test))
             }
         }

@@ -24,7 +24,7 @@ fn built_in(name: &str) -> Source {
 fn the_cards_give_the_papers_counts_without_the_data() {
     for (name, samples, classes, training) in COUNTS {
         let source = built_in(name);
-        let sizes = source.outline(&store(Path::new("no data"))).unwrap().class_sizes;
+        let sizes = source.census(&store(Path::new("no data"))).unwrap().class_sizes;
         let drawn: usize = source.split().sizes(&sizes).unwrap().iter().sum();
         assert_eq!((sizes.iter().sum::<usize>(), sizes.len(), drawn), (samples, classes, training), "{name}");
     }
@@ -42,8 +42,8 @@ fn the_real_datasets_are_as_their_cards_say() {
         }
         let dataset = source.load(&store).unwrap();
         assert_eq!(
-            Some(dataset.outline().class_sizes),
-            source.card().unwrap().outline(&Load::default()).map(|o| o.class_sizes)
+            Some(dataset.census().class_sizes),
+            source.card().unwrap().census(&Load::default()).map(|o| o.class_sizes)
         );
         assert_eq!(dataset.images.shape()[1..], if name == "digits" { [8, 8] } else { [32, 32] });
         assert_eq!(dataset.images.fold(0.0, |largest: f64, &value| largest.max(value)), 1.0, "{name}");

@@ -105,7 +105,7 @@ fn hidden_excluded_and_other_files_are_skipped_and_counted() {
     let load = "exclude = ['*_Ambient.pgm', '*.bad']";
     let dataset = read(folder.path(), load).unwrap();
     assert_eq!(class_sizes(&dataset.labels), [2, 1]);
-    assert_eq!(source(folder.path(), load).unwrap().outline(&store(folder.path())).unwrap(), dataset.outline());
+    assert_eq!(source(folder.path(), load).unwrap().census(&store(folder.path())).unwrap(), dataset.census());
     let counts = ["2 files (excluded)", "1 file (hidden)", "2 files (not an image)", "1 file (outside the class"];
     assert_eq!(dataset.notes.len(), counts.len());
     dataset.notes.iter().zip(counts).for_each(|(note, count)| assert!(note.contains(count), "{note}"));

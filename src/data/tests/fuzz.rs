@@ -164,9 +164,9 @@ fn no_mutant_of_a_card_panics() {
     let cards = [include_str!("../../../datasets/umist.toml"), include_str!("../../../datasets/coil.toml")];
     fuzz("a.toml", &cards.map(Vec::from), |path| {
         let source = Source::named("a", path.parent().unwrap())?;
-        let outline = source.outline(&store(path))?;
-        let training = source.split().sizes(&outline.class_sizes)?;
-        "sp-1-2-3".parse::<Pattern>()?.check(&source.schedule(), &training, &outline.image_shape)
+        let census = source.census(&store(path))?;
+        let training = source.split().sizes(&census.class_sizes)?;
+        "sp-1-2-3".parse::<Pattern>()?.check(&source.schedule(), &training, &census.image_shape)
     });
 }
 

@@ -60,7 +60,7 @@ fn plain() -> Vec<u8> {
 
 fn split(dataset: &Dataset, table: &str) -> crate::Result<Partition> {
     let split: Split = toml::from_str(table).unwrap();
-    let (partition, (train, test)) = (split.partition(dataset, 1, "any")?, split.counts(&dataset.outline())?);
+    let (partition, (train, test)) = (split.partition(dataset, 1, "any")?, split.counts(&dataset.census())?);
     assert_eq!((partition.train.len(), partition.test.len()), (train.iter().sum(), test));
     Ok(partition)
 }
@@ -103,7 +103,7 @@ fn folders_for_training_and_testing_are_sides_and_not_classes() {
         let folder = folder_of(files);
         let dataset = read(folder.path(), "").unwrap();
         assert_is_plain(&dataset, true);
-        assert_eq!(source(folder.path(), "").unwrap().outline(&store(folder.path())).unwrap(), dataset.outline());
+        assert_eq!(source(folder.path(), "").unwrap().census(&store(folder.path())).unwrap(), dataset.census());
     }
     let vehicles = folder_of(named(|image, _, _| format!("{}/{image}.png", ["car", "train", "truck"][image / 8])));
     assert_is_plain(&read(vehicles.path(), "").unwrap(), false);
@@ -121,7 +121,7 @@ fn variables_for_training_and_testing_are_sides() {
     let dataset = read_file(mat(&variables), "").unwrap();
     assert_is_plain(&dataset, true);
     assert_notes(&dataset, "`Train_PIX` with the labels `trainlabel`");
-    assert_eq!(read_file(mat(&variables), "images = 'Test_PIX'").unwrap().outline().class_sizes, [3; 3]);
+    assert_eq!(read_file(mat(&variables), "images = 'Test_PIX'").unwrap().census().class_sizes, [3; 3]);
     variables.pop();
     assert_refused(read_file(mat(&variables), ""), &["only one side has labels"]);
 
@@ -218,7 +218,7 @@ fn a_list_that_is_short_contradictory_or_unclear_is_refused_and_without_one_numb
     assert_refused(read(unclear.path(), ""), &["column 2 or 3"]);
     assert_is_plain(&read(unclear.path(), "labels = 'thing'").unwrap(), false);
     let dataset = read(folder_of(named(|image, _, _| format!("{image}.png"))).path(), "").unwrap();
-    assert_eq!(dataset.outline().class_sizes, [24]);
+    assert_eq!(dataset.census().class_sizes, [24]);
     assert_notes(&dataset, "labels.csv");
 }
 
@@ -293,7 +293,7 @@ fn a_table_of_pixels_is_read_as_people_write_it() {
     ] {
         assert_is_plain(&read_table(text, "").unwrap(), false);
     }
-    assert_eq!(read_table(table("", |_, pixels| pixels + "\n"), "").unwrap().outline().class_sizes, [24]);
+    assert_eq!(read_table(table("", |_, pixels| pixels + "\n"), "").unwrap().census().class_sizes, [24]);
     let between = table("", |image, pixels| pixels.replacen(',', &format!(",{},", image / 8), 1) + "\n");
     assert_is_plain(&read_table(between, "labels = '2'").unwrap(), false);
     for label in ["", "NA", "#REF!", "0.5"] {
@@ -315,7 +315,7 @@ fn mnist_s_files_are_read_with_their_sides() {
     ]);
     assert_is_plain(&read(folder.path(), "").unwrap(), true);
     assert!(source(folder.path(), "").unwrap().checksum(&store(folder.path())).is_ok());
-    assert_eq!(read(&folder.path().join("train-images-idx3-ubyte.gz"), "").unwrap().outline().class_sizes, [5; 3]);
+    assert_eq!(read(&folder.path().join("train-images-idx3-ubyte.gz"), "").unwrap().census().class_sizes, [5; 3]);
 }
 
 #[test]
@@ -366,7 +366,7 @@ fn nan_is_a_missing_entry_and_resizing_uses_the_rest() {
     stored.slice_mut(ndarray::s![1, ..6, ..]).fill(f64::NAN);
     let dataset = read_file(to_bytes(stored.view().into_dyn()), "").unwrap();
     assert!(
-        dataset.outline().holes
+        dataset.census().holes
             && dataset.images.iter().zip(&stored).all(|(a, b)| *a == b / 4.0 || a.is_nan() && b.is_nan())
     );
     let small = read_file(to_bytes(stored.view().into_dyn()), "size = 2").unwrap().images;

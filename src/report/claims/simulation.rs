@@ -43,13 +43,13 @@ const CLAIMS: [(&str, &str, &str, &str); 9] = [
 ];
 
 /// One method's view of a dataset, in which an image's class is its position modulo 2.
-struct Method {
+struct Contestant {
     features: Array2<f64>,
     /// For each image, all images from the nearest on.
     neighbours: Vec<Vec<usize>>,
 }
 
-impl Method {
+impl Contestant {
     fn draw(stream: &mut Stream) -> Self {
         let features = Array2::from_shape_fn((IMAGES, 6), |(image, _)| stream.normal() + 0.6 * (image % 2) as f64);
         let distances = squared_distances(features.view(), features.view());
@@ -80,7 +80,7 @@ impl Trial {
         let (mut stream, mut trial) = (Stream::new(number, &["trial"]), Self::default());
         let names =
             iproduct!(["original", "sp-10"], ["mine", "rival"]).chain([("sp-10", SWEPT[1]), ("sp-10", SWEPT[2])]);
-        let methods = names.map(|(noise, model)| (noise, model, Method::draw(&mut stream))).collect_vec();
+        let methods = names.map(|(noise, model)| (noise, model, Contestant::draw(&mut stream))).collect_vec();
         let mut halves = [0, 1].map(|_| (0..IMAGES / 2).map(|image| image < IMAGES / 4).collect_vec());
         for seed in 1..=SEEDS[2] {
             halves.iter_mut().filter(|_| !fixed).for_each(|half| stream.shuffle(half));

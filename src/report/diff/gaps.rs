@@ -14,7 +14,7 @@ pub struct Diff {
     pub sources: [String; 2],
     /// Whether the second is a published table.
     pub is_published: bool,
-    pub cells: Vec<Pair>,
+    pub cells: Vec<Gap>,
     /// In how many contests the same model wins, and how many there are.
     pub same_winner: (usize, usize),
     /// What was left out of the comparison, or converted for it.
@@ -23,7 +23,7 @@ pub struct Diff {
     pub departures: Option<Vec<String>>,
 }
 
-pub struct Pair {
+pub struct Gap {
     pub row: String,
     pub column: String,
     pub published: f64,
@@ -35,7 +35,7 @@ pub struct Pair {
     pub noisy: bool,
 }
 
-impl Pair {
+impl Gap {
     pub fn gap(&self) -> f64 {
         self.ours - self.published
     }
@@ -79,7 +79,7 @@ impl Diff {
             // Without the runs, only the names can tell.
             let (measure, noise) =
                 runs.map_or_else(|| (measure(column), plain(row)), |cell| (cell.measure.clone(), cell.noise.clone()));
-            Some(Pair {
+            Some(Gap {
                 row: row.to_owned(),
                 column: column.to_owned(),
                 published: other.value(row, column)?,
@@ -91,7 +91,7 @@ impl Diff {
                 noisy: noise.rsplit('/').next() != Some(NO_NOISE),
             })
         });
-        let cells: Vec<Pair> = matched.collect();
+        let cells: Vec<Gap> = matched.collect();
         if cells.is_empty() {
             return Err(bad_input!(
                 "no cell has a value under the same row and column name in both tables\n{}\n{}\n\
@@ -124,13 +124,13 @@ impl Diff {
         self.cells.iter().filter(|cell| is_within(cell.gap(), tolerance)).count()
     }
 
-    pub fn mean_gap(&self, keep: impl Fn(&Pair) -> bool) -> Option<f64> {
+    pub fn mean_gap(&self, keep: impl Fn(&Gap) -> bool) -> Option<f64> {
         mean(self.cells.iter().filter(|cell| keep(cell)).map(|cell| cell.gap().abs()))
     }
 }
 
 /// Refuses percentages that have no percent sign. `cells` has each value beside its counterpart.
-fn check_scale<'a>(source: &str, cells: impl Iterator<Item = (&'a Pair, f64, f64)>) -> Result<()> {
+fn check_scale<'a>(source: &str, cells: impl Iterator<Item = (&'a Gap, f64, f64)>) -> Result<()> {
     for (column, cells) in grouped(cells, |(cell, ..)| &cell.column) {
         let above_one = || cells.iter().filter(|(_, value, _)| *value > 1.0);
         // An accuracy cannot pass 1. A relative error can, but hardly at 30 times its counterpart down a column.
@@ -169,12 +169,12 @@ fn notes(grid: &Grid, other: &Grid, matched: usize) -> Vec<String> {
 }
 
 /// A contest is a column, or else a row's columns of one measure. Tied winners agree if they share a model.
-fn same_winner(cells: &[Pair], models_are_rows: bool) -> (usize, usize) {
+fn same_winner(cells: &[Gap], models_are_rows: bool) -> (usize, usize) {
     let contests =
         grouped(cells, |cell| if models_are_rows { ("", &cell.column) } else { (cell.row.as_str(), &cell.measure) });
-    let agrees = |rivals: &Vec<&Pair>| {
+    let agrees = |rivals: &Vec<&Gap>| {
         let merit = |value: f64| rivals[0].metric.merit(value);
-        let beats = |cell: &Pair, rival: &Pair| {
+        let beats = |cell: &Gap, rival: &Gap| {
             merit(cell.ours) >= merit(rival.ours) && merit(cell.published) >= merit(rival.published)
         };
         rivals.iter().any(|cell| rivals.iter().all(|rival| beats(cell, rival)))

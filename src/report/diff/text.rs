@@ -2,7 +2,7 @@
 
 use console::style;
 
-use super::gaps::{Diff, Pair, is_within};
+use super::gaps::{Diff, Gap, is_within};
 use crate::csv_text;
 use crate::report::export::csv::decimals;
 use crate::report::export::terminal::aligned;
@@ -28,7 +28,7 @@ pub fn as_csv(diffs: &[Diff], tolerance: f64) -> String {
 
 /// One line a cell.
 pub fn cell_lines(diff: &Diff, tolerance: f64) -> String {
-    let line = |cell: &Pair| {
+    let line = |cell: &Gap| {
         let spread = cell.spread.map(|spread| format!("±{spread:.4}")).unwrap_or_default();
         let [gap, mark] = match signed(cell.gap()) {
             gap if is_within(cell.gap(), tolerance) => [gap, String::new()],
@@ -51,7 +51,7 @@ pub fn summary(diff: &Diff, tolerance: f64) -> String {
             diff.mean_gap(|cell| cell.noisy).map(|gap| ("  over the noisy rows".to_owned(), decimals(Some(gap)))),
         );
     }
-    facts.extend(mean(diff.cells.iter().map(Pair::gap)).map(|gap| ("Mean gap, with its sign".to_owned(), signed(gap))));
+    facts.extend(mean(diff.cells.iter().map(Gap::gap)).map(|gap| ("Mean gap, with its sign".to_owned(), signed(gap))));
     let largest = diff.cells.iter().max_by(|left, right| left.gap().abs().total_cmp(&right.gap().abs()));
     facts.extend(
         largest
@@ -59,7 +59,7 @@ pub fn summary(diff: &Diff, tolerance: f64) -> String {
             .map(|cell| ("Largest gap".to_owned(), format!("{} at {}, {}", signed(cell.gap()), cell.row, cell.column))),
     );
     facts.push((format!("Cells within tolerance {tolerance}"), share((diff.within(tolerance), diff.cells.len()))));
-    let in_spreads = Vec::from_iter(diff.cells.iter().filter_map(Pair::gap_in_spreads));
+    let in_spreads = Vec::from_iter(diff.cells.iter().filter_map(Gap::gap_in_spreads));
     if !in_spreads.is_empty() {
         let near = in_spreads.iter().filter(|gap| gap.abs() <= 2.0).count();
         facts.push(("Cells within twice our spread".to_owned(), share((near, in_spreads.len()))));

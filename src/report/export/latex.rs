@@ -19,11 +19,11 @@ const MOST_WAITING: usize = 12;
 
 /// The size of the type and half the space between columns, in points.
 #[derive(Clone, Copy)]
-struct Size(f64, f64);
+struct Extent(f64, f64);
 
-const SIZES: [Size; 4] = [Size(10.0, 6.0), Size(9.0, 4.0), Size(8.0, 3.0), Size(7.0, 2.5)];
+const SIZES: [Extent; 4] = [Extent(10.0, 6.0), Extent(9.0, 4.0), Extent(8.0, 3.0), Extent(7.0, 2.5)];
 /// That of a table that fits at no size, and is therefore cut into blocks of columns.
-const SIZE_OF_BLOCKS: Size = SIZES[2];
+const SIZE_OF_BLOCKS: Extent = SIZES[2];
 
 /// Whether a name has letters that only XeLaTeX and LuaLaTeX can set.
 pub fn needs_unicode(table: &Table, title: &str) -> bool {
@@ -38,7 +38,7 @@ pub fn table(table: &Table, name: &str, title: &str) -> String {
     let all = (0..table.columns.len()).collect_vec();
     let fits = |columns: &[usize], size| points(table, columns, size) <= TEXT_WIDTH;
     let size = SIZES.into_iter().find(|size| fits(&all, *size)).unwrap_or(SIZE_OF_BLOCKS);
-    let Size(font, gap) = size;
+    let Extent(font, gap) = size;
     let floats = paged(table, &table.blocks(|columns| fits(columns, size)), (FLOAT_HEIGHT / (1.2 * font)) as usize);
 
     let spread = if table.shows_spread && table.seeds > 1 { ", ± one standard deviation" } else { "" };
@@ -101,7 +101,7 @@ fn column_width(table: &Table, column: usize) -> f64 {
 }
 
 /// The width of the tabular of these `columns`.
-fn points(table: &Table, columns: &[usize], Size(font, gap): Size) -> f64 {
+fn points(table: &Table, columns: &[usize], Extent(font, gap): Extent) -> f64 {
     let ems =
         names_width(table).min(WIDEST_NAME) + columns.iter().map(|column| column_width(table, *column)).sum::<f64>();
     // The small sizes of Computer Modern are drawn wider.

@@ -2,14 +2,14 @@
 
 use base64::Engine;
 
-pub struct Download {
+pub struct Attachment {
     pub file: String,
     /// What the link says.
     pub format: String,
     pub address: String,
 }
 
-impl Download {
+impl Attachment {
     pub fn new(name: &str, ending: &str, bytes: &[u8]) -> Self {
         let (format, media) = match ending {
             "svg" => ("SVG", "image/svg+xml"),

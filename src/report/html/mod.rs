@@ -3,7 +3,7 @@
 mod download;
 mod section;
 
-use download::Download;
+use download::Attachment;
 use itertools::Itertools;
 use section::Section;
 
@@ -11,7 +11,7 @@ use super::claims::{Finding, Judged, Verdict, Verdicts};
 use super::figures::{Figure, Gallery};
 use super::recorded::Results;
 use super::table::grouped;
-use super::terms::Term;
+use super::terms::Definition;
 use crate::error::Result;
 use crate::spec::claim::Paper;
 use crate::text::{counted, listed};
@@ -53,8 +53,8 @@ fn class(claim: &Judged) -> String {
     }
 }
 
-fn downloads(name: &str, figure: &Figure) -> [Download; 3] {
-    figure.files().map(|(ending, bytes)| Download::new(name, ending, &bytes))
+fn downloads(name: &str, figure: &Figure) -> [Attachment; 3] {
+    figure.files().map(|(ending, bytes)| Attachment::new(name, ending, &bytes))
 }
 
 impl<'a> Page<'a> {
@@ -117,7 +117,7 @@ impl<'a> Page<'a> {
     }
 
     /// The terms of a group's specs that its claims mention.
-    fn terms(&self, group: &Group) -> Vec<Term> {
+    fn terms(&self, group: &Group) -> Vec<Definition> {
         let texts = group
             .claims
             .iter()

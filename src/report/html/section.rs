@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::download::Download;
+use super::download::Attachment;
 use crate::error::Result;
 use crate::report::diff::{DEFAULT_TOLERANCE, is_within};
 use crate::report::export::{csv, latex};
@@ -123,14 +123,14 @@ impl<'a> Section<'a> {
         self.spec.table.blocks(|columns| columns.len() <= MOST_COLUMNS)
     }
 
-    pub fn downloads(&self) -> [Download; 2] {
+    pub fn downloads(&self) -> [Attachment; 2] {
         let Results { name, table, .. } = self.spec;
         let latex = latex::table(table, name, self.spec.title());
-        [Download::new(name, "csv", csv::table(table).as_bytes()), Download::new(name, "tex", latex.as_bytes())]
+        [Attachment::new(name, "csv", csv::table(table).as_bytes()), Attachment::new(name, "tex", latex.as_bytes())]
     }
 
-    pub fn ranking_download(&self) -> [Download; 1] {
-        [Download::new(&format!("{}-ranking", self.spec.name), "csv", csv::ranking(&self.rankings).as_bytes())]
+    pub fn ranking_download(&self) -> [Attachment; 1] {
+        [Attachment::new(&format!("{}-ranking", self.spec.name), "csv", csv::ranking(&self.rankings).as_bytes())]
     }
 
     pub fn needs_unicode(&self) -> bool {

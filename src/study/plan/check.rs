@@ -2,27 +2,27 @@
 
 use super::cost::Size;
 use super::pick::Picks;
-use crate::data::{Outline, Schedule};
+use crate::data::{Census, Schedule};
 use crate::error::{Error, Result};
 use crate::spec::{Data, Method, Place, Recipe, Spec, Task};
 
 /// Refuses what cannot run on `data`, pointing into the spec, and gives the size of its split.
-pub fn check(spec: &Spec, data: &Data, outline: &Outline) -> Result<Size> {
+pub fn check(spec: &Spec, data: &Data, census: &Census) -> Result<Size> {
     let on = |message| format!("{message} (dataset `{}`)", data.name);
     let on_dataset = |error| match error {
         Error::Setting { key, message } => Error::Setting { key, message: on(message) },
         other => Error::Input(on(other.to_string())),
     };
     let blame = |place: &Place, error| spec.document.blame(place, on_dataset(error));
-    let (sizes, test) = data.split.counts(outline).map_err(|error| blame(&data.split_place, error))?;
+    let (sizes, test) = data.split.counts(census).map_err(|error| blame(&data.split_place, error))?;
     let train: usize = sizes.iter().sum();
     for noise in &data.noise {
-        let fits = |schedule, sizes| noise.pattern.check(schedule, sizes, &outline.image_shape);
+        let fits = |schedule, sizes| noise.pattern.check(schedule, sizes, &census.image_shape);
         let test_sizes = [test];
         let fits_test = if data.noisy_test && test > 0 { fits(&Schedule::All, &test_sizes[..]) } else { Ok(()) };
         fits(data.schedule_of(noise), &sizes).and(fits_test).map_err(|error| blame(&noise.place, error))?;
     }
-    let shape = [&[train], &outline.image_shape[..]].concat();
+    let shape = [&[train], &census.image_shape[..]].concat();
     for model in &spec.models {
         let check = |recipe: &Recipe| match recipe.for_classes(sizes.len())?.as_ref().unwrap_or(&recipe.method) {
             Method::BuiltIn(estimator) => estimator.check(&shape),
@@ -36,14 +36,14 @@ pub fn check(spec: &Spec, data: &Data, outline: &Outline) -> Result<Size> {
         return Err(blame(&data.split_place, Error::Input(cause.into())));
     }
     for scorer in &spec.classifiers {
-        scorer.classifier.check(&sizes, &outline.class_names).map_err(|error| {
+        scorer.classifier.check(&sizes, &census.class_names).map_err(|error| {
             // Where the classifier has no settings, it is the split that must change.
             let has_table = scorer.place[0] == "classifier";
             blame(if has_table { &scorer.place } else { &data.split_place }, error)
         })?;
     }
 
-    Ok(Size { train, test, pixels: outline.image_shape.iter().product() })
+    Ok(Size { train, test, pixels: census.image_shape.iter().product() })
 }
 
 /// Refuses a picked outside method that cannot do what the task and its tuning will ask.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::data::{Dataset, Outline, Source, Store};
+use crate::data::{Census, Dataset, Source, Store};
 use crate::error::{Result, bad_input};
 use crate::spec::Data;
 use crate::study::cache::{Cache, Key};
@@ -12,7 +12,7 @@ pub struct Datasets<'a> {
     store: &'a Store,
     /// By [`identity`].
     checksums: HashMap<String, String>,
-    outlines: HashMap<String, Outline>,
+    outlines: HashMap<String, Census>,
     /// By checksum.
     loaded: HashMap<String, Dataset>,
 }
@@ -41,17 +41,17 @@ impl<'a> Datasets<'a> {
     }
 
     /// From the cache, if the files with this `checksum` have been read before.
-    pub fn outline(&mut self, source: &Source, checksum: Option<&str>, cache: &Cache) -> Result<Outline> {
-        let Some(checksum) = checksum else { return source.outline(self.store) };
-        if let Some(outline) = self.outlines.get(&identity(source)) {
-            return Ok(outline.clone());
+    pub fn census(&mut self, source: &Source, checksum: Option<&str>, cache: &Cache) -> Result<Census> {
+        let Some(checksum) = checksum else { return source.census(self.store) };
+        if let Some(census) = self.outlines.get(&identity(source)) {
+            return Ok(census.clone());
         }
-        let outline = match cache.get(outline_key(checksum)) {
-            Some(outline) => outline,
-            None => source.outline(self.store)?,
+        let census = match cache.get(outline_key(checksum)) {
+            Some(census) => census,
+            None => source.census(self.store)?,
         };
-        self.outlines.insert(identity(source), outline.clone());
-        Ok(outline)
+        self.outlines.insert(identity(source), census.clone());
+        Ok(census)
     }
 
     /// Reads `data` unless it is in memory, and gives what came up in reading it. The seconds that
@@ -67,7 +67,7 @@ impl<'a> Datasets<'a> {
         if !pinned && data.source.checksum(self.store)? != checksum {
             return Err(bad_input!("the files of `{}` changed during the run; run again", data.name));
         }
-        cache.put(outline_key(checksum), &dataset.outline())?;
+        cache.put(outline_key(checksum), &dataset.census())?;
         cache.put(Key::dataset(checksum), &seconds)?;
         Ok(self.loaded.entry(checksum.to_owned()).or_insert(dataset).notes.clone())
     }

@@ -57,8 +57,8 @@ impl<'a> Plan<'a> {
             }
             if picks.has_data(data) {
                 // A missing dataset is outlined from its card, so it is checked before it is fetched.
-                let size = match datasets.outline(&data.source, found.as_deref().ok(), cache) {
-                    Ok(outline) => Ok(check(spec, data, &outline)?),
+                let size = match datasets.census(&data.source, found.as_deref().ok(), cache) {
+                    Ok(census) => Ok(check(spec, data, &census)?),
                     Err(error) => Err(error),
                 };
                 match found.and(size) {

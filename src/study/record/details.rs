@@ -15,7 +15,7 @@ use crate::study::cache::{Cache, Key};
 use crate::study::plan::{Plan, Product, Unit};
 
 /// A file's name and content; `None` if it would have no rows.
-type File = (&'static str, Option<Vec<u8>>);
+type Rendered = (&'static str, Option<Vec<u8>>);
 
 /// A file of details, which keeps its earlier rows where the cache has lost them.
 struct Sheet<T: Detail> {
@@ -35,7 +35,7 @@ impl<T: Detail> Sheet<T> {
         self.rows.extend(rows.map(|rows| (subject, rows)));
     }
 
-    fn file(&self) -> File {
+    fn file(&self) -> Rendered {
         (T::FILE, (!self.rows.is_empty()).then(|| details::to_csv(&self.rows).into_bytes()))
     }
 }
@@ -63,7 +63,7 @@ impl Subject<'_> {
     }
 }
 
-pub fn files(plan: &Plan, cache: &Cache, rows: &[Row], folder: &Path) -> Vec<File> {
+pub fn files(plan: &Plan, cache: &Cache, rows: &[Row], folder: &Path) -> Vec<Rendered> {
     let (mut timings, mut objective, mut elapsed) = (Sheet::open(folder), Sheet::open(folder), Sheet::open(folder));
     let (mut embedding, mut images, mut law) = (Sheet::open(folder), Sheet::open(folder), Sheet::open(folder));
     for data in &plan.spec.data {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayD, Axis, s};
 
 use super::guard::timed;
-use super::prepare::Preparation;
+use super::prepare::Preprocessing;
 use super::scenario::Scenario;
 use crate::arrays::npz;
 use crate::error::{Error, Result};
@@ -22,13 +22,13 @@ const USUAL_DISTANCES: Range<f64> = 0.01..50.0;
 
 pub struct Learned<'a> {
     scenario: &'a Scenario<'a>,
-    pub preparation: Preparation<'a>,
-    source: Source,
+    pub preparation: Preprocessing<'a>,
+    source: Learner,
     /// How the encodings since [`Self::take_ending`] ended.
     ending: Cell<Ending>,
 }
 
-enum Source {
+enum Learner {
     Model(Box<Model>),
     /// An outside method gives what the task needs of all images at once.
     Given(Task, Output),
@@ -43,7 +43,7 @@ pub struct Fresh {
 
 impl<'a> Learned<'a> {
     pub fn fit(recipe: &'a Recipe, scenario: &'a Scenario, task: Task) -> Result<(Self, Fresh)> {
-        let preparation = Preparation::new(recipe, scenario.train.view());
+        let preparation = Preprocessing::new(recipe, scenario.train.view());
         let counted = recipe.for_classes(scenario.class_names.len())?;
         let (source, fresh) = match counted.as_ref().unwrap_or(&recipe.method) {
             Method::Outside(outside) => run_outside(outside, &preparation, scenario, task)?,
@@ -63,12 +63,12 @@ impl<'a> Learned<'a> {
             Method::Outside(_) => {
                 let mut arrays = npz::from_bytes(bytes)?;
                 let (train, test) = (take_matrix(&mut arrays, "train")?, take_matrix(&mut arrays, "test")?);
-                Source::Given(task, Output { train, test })
+                Learner::Given(task, Output { train, test })
             }
         };
         Ok(Self {
             scenario,
-            preparation: Preparation::new(recipe, scenario.train.view()),
+            preparation: Preprocessing::new(recipe, scenario.train.view()),
             source,
             ending: Cell::default(),
         })
@@ -81,26 +81,26 @@ impl<'a> Learned<'a> {
 
     pub fn train_features(&self) -> Result<Array2<f64>> {
         match &self.source {
-            Source::Model(model) => model.features_of(self.train_codes(model)?).map(by_rows),
-            Source::Given(Task::Reconstruct, _) => Err(not_asked("features")),
-            Source::Given(_, output) => Ok(output.train.clone()),
+            Learner::Model(model) => model.features_of(self.train_codes(model)?).map(by_rows),
+            Learner::Given(Task::Reconstruct, _) => Err(not_asked("features")),
+            Learner::Given(_, output) => Ok(output.train.clone()),
         }
     }
 
     pub fn test_features(&self, block: Range<usize>) -> Result<Array2<f64>> {
         match &self.source {
-            Source::Model(model) => model.features_of(self.encode(model, &self.scenario.test(block))?).map(by_rows),
-            Source::Given(Task::Reconstruct, _) => Err(not_asked("features")),
-            Source::Given(_, output) => Ok(output.test.slice(s![block, ..]).to_owned()),
+            Learner::Model(model) => model.features_of(self.encode(model, &self.scenario.test(block))?).map(by_rows),
+            Learner::Given(Task::Reconstruct, _) => Err(not_asked("features")),
+            Learner::Given(_, output) => Ok(output.test.slice(s![block, ..]).to_owned()),
         }
     }
 
     /// The flattened reconstructions of the training images.
     pub fn rebuilt_train(&self) -> Result<Array2<f64>> {
         let rebuilt = match &self.source {
-            Source::Model(model) => model.decode(self.train_codes(model)?.view())?,
-            Source::Given(Task::Reconstruct, output) => output.train.clone(),
-            Source::Given(..) => return Err(not_asked("reconstructions")),
+            Learner::Model(model) => model.decode(self.train_codes(model)?.view())?,
+            Learner::Given(Task::Reconstruct, output) => output.train.clone(),
+            Learner::Given(..) => return Err(not_asked("reconstructions")),
         };
         Ok(self.preparation.undo(&self.scenario.train, rebuilt))
     }
@@ -108,9 +108,9 @@ impl<'a> Learned<'a> {
     pub fn rebuilt_test(&self, block: Range<usize>) -> Result<Array2<f64>> {
         let images = self.scenario.test(block.clone());
         let rebuilt = match &self.source {
-            Source::Model(model) => model.decode(self.encode(model, &images)?.view())?,
-            Source::Given(Task::Reconstruct, output) => output.test.slice(s![block, ..]).to_owned(),
-            Source::Given(..) => return Err(not_asked("reconstructions")),
+            Learner::Model(model) => model.decode(self.encode(model, &images)?.view())?,
+            Learner::Given(Task::Reconstruct, output) => output.test.slice(s![block, ..]).to_owned(),
+            Learner::Given(..) => return Err(not_asked("reconstructions")),
         };
         Ok(self.preparation.undo(&images, rebuilt))
     }
@@ -118,8 +118,8 @@ impl<'a> Learned<'a> {
     /// The model, if it tells outliers from other entries.
     pub fn noise_model(&self) -> Option<&Model> {
         match &self.source {
-            Source::Model(model) if !model.outlier_law().is_empty() => Some(model),
-            Source::Model(_) | Source::Given(..) => None,
+            Learner::Model(model) if !model.outlier_law().is_empty() => Some(model),
+            Learner::Model(_) | Learner::Given(..) => None,
         }
     }
 
@@ -138,13 +138,13 @@ impl<'a> Learned<'a> {
     }
 }
 
-fn fit_model(estimator: &Estimator, preparation: &Preparation, scenario: &Scenario) -> Result<(Source, Fresh)> {
+fn fit_model(estimator: &Estimator, preparation: &Preprocessing, scenario: &Scenario) -> Result<(Learner, Fresh)> {
     let mut seconds = 0.0;
     let (model, summary) =
         timed(&mut seconds, || estimator.fit(preparation.apply(&scenario.train).view(), scenario.seed, None))?;
     if !model.has_learned() {
         // The codes are then quicker to make than to read.
-        return Ok((Source::Model(model.into()), Fresh { summary, bytes: None }));
+        return Ok((Learner::Model(model.into()), Fresh { summary, bytes: None }));
     }
     // A fresh model takes the same way as a cached one, so that both give the same digits.
     let bytes = model.to_bytes(Keeping::Compact);
@@ -158,17 +158,17 @@ fn is_worth_keeping(bytes: usize, seconds: f64) -> bool {
     bytes as f64 <= f64::max(1e6, 2e6 * seconds)
 }
 
-fn restore(bytes: &[u8]) -> Result<Source> {
+fn restore(bytes: &[u8]) -> Result<Learner> {
     let model = npz::from_bytes(bytes).and_then(Model::restore).map_err(|cause| Error::Failed(cause.to_string()))?;
-    Ok(Source::Model(model.into()))
+    Ok(Learner::Model(model.into()))
 }
 
 fn run_outside(
     outside: &Outside,
-    preparation: &Preparation,
+    preparation: &Preprocessing,
     scenario: &Scenario,
     task: Task,
-) -> Result<(Source, Fresh)> {
+) -> Result<(Learner, Fresh)> {
     let test = scenario.test(0..scenario.partition.test.len());
     let (train, test) = (preparation.apply(&scenario.train), preparation.apply(&test));
     // Clustering is scored against the labels of the very images that are fitted.
@@ -193,7 +193,7 @@ fn run_outside(
         writer.array("test", output.test.view().into_dyn());
         writer.finish()
     });
-    Ok((Source::Given(task, output), Fresh { summary, bytes }))
+    Ok((Learner::Given(task, output), Fresh { summary, bytes }))
 }
 
 fn not_asked(what: &str) -> Error {

@@ -9,14 +9,14 @@ use crate::model::holes::{entry_means, has_holes};
 use crate::model::kind::Ability;
 use crate::spec::Recipe;
 
-pub struct Preparation<'a> {
+pub struct Preprocessing<'a> {
     recipe: &'a Recipe,
     train: ArrayViewD<'a, f64>,
     mean: OnceCell<ArrayD<f64>>,
     filled: Cell<bool>,
 }
 
-impl<'a> Preparation<'a> {
+impl<'a> Preprocessing<'a> {
     pub fn new(recipe: &'a Recipe, train: ArrayViewD<'a, f64>) -> Self {
         Self { recipe, train, mean: OnceCell::new(), filled: Cell::new(false) }
     }
@@ -63,7 +63,7 @@ mod tests {
         let settings = serde_json::json!({ "normalize": "unit" });
         let recipe = Recipe::new("raw", settings.as_object().unwrap(), ".".as_ref()).unwrap();
         let train = array![[[2.0, f64::NAN, f64::NAN]], [[4.0, 6.0, f64::NAN]]].into_dyn();
-        let preparation = Preparation::new(&recipe, train.view());
+        let preparation = Preprocessing::new(&recipe, train.view());
         let test = array![[[f64::NAN, 0.0, f64::NAN]]].into_dyn();
         assert!(!preparation.has_filled());
         assert_eq!(preparation.apply(&test), array![[[0.6, 0.0, 0.8]]].into_dyn());
