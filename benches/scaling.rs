@@ -4,6 +4,8 @@
 
 #[path = "peers/clock.rs"]
 mod clock;
+#[path = "peers/protocol.rs"]
+mod protocol;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::path::Path;
@@ -13,7 +15,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use ndarray::{ArrayViewD, Axis, Slice};
 use robust_ntd::Result;
 use robust_ntd::internals::data::{Pattern, Schedule, Source, Store};
-use robust_ntd::internals::model::kinds;
 use robust_ntd::internals::settings::Settings;
 
 /// The rank of `coil` under the paper's noise.
@@ -45,7 +46,7 @@ static ALLOCATOR: Counting = Counting;
 /// Milliseconds an iteration, and megabytes at the peak.
 fn measure(kind: &str, samples: ArrayViewD<f64>) -> Result<[f64; 2]> {
     let settings = [("rank", RANK), ("max_iterations", ITERATIONS)].map(|(key, value)| (key.to_owned(), value.into()));
-    let model = kinds::build(kind, &Settings::from_iter(settings))?;
+    let model = protocol::build(kind, &Settings::from_iter(settings))?;
     let before = HELD.load(Relaxed);
     PEAK.store(before, Relaxed);
     let (seconds, outcome) = clock::time(|| model.fit(samples.view(), 1).map(drop));

@@ -1,9 +1,7 @@
 //! The time to a good answer: `l2` by HALS, down to the final objective of TensorLy's `non_negative_tucker_hals`.
 
 use ndarray::ArrayViewD;
-use robust_ntd::internals::model::kinds;
 use robust_ntd::internals::settings::resolved;
-use robust_ntd::internals::tensor::rank::{ENERGY, mode_ranks};
 use serde_json::json;
 
 use crate::python::{call, doubles};
@@ -17,7 +15,11 @@ const MOST_ITERATIONS: usize = 2000;
 
 fn images() -> Result<Vec<Row>> {
     let samples = Scenario::load("coil", "original")?.train;
-    race("clean coil", samples.view(), &mode_ranks(samples.view(), ENERGY)?)
+    race(
+        "clean coil",
+        samples.view(),
+        &crate::protocol::build("l2", &Default::default())?.estimate_rank(samples.view())?,
+    )
 }
 
 /// A sample is all 72 views of one object.
@@ -30,9 +32,8 @@ fn race(name: &str, samples: ArrayViewD<f64>, ranks: &[usize]) -> Result<Vec<Row
     let answer = call("tucker", "tensorly_hals", &[("samples", samples.view()), ("ranks", doubles(ranks).view())])?;
     let goal = answer.number("objective")?;
     let fit = |iterations: usize| {
-        let settings =
-            json!({ "solver": "hals", "rank": ranks, "min_iterations": iterations, "max_iterations": iterations });
-        kinds::build("l2", &resolved(&settings))?.fit(samples.view(), SEED)
+        let settings = json!({ "solver": "hals", "tolerance": 1e-6, "rank": ranks, "min_iterations": iterations, "max_iterations": iterations });
+        crate::protocol::build("l2", &resolved(&settings))?.fit(samples.view(), SEED)
     };
     let reached = fit(MOST_ITERATIONS)?.summary.objective.iter().position(|&objective| objective <= goal);
     let iterations = reached.map_or(MOST_ITERATIONS, |index| index + 1);

@@ -6,6 +6,7 @@ mod converged;
 mod kmeans;
 mod mlp;
 mod nmf;
+mod protocol;
 mod python;
 mod rivals;
 mod scenario;

@@ -2,7 +2,6 @@
 
 use ndarray::{Array2, arr0};
 use robust_ntd::internals::model::kind::Arrays;
-use robust_ntd::internals::model::kinds;
 use robust_ntd::internals::random::Stream;
 use robust_ntd::internals::settings::Settings;
 use robust_ntd::internals::tensor::dense::{product, rows};
@@ -34,7 +33,11 @@ fn race(model: &str) -> Result<Vec<Row>> {
 
     let fit = |iterations: usize| {
         let settings = ["min_iterations", "max_iterations"].map(|key| (key.to_owned(), iterations.into()));
-        kinds::build(model, &Settings::from_iter(settings))?.fit_from(scenario.train.view(), SEED, start.clone())
+        crate::protocol::build(model, &Settings::from_iter(settings))?.fit_from(
+            scenario.train.view(),
+            SEED,
+            start.clone(),
+        )
     };
     let reached = fit(PATIENCE)?.summary.objective.iter().position(|objective| *objective <= target);
     let iterations = reached.map_or(PATIENCE, |index| index + 1);

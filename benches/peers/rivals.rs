@@ -2,7 +2,6 @@
 
 use ndarray::{Array2, Array3, ArrayView2, Axis, arr0, concatenate};
 use robust_ntd::internals::model::kind::{Arrays, Fit};
-use robust_ntd::internals::model::kinds;
 use robust_ntd::internals::random::Stream;
 use robust_ntd::internals::settings::Settings;
 use robust_ntd::internals::tensor::dense::{product, rows};
@@ -63,7 +62,7 @@ fn weighted(index: usize) -> Result<Row> {
 
     let fit = |iterations| {
         let settings = settings([("min_iterations", iterations), ("max_iterations", iterations)]);
-        kinds::build(model, &settings)?.fit_from(scenario.train.view(), SEED, start.clone())
+        crate::protocol::build(model, &settings)?.fit_from(scenario.train.view(), SEED, start.clone())
     };
     let objective =
         |fit: &Fit| score(product(fit.codes.view(), rows(fit.model.arrays()["factor_0"].view()).t()).view());
@@ -96,7 +95,8 @@ fn gnmf() -> Result<Vec<Row>> {
     let target = answer.number("objective")?;
 
     let fit = |iterations| {
-        kinds::build("gnmf", &settings([("rank", RANK), ("max_iterations", iterations)]))?.fit(samples.view(), SEED)
+        crate::protocol::build("gnmf", &settings([("rank", RANK), ("max_iterations", iterations)]))?
+            .fit(samples.view(), SEED)
     };
     let objective = |fit: &Fit| fit.summary.objective.last().copied().unwrap_or(f64::NAN);
     let iterations = least_iterations(&[100, 110, 130, 160, 200], fit, |fit| objective(fit) <= target);

@@ -5,7 +5,6 @@ use std::path::Path;
 use ndarray::{Array2, ArrayD, Axis};
 use robust_ntd::internals::data::{Dataset, Load, Pattern, Source, Store};
 use robust_ntd::internals::model::kind::Encoding;
-use robust_ntd::internals::model::kinds;
 use robust_ntd::internals::settings::Settings;
 
 use crate::Result;
@@ -48,7 +47,7 @@ impl Scenario {
 
     /// The training and test features of `model`, at its default settings.
     pub fn features(&self, model: &str) -> Result<[Array2<f64>; 2]> {
-        let fit = kinds::build(model, &Settings::new())?.fit(self.train.view(), SEED)?;
+        let fit = crate::protocol::build(model, &Settings::new())?.fit(self.train.view(), SEED)?;
         let test = fit.model.encode(self.test.view(), SEED, Encoding::Together)?.codes;
         Ok([fit.codes, test].map(|codes| fit.model.features(codes)))
     }

@@ -2,7 +2,6 @@
 
 use ndarray::{Array2, ArrayD, IxDyn, arr0};
 use robust_ntd::internals::model::kind::{Encoding, Kind};
-use robust_ntd::internals::model::kinds;
 use robust_ntd::internals::model::tucker::frobenius::update::{Solver, Updater};
 use robust_ntd::internals::model::tucker::frobenius::{Norm, cores};
 use robust_ntd::internals::model::tucker::state::{State, pack};
@@ -10,7 +9,6 @@ use robust_ntd::internals::settings::Settings;
 use robust_ntd::internals::solve::minimax::{Exact, Minimax};
 use robust_ntd::internals::solve::quadratic::{Route, Update};
 use robust_ntd::internals::tensor::lane::{Lane, Single};
-use robust_ntd::internals::tensor::rank::{ENERGY, mode_ranks};
 
 use crate::python::{Answer, call};
 use crate::scenario::{NOISE, SEED, Scenario};
@@ -29,7 +27,11 @@ const WARM_UP: usize = 10;
 const TENSORLY_ITERATIONS: usize = 100;
 
 fn start(scenario: &Scenario) -> Result<State<Single>> {
-    Ok(State::random(pack(scenario.train.view(), 1.0), &mode_ranks(scenario.train.view(), ENERGY)?, SEED))
+    Ok(State::random(
+        pack(scenario.train.view(), 1.0),
+        &crate::protocol::build("l2", &Default::default())?.estimate_rank(scenario.train.view())?,
+        SEED,
+    ))
 }
 
 /// A fit on `coil`, stopped just before an update of its first factor.
@@ -109,7 +111,7 @@ fn l1_update() -> Result<Vec<Row>> {
 
 fn l2(settings: &[(&str, usize)]) -> Result<Box<dyn Kind>> {
     let settings: Settings = settings.iter().map(|(key, value)| (key.to_string(), (*value).into())).collect();
-    Ok(kinds::build("l2", &settings)?)
+    Ok(crate::protocol::build("l2", &settings)?)
 }
 
 fn shaped(codes: Array2<f64>, ranks: &[usize]) -> Result<ArrayD<f64>> {

@@ -136,13 +136,14 @@ fn read_family(Variant { name, kind, table, origin }: Variant, folder: &Path, ta
         }
     }
     let shared = rank::with_shared(table.table(&["kind", SWEEP, TUNE])?, kind, &table);
-    let protocol = Node::protocol(table.document).get("model").get(kind).table(&[])?;
+    let entry = Node::protocol(table.document).get("model").get(kind);
     let program = if table.get("estimator").is_given() { table.get("estimator") } else { table.get("command") };
     let model = |swept: Settings| {
         let candidate = |tuned: Settings| {
             let mut settings = shared.clone();
             swept.iter().chain(&tuned).for_each(|(key, value)| Recipe::set(kind, &mut settings, key, value.clone()));
-            let recipe = Recipe::new(kind, &rank::over(settings, protocol.clone()), program.base(folder));
+            let defaults = super::protocol::defaults(&entry, &settings)?;
+            let recipe = Recipe::new(kind, &rank::over(settings, defaults), program.base(folder));
             Ok(Candidate { tuned, recipe: recipe.map_err(|error| blame(origin.document, &origin.place, error))? })
         };
         Ok(ModelSpec {

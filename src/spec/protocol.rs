@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::data;
-use super::document::{Document, read_text};
+use super::document::{Document, read_text, setting_value};
 use super::node::Node;
 use super::recipe::{Recipe, Treatment};
 use crate::builtin::PROTOCOLS;
@@ -17,6 +17,8 @@ use crate::score::classify;
 use crate::settings::{self, Settings};
 
 pub const KEY: &str = "protocol";
+/// In a model's entry, `when.KEY.VALUE` holds further defaults for the models whose setting KEY has that VALUE.
+const WHEN: &str = "when";
 const KEYS: [&str; 6] = ["name", "model", "classifier", "corruption", "load", "split"];
 
 /// The file that `node` names. It names none if it is left out, `false`, or the protocol itself as a table.
@@ -63,7 +65,13 @@ pub fn check(protocol: &Node) -> Result<()> {
             entry.allow(&Vec::from_iter(settings::resolved(&Treatment::default()).keys()))?;
             settings::parse::<Treatment>(&entry.table(&[])?).map_err(|error| entry.blame(error))?;
         } else {
-            Recipe::new(kind, &entry.table(&[])?, Path::new(".")).map_err(|error| entry.blame(error))?;
+            let plain = entry.table(&[WHEN])?;
+            Recipe::new(kind, &plain, Path::new(".")).map_err(|error| entry.blame(error))?;
+            for (key, value, case) in cases(&entry)? {
+                let mut all = plain.clone();
+                all.extend(case.table(&[])?.into_iter().chain([(key, value)]));
+                Recipe::new(kind, &all, Path::new(".")).map_err(|error| case.blame(error))?;
+            }
         }
     }
     for (kind, entry) in entries(&protocol.get("classifier"), classify::kinds())? {
@@ -78,6 +86,28 @@ pub fn check(protocol: &Node) -> Result<()> {
         }
         None => Ok(()),
     }
+}
+
+/// The defaults that a model's `entry` holds for a model with these `own` settings.
+pub fn defaults(entry: &Node, own: &Settings) -> Result<Settings> {
+    let mut defaults = entry.table(&[WHEN])?;
+    let spelt = |value: &Value| value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
+    for (key, value, case) in cases(entry)? {
+        if own.get(&key).or(entry.value.get(&key)).is_some_and(|has| spelt(has) == spelt(&value)) {
+            defaults.extend(case.table(&[])?);
+        }
+    }
+    Ok(defaults)
+}
+
+/// Each `when.KEY.VALUE` of `entry`: the key, the value and the table.
+fn cases<'a>(entry: &Node<'a>) -> Result<Vec<(String, Value, Node<'a>)>> {
+    let mut cases = Vec::new();
+    for key in entry.get(WHEN).table(&[])?.keys() {
+        let values = entry.get(WHEN).get(key);
+        cases.extend(values.table(&[])?.keys().map(|value| (key.clone(), setting_value(value), values.get(value))));
+    }
+    Ok(cases)
 }
 
 /// The tables under `group`, each of which must be named after one of `kinds`.

@@ -10,8 +10,21 @@ use crate::study::plan::{Plan, Product, Unit};
 
 /// What models did before they had these settings, whatever the defaults are now. Any other setting that format 1
 /// lacks must be unset.
-fn implied_by_format_1() -> Value {
-    json!({ "encoding": "together", "mask": "missing", "normalize": "none", "precision": "single", "retry": false })
+fn implied_by_format_1(model: &Value) -> Value {
+    json!({
+        "core_solver": "multiplicative",
+        "encoding": "together",
+        "mask": "missing",
+        "momentum": false,
+        "normalize": "none",
+        "precision": "single",
+        // The one model with a least rank also discounted noise.
+        "rank_rule": if model["min_rank"].is_null() { "total" } else { "common" },
+        "retry": false,
+        "start": "random",
+        "delta_iterations": model["max_iterations"],
+        "tolerance": 0.0,
+    })
 }
 
 /// Whether `run`, of the folder with the `earlier` manifest, is this product of `unit`: the same names, images and
@@ -39,9 +52,10 @@ pub fn is_same(earlier: &Manifest, run: &Run, plan: &Plan, unit: &Unit, product:
         Product::Errors(averaging) => json!(earlier.spec.others.get("error")) == json!(averaging),
         _ => false,
     };
+    let model = recorded(&earlier.spec.model, &run.model);
     earlier.checksums.get(&run.dataset) == plan.checksums.get(run.dataset.as_str())
         && data == data_now
         && unit.model.recipes().all(|recipe| matches!(recipe.method, Method::BuiltIn(_)))
-        && agree(recorded(&earlier.spec.model, &run.model), unit.model.settings(), &implied_by_format_1())
+        && agree(model.clone(), unit.model.settings(), &implied_by_format_1(&model))
         && scored_alike
 }

@@ -72,7 +72,7 @@ fn changing_the_test_labels_changes_no_tuned_setting() {
 #[test]
 fn held_out_pixels_find_the_true_rank_of_noisy_images() {
     let study = Study::new();
-    let wave = |i: usize, k: usize| ((i * i * (k + 2) + 3 * k) % 11) as f64 / 10.0;
+    let wave = |i: usize, k: usize| ((i * i * (k + 2) + 31 * i * k + 3 * k) % 127) as f64 / 126.0;
     let pixel = |(image, row, column): (usize, usize, usize)| {
         (0..3).map(|k| wave(image, k) * f64::from(u8::from((row + column) % 3 == k))).sum::<f64>() * 0.6
             + 0.1 * wave(image, 0)

@@ -85,7 +85,7 @@ fn a_model_without_a_mask_gets_the_training_mean_and_the_run_says_so() {
 #[test]
 fn a_capped_fit_is_marked_and_one_warning_counts_them_by_model() {
     let study = Study::new();
-    let said = study.said("out", "--set model.linf.max_iterations=500");
+    let said = study.said("out", "--set protocol=linf-paper --set model.linf.max_iterations=500");
     assert_eq!(said.matches("the cap on iterations").count(), 1, "{said}");
     assert!(said.contains("l2: 4 of 4 fits") && said.contains("`max_iterations`"), "{said}");
     for row in study.rows("out/study/runs.csv") {
@@ -108,7 +108,7 @@ fn encoded_alone_a_training_image_and_its_copy_among_the_test_images_are_rebuilt
     study.run(
         "out",
         "--set task=reconstruct --set noise=original --set split.order=first --set split.copies=independent \
-         --set model.l2.encoding=alone",
+         --set model.linf.encoding=together",
     );
     for row in study.rows("out/study/runs.csv").iter().filter(|row| row["model"] != "raw") {
         let gap = (number(row, "train_error") - number(row, "test_error")).abs();

@@ -4,7 +4,7 @@ use ndarray::ArrayViewD;
 
 use super::file::{FORMAT, Metadata};
 use super::fitted::Model;
-use super::kind::{Ability, Arrays, Cost, Encoding, Fit, Kind, Summary};
+use super::kind::{Ability, Arrays, Cost, Fit, Kind, Summary};
 use super::kinds::{self, Common};
 use super::samples::{check_holes, check_samples, is_complete};
 use super::source::Source;
@@ -19,18 +19,10 @@ pub struct Estimator {
 }
 
 impl Estimator {
-    /// The kind called `name`, with the defaults of a spec for the settings that are not `given`.
+    /// The kind called `name`, with its defaults for the settings that are not `given`.
     pub fn new(name: &str, given: &Settings) -> Result<Self> {
         let (kind, common) = kinds::build_with_common(name, given)?;
         Ok(Self { name: name.to_owned(), kind, common })
-    }
-
-    /// As [`Self::new`], with the defaults of `ntd fit` and the library, which no paper's protocol binds.
-    pub fn recommended(name: &str, given: &Settings) -> Result<Self> {
-        let mut all = Self::new(name, given)?.kind.recommended();
-        all.extend(settings::resolved(&Common { encoding: Encoding::Alone }));
-        all.extend(given.clone());
-        Self::new(name, &all)
     }
 
     /// Every setting, defaults included.

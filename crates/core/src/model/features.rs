@@ -3,7 +3,6 @@
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
 use crate::tensor::dense::{polar_basis, product};
 
 /// The setting `features`.
@@ -18,11 +17,11 @@ pub enum Features {
 
 /// (AᵀA)^½ = V S Vᵀ for A = U S Vᵀ. Taken as (U Vᵀ)ᵀ A, which keeps each column's own accuracy
 /// where their scales lie far apart.
-pub fn gram_root(factor: &Array2<f64>) -> Result<Array2<f64>> {
-    Ok(product(polar_basis(factor.view())?.t(), factor.view()))
+pub fn gram_root(factor: &Array2<f64>) -> Array2<f64> {
+    product(polar_basis(factor.view()).t(), factor.view())
 }
 
 /// What takes features back to samples: A itself, or for isometric ones U Vᵀ, since A = U Vᵀ (AᵀA)^½.
-pub fn feature_basis(factor: &Array2<f64>, is_isometric: bool) -> Option<Array2<f64>> {
-    if is_isometric { polar_basis(factor.view()).ok() } else { Some(factor.clone()) }
+pub fn feature_basis(factor: &Array2<f64>, is_isometric: bool) -> Array2<f64> {
+    if is_isometric { polar_basis(factor.view()) } else { factor.clone() }
 }

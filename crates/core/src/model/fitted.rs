@@ -8,11 +8,11 @@ use serde_json::Value;
 use super::file::{self, CORE, Keeping, Metadata, OBJECTIVE, RESERVED, damaged};
 use super::holes::encode_apart;
 use super::kind::{Ability, Arrays, Encoded, Encoding, Fitted, Kind, Summary};
-use super::kinds;
 use super::samples::{check_holes, check_samples, require_finite};
+use super::{kinds, migrate};
 use crate::arrays::npz;
 use crate::error::{Error, Result, bad_input, refusal};
-use crate::settings::Settings;
+use crate::settings::{self, Settings};
 use crate::solve::stop::Ending;
 use crate::tensor::dense::rows;
 use crate::text::shape_text;
@@ -91,9 +91,9 @@ impl Model {
                 bad_input!("{error}\nit was written by {}: use that version, or fit it again", metadata.program)
             })
         };
-        let mut settings = build(&metadata.settings)?.0.unstated();
-        settings.extend(metadata.settings.clone());
-        let (kind, common) = build(&settings)?;
+        let (kind, common) = build(&metadata.settings)?;
+        let known = kind.settings().into_iter().chain(settings::resolved(&common)).collect();
+        let (kind, common) = build(&migrate::completed(&metadata.settings, &known))?;
         let learned = arrays.iter().filter(|(name, _)| !RESERVED.contains(&name.as_str()));
         let learned = learned.map(|(name, array)| (name.clone(), array.clone())).collect();
         let fitted = kind.restore(learned, &metadata.sample_shape).map_err(damaged)?;

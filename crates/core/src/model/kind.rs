@@ -26,17 +26,6 @@ pub trait Kind: Send + Sync {
     /// Rises whenever a change to the code alters this model's results; part of the cache key.
     fn version(&self) -> u32;
 
-    /// Settings that `ntd fit` and the library take unless they are given. A spec, and a model file that lacks
-    /// them, follow the papers' protocol instead.
-    fn recommended(&self) -> Settings {
-        Settings::new()
-    }
-
-    /// What a model file means by leaving a setting out, where that is not the default.
-    fn unstated(&self) -> Settings {
-        Settings::new()
-    }
-
     /// Refuses, before any work, settings that do not suit training samples of this shape.
     fn check(&self, _shape: &[usize]) -> Result<()> {
         Ok(())
@@ -162,9 +151,9 @@ pub trait Fitted: Send + Sync {
 #[serde(rename_all = "lowercase")]
 pub enum Encoding {
     /// Also on the other samples and on their order, as with the ℓ∞ paper's random cores and one stop for the batch.
-    #[default]
     Together,
     /// On the sample and the model only.
+    #[default]
     Alone,
 }
 

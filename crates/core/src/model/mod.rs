@@ -1,6 +1,7 @@
 //! The models: one trait, one list of kinds, one way to fit and one stored form, with a folder for each family.
 
 pub mod baselines;
+mod cone;
 mod custom;
 mod estimator;
 mod features;
@@ -10,9 +11,11 @@ pub mod holes;
 mod iterations;
 pub mod kind;
 pub mod kinds;
+mod migrate;
 mod mixture;
 pub mod nmf;
 mod params;
+pub mod rank;
 mod raw;
 mod samples;
 pub mod source;

@@ -45,7 +45,7 @@ impl Params {
 
     #[doc(hidden)]
     pub fn estimator(&self) -> Result<Estimator> {
-        Estimator::recommended(&self.kind, &self.settings)
+        Estimator::new(&self.kind, &self.settings)
     }
 }
 

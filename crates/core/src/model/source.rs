@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayViewD, Axis, CowArray, IxDyn, Slice};
+use ndarray::{ArrayD, ArrayViewD, Axis, CowArray, IxDyn, Slice};
 
 use crate::arrays::on_disk::OnDisk;
 use crate::error::Result;
@@ -58,6 +58,14 @@ impl Source for OnDisk {
     fn block(&self, samples: Range<usize>) -> Result<Block<'_>> {
         self.read(samples).map(Block::from)
     }
+}
+
+/// At most `most` evenly spaced samples of `source`, from the first on.
+pub fn spaced(source: &dyn Source, most: usize) -> Result<ArrayD<f64>> {
+    let count = source.shape()[0];
+    let few = (0..count).step_by(count.div_ceil(most)).map(|sample| source.block(sample..sample + 1));
+    let few = few.collect::<Result<Vec<_>>>()?;
+    Ok(ndarray::concatenate(Axis(0), &Vec::from_iter(few.iter().map(Block::view))).expect("samples are alike"))
 }
 
 /// `work` on each block of `source`, in order. The blocks depend on its shape alone.

@@ -58,6 +58,16 @@ impl StopRule {
         }
     }
 
+    /// Whether the lowest of the `losses` has stopped falling, from ten iterations to the next ten. Under momentum one
+    /// iteration says little, and in single precision a converged loss may go round in a cycle.
+    pub fn has_levelled(&self, losses: &[f64]) -> bool {
+        const WINDOW: usize = 10;
+        let lowest = |window: &[f64]| window.iter().copied().fold(f64::INFINITY, f64::min);
+        let mut least = losses.rchunks_exact(WINDOW).map(lowest);
+        let (Some(now), Some(before)) = (least.next(), least.next()) else { return false };
+        losses.len() > self.min_iterations.saturating_add(WINDOW) && before - now <= self.tolerance * before.abs()
+    }
+
     fn is_settled(&self, objective: &[f64]) -> bool {
         matches!(objective, [.., before, now] if (before - now).abs() <= self.tolerance * before.abs())
     }

@@ -5,7 +5,8 @@ use faer::linalg::cholesky::llt;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par, Side};
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, ArrayViewMut2, CowArray, Ix2, NdFloat};
+use itertools::Itertools;
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, ArrayViewMut2, CowArray, Ix2, NdFloat, Zip, s};
 
 use crate::error::{Error, Result};
 
@@ -92,12 +93,48 @@ pub fn symmetric_eigen(matrix: ArrayView2<f64>) -> Result<(Array1<f64>, Array2<f
     Ok((eigen.S().column_vector().iter().copied().collect(), to_array(eigen.U())))
 }
 
-/// U Vᵀ, for the thin decomposition U S Vᵀ of a tall `matrix`: the nearest orthonormal columns.
-pub fn polar_basis(matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
-    let parts = view(matrix).thin_svd().map_err(|_| {
-        Error::Failed("a singular value decomposition did not converge; rescale the data to about [0, 1]".into())
-    })?;
-    Ok(product(to_array(parts.U()).view(), to_array(parts.V()).t()))
+/// U Vᵀ, for the thin decomposition U S Vᵀ of a `matrix`: the nearest orthonormal columns. A direction that the
+/// columns do not span is left out.
+///
+/// After a QR decomposition, Hestenes's rotations make the columns of R orthogonal, pair by pair. That is slower than
+/// bidiagonalising, but it converges where many columns are equal, and keeps each column's own accuracy.
+pub fn polar_basis(matrix: ArrayView2<f64>) -> Array2<f64> {
+    const MOST_SWEEPS: usize = 60;
+    let unit = matrix.fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
+    let outer = orthonormal((&matrix / unit).view());
+    // A row is a column of R V, and then the same column of V.
+    let (count, height) = (matrix.ncols(), outer.ncols());
+    let mut rows = Array2::zeros((count, height + count));
+    rows.slice_mut(s![.., ..height]).assign(&(product(matrix.t(), outer.view()) / unit));
+    rows.slice_mut(s![.., height..]).diag_mut().fill(1.0);
+    let inner = |rows: &Array2<f64>, i: usize, j: usize| rows.slice(s![i, ..height]).dot(&rows.slice(s![j, ..height]));
+    let sizes = Vec::from_iter((0..count).map(|i| inner(&rows, i, i)));
+    // What is left of a column that the others cancel is rounding.
+    let is_spent = |i: usize, square: f64| square <= 1e-28 * sizes[i];
+    for _ in 0..MOST_SWEEPS {
+        let mut has_turned = false;
+        for (i, j) in (0..count).tuple_combinations() {
+            let [first, second, shared] = [(i, i), (j, j), (i, j)].map(|(i, j)| inner(&rows, i, j));
+            if is_spent(i, first) || is_spent(j, second) || shared.abs() <= 1e-15 * first.sqrt() * second.sqrt() {
+                continue;
+            }
+            let ratio = (second - first) / (2.0 * shared);
+            let (sine, cosine) = (ratio.signum() / (ratio.abs() + ratio.hypot(1.0))).atan().sin_cos();
+            let (mut left, mut right) = rows.multi_slice_mut((s![i, ..], s![j, ..]));
+            Zip::from(&mut left).and(&mut right).for_each(|a, b| {
+                (*a, *b) = (cosine * *a - sine * *b, sine * *a + cosine * *b);
+            });
+            has_turned = true;
+        }
+        if !has_turned {
+            break;
+        }
+    }
+    for i in 0..count {
+        let square = inner(&rows, i, i);
+        rows.slice_mut(s![i, ..height]).mapv_inplace(|x| if is_spent(i, square) { 0.0 } else { x / square.sqrt() });
+    }
+    product(outer.view(), product(rows.slice(s![.., ..height]).t(), rows.slice(s![.., height..])).view())
 }
 
 /// Q of the thin decomposition Q R of a tall `matrix`: its columns made orthonormal, from the first on.
@@ -138,6 +175,21 @@ mod tests {
         assert_eq!(squared_distances(points.view(), points.view()), array![[0.0, 25.0], [25.0, 0.0]]);
         let (values, _) = symmetric_eigen(array![[2.0, 1.0], [1.0, 2.0]].view()).unwrap();
         assert!((values[0] - 1.0).abs() < 1e-14 && (values[1] - 3.0).abs() < 1e-14);
+    }
+
+    #[test]
+    fn the_polar_basis_keeps_distances_where_columns_are_equal_faint_or_zero() {
+        let mut stream = crate::random::Stream::new(1, &[]);
+        let mut matrix = Array2::from_shape_simple_fn((64, 50), || stream.uniform());
+        matrix.slice_mut(s![.., 10..40]).fill(0.125);
+        matrix.column_mut(3).fill(0.0);
+        matrix.column_mut(4).mapv_inplace(|value| 1e-9 * value);
+        let basis = polar_basis(matrix.view());
+        let root = product(basis.t(), matrix.view());
+        let gaps = [&root - &root.t(), root.t().dot(&root) - matrix.t().dot(&matrix), basis.dot(&root) - &matrix];
+        assert!(gaps.iter().flatten().all(|gap| gap.abs() < 1e-11));
+        let turned = polar_basis(array![[0.0, 2.0], [-3.0, 0.0], [0.0, 0.0]].view());
+        assert!((turned - array![[0.0, 1.0], [-1.0, 0.0], [0.0, 0.0]]).iter().all(|gap| gap.abs() < 1e-15));
     }
 
     #[test]

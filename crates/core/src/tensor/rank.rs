@@ -1,14 +1,14 @@
-//! Rank estimation, by Algorithm 2 of Chen, Guan, Li and Zhou, and by a form of it that discounts noise.
+//! Rank estimation, by Algorithm 2 of Chen, Guan, Li and Zhou, and by forms of it that discount noise.
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, s};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, Axis, s};
 
-use super::dense::{lower_gram, symmetric_eigen};
+use super::dense::{largest, lower_gram, symmetric_eigen};
 use crate::error::Result;
 
 /// The paper's share of the eigenvalues that a rank must cover.
 pub const ENERGY: f64 = 0.98;
-/// The most rows that [`common_rank`] reads, as its cost is their cube.
-const MOST_ROWS: usize = 1024;
+/// The most rows that are read for their noise, as that costs their cube.
+pub const MOST_ROWS: usize = 1024;
 
 /// The mode-`axis` unfolding: one row for each index along `axis`.
 pub fn unfold(tensor: ArrayViewD<f64>, axis: usize) -> Array2<f64> {
@@ -30,91 +30,100 @@ pub fn spectrum(matrix: ArrayView2<f64>) -> Result<Array1<f64>> {
     Ok(symmetric_eigen(lower_gram(wide).view())?.0)
 }
 
-/// The least r for which the r largest eigenvalues of X Xᵀ hold `energy` of their sum; at least 1.
-pub fn matrix_rank(matrix: ArrayView2<f64>, energy: f64) -> Result<usize> {
-    Ok(covering(spectrum(matrix)?, energy))
+/// The Gram matrix C = X Xᵀ of a matrix X with so many `columns`, and its eigenpairs.
+pub struct Spectrum {
+    /// The lower triangle.
+    gram: Array2<f64>,
+    columns: usize,
+    values: Array1<f64>,
+    vectors: Array2<f64>,
 }
 
-/// The same from X Xᵀ, of which the lower triangle will do.
-pub fn gram_rank(gram: ArrayView2<f64>, energy: f64) -> Result<usize> {
-    Ok(covering(symmetric_eigen(gram)?.0, energy))
-}
-
-/// [`matrix_rank`] of each unfolding of `samples`, but for the first axis, which counts the samples.
-pub fn mode_ranks(samples: ArrayViewD<f64>, energy: f64) -> Result<Vec<usize>> {
-    (1..samples.ndim()).map(|axis| matrix_rank(unfold(samples.view(), axis).view(), energy)).collect()
-}
-
-/// As [`matrix_rank`], on what the rows have in common.
-///
-/// Noise that is independent between rows adds only to the diagonal of C = X Xᵀ. The part of row i
-/// that the other rows cannot predict has the energy 1/(C⁻¹)_ii and includes all such noise, so it
-/// is taken off C_ii first. This is Guttman's reduced matrix, from factor analysis.
-/// A matrix that is large both ways is judged by evenly spaced rows.
-pub fn common_rank(matrix: ArrayView2<f64>, energy: f64) -> Result<usize> {
-    let spacing = if matrix.ncols() > MOST_ROWS { matrix.nrows().div_ceil(MOST_ROWS) } else { 1 };
-    let matrix = matrix.slice(s![..;spacing, ..]);
-    // With more rows than columns, the others predict each row exactly.
-    if matrix.nrows() > matrix.ncols() {
-        return matrix_rank(matrix, energy);
+impl Spectrum {
+    /// From the lower triangle of X Xᵀ.
+    pub fn of_gram(gram: Array2<f64>, columns: usize) -> Result<Self> {
+        symmetric_eigen(gram.view()).map(|(values, vectors)| Self { gram, columns, values, vectors })
     }
-    let mut gram = lower_gram(matrix);
-    let (values, vectors) = symmetric_eigen(gram.view())?;
-    let least = (1e-12 * values.sum()).max(1e-300);
-    let inverse_diagonal = vectors.mapv(|entry| entry * entry).dot(&values.mapv(|value| value.max(least).recip()));
-    gram.diag_mut().zip_mut_with(&inverse_diagonal, |entry, inverse| *entry -= inverse.recip());
-    gram_rank(gram.view(), energy)
+
+    /// With more rows than columns, it is that of Xᵀ, and no row has any noise: the others predict it exactly.
+    pub fn of(matrix: ArrayView2<f64>) -> Result<Self> {
+        if matrix.nrows() <= matrix.ncols() {
+            Self::of_gram(lower_gram(matrix), matrix.ncols())
+        } else {
+            Self::of_gram(lower_gram(matrix.t()), 0)
+        }
+    }
+
+    /// The number of directions that are not rounding errors.
+    pub fn span(&self) -> usize {
+        span(&self.values)
+    }
+
+    /// The least r for which the r largest eigenvalues hold `energy` of their sum; at least 1.
+    pub fn total_rank(&self, energy: f64) -> usize {
+        covering(&self.values, energy)
+    }
+
+    /// As [`Self::total_rank`], on what the rows have in common.
+    pub fn common_rank(&self, energy: f64) -> Result<usize> {
+        Ok(covering(&symmetric_eigen(self.reduced(1.0).view())?.0, energy))
+    }
+
+    /// The lower triangle of Guttman's reduced matrix, from factor analysis.
+    ///
+    /// Noise that is independent between rows adds only to the diagonal of C. The part of row i that the other rows
+    /// cannot predict has the energy 1/(C⁻¹)_ii and includes such noise, so `share` times that is taken off C_ii.
+    fn reduced(&self, share: f64) -> Array2<f64> {
+        let mut gram = self.gram.clone();
+        if gram.nrows() <= self.columns {
+            let least = (1e-12 * self.values.sum()).max(1e-300);
+            let inverse_diagonal = self.vectors.pow2().dot(&self.values.mapv(|value| value.max(least).recip()));
+            gram.diag_mut().zip_mut_with(&inverse_diagonal, |entry, inverse| *entry -= share / inverse);
+        }
+        gram
+    }
+
+    /// The rank that covers `energy` of the common variance about the mean sample, and the span of the centred samples.
+    /// `matrix` has no more rows than columns, and its rows are either the samples or their entries.
+    ///
+    /// The n − 1 other rows predict a share (n − 1)/m of a row's noise by chance, which is no longer small here, so it
+    /// is made up for. What is left of the noise then has eigenvalues of both signs, which cancel in the trace.
+    pub fn centred_rank(mut matrix: Array2<f64>, are_rows_samples: bool, energy: f64) -> Result<(usize, usize)> {
+        // Centred samples would predict each other exactly, so they lose only their brightness until the noise is off.
+        let means = matrix.sum_axis(Axis(1)).insert_axis(Axis(1)) / matrix.ncols() as f64;
+        matrix -= &if are_rows_samples { Array2::from_elem((1, 1), means.sum() / means.len() as f64) } else { means };
+        let matrix = matrix.slice(s![..;matrix.nrows().div_ceil(MOST_ROWS), ..]);
+        let (spectrum, (rows, columns)) = (Self::of(matrix)?, matrix.dim());
+        let centred_values = |share: f64| {
+            let lower = spectrum.reduced(share);
+            let mut gram = Array2::from_shape_fn(lower.dim(), |(i, j)| lower[[i.max(j), i.min(j)]]);
+            for axis in [Axis(0), Axis(1)].into_iter().filter(|_| are_rows_samples) {
+                gram -= &(gram.sum_axis(axis).insert_axis(axis) / rows as f64);
+            }
+            symmetric_eigen(gram.view()).map(|(values, _)| values)
+        };
+        let common = centred_values(columns as f64 / (columns - rows + 1) as f64)?;
+        let all = if are_rows_samples { centred_values(0.0)? } else { spectrum.values.clone() };
+        Ok((reaching(&common, energy * common.sum()), span(&all)))
+    }
 }
 
-/// As [`mode_ranks`], by [`common_rank`].
-pub fn common_ranks(samples: ArrayViewD<f64>, energy: f64) -> Result<Vec<usize>> {
-    (1..samples.ndim()).map(|axis| common_rank(unfold(samples.view(), axis).view(), energy)).collect()
+fn span(eigenvalues: &Array1<f64>) -> usize {
+    let least = 1e-11 * largest(eigenvalues);
+    eigenvalues.iter().filter(|&&value| value > least).count()
 }
 
 /// How many of the `ascending` values, largest first, hold `energy` of the positive ones' sum.
-fn covering(ascending: Array1<f64>, energy: f64) -> usize {
-    let wanted = energy * ascending.iter().rev().map(|value| value.max(0.0)).sum::<f64>();
+fn covering(ascending: &Array1<f64>, energy: f64) -> usize {
+    reaching(ascending, energy * ascending.iter().rev().map(|value| value.max(0.0)).sum::<f64>())
+}
+
+/// How many of the `ascending` values, largest first, add up to `wanted`.
+fn reaching(ascending: &Array1<f64>, wanted: f64) -> usize {
     let mut held = 0.0;
     let enough = ascending.iter().rev().position(|value| {
         held += value.max(0.0);
         held >= wanted
     });
     enough.map_or(ascending.len(), |index| index + 1)
-}
-
-#[cfg(test)]
-mod tests {
-    use ndarray::{Array3, array};
-
-    use super::*;
-    use crate::random::Stream;
-    use crate::tensor::dense::product;
-
-    #[test]
-    fn the_rank_is_the_first_to_cover_the_energy() {
-        // The eigenvalues are 81, 16, 2.25 and 0.75, out of 100.
-        let matrix = Array2::from_diag(&array![4.0, 9.0, 0.75f64.sqrt(), 1.5]);
-        assert_eq!([0.8, 0.9, ENERGY, 1.0].map(|energy| matrix_rank(matrix.view(), energy).unwrap()), [1, 2, 3, 4]);
-        assert_eq!(matrix_rank(Array2::zeros((3, 5)).view(), ENERGY).unwrap(), 1);
-    }
-
-    #[test]
-    fn a_long_side_needs_no_gram_matrix_of_its_own_size() {
-        let mut stream = Stream::new(1, &[]);
-        let mut draw = |rows| Array2::from_shape_simple_fn((rows, 4), || stream.normal());
-        assert_eq!(common_rank(product(draw(50_000).view(), draw(12).t()).view(), 0.9999).unwrap(), 4);
-    }
-
-    #[test]
-    fn salt_and_pepper_inflates_the_papers_ranks_but_not_the_common_ones() {
-        let mut stream = Stream::new(1, &[]);
-        // Blocks of 8×6 equal pixels: the ranks are 3 and 4.
-        let blocks = Array3::from_shape_simple_fn((200, 3, 4), || stream.uniform());
-        let clean = Array3::from_shape_fn((200, 24, 24), |(i, a, b)| blocks[[i, a / 8, b / 6]]).into_dyn();
-        let noisy = clean.mapv(|value| if stream.uniform() < 0.2 { stream.uniform().round() } else { value });
-        assert_eq!(mode_ranks(clean.view(), 0.999).unwrap(), [3, 4]);
-        assert_eq!(common_ranks(clean.view(), 0.999).unwrap(), [3, 4]);
-        assert!(mode_ranks(noisy.view(), ENERGY).unwrap().iter().all(|&rank| rank > 15));
-        assert_eq!(common_ranks(noisy.view(), 0.99).unwrap(), [3, 4]);
-    }
 }

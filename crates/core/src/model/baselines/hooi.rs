@@ -9,19 +9,20 @@ use super::pca::principal_axes;
 use crate::error::{Error, Result};
 use crate::model::iterations::require_count;
 use crate::model::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Summary, take_matrix};
+use crate::model::rank::Estimate;
 use crate::model::tucker::ranks::{self, Ranks};
 use crate::settings::{self, Settings, require};
 use crate::solve::stop::StopRule;
 use crate::tensor::batch::Batch;
 use crate::tensor::dense::{largest, rows};
 use crate::tensor::lane::flat;
-use crate::tensor::rank::{ENERGY, mode_ranks};
 
 #[derive(Serialize, Deserialize)]
 struct Hooi {
-    /// If unset, it is estimated from `energy`.
+    /// A rank for each side, or one for all. Unset, it is estimated.
     rank: Option<Ranks>,
-    energy: f64,
+    #[serde(flatten)]
+    estimate: Estimate,
     max_iterations: usize,
     /// A fit stops once the cores' sum of squares grows by under this share of itself.
     tolerance: f64,
@@ -29,13 +30,13 @@ struct Hooi {
 
 impl Default for Hooi {
     fn default() -> Self {
-        Self { rank: None, energy: ENERGY, max_iterations: 200, tolerance: 1e-10 }
+        Self { rank: None, estimate: Estimate::default(), max_iterations: 200, tolerance: 1e-10 }
     }
 }
 
 pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
     let hooi: Hooi = settings::parse(given)?;
-    require(hooi.energy > 0.0 && hooi.energy <= 1.0, "energy", "above 0 and at most 1")?;
+    hooi.estimate.check()?;
     require_count("max_iterations", hooi.max_iterations, 1)?;
     require(hooi.tolerance >= 0.0, "tolerance", "at least 0")?;
     Ok(Box::new(hooi))
@@ -47,7 +48,7 @@ impl Kind for Hooi {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn check(&self, shape: &[usize]) -> Result<()> {
@@ -70,7 +71,7 @@ impl Kind for Hooi {
     }
 
     fn estimate_rank(&self, samples: ArrayViewD<f64>) -> Result<Vec<usize>> {
-        mode_ranks(samples, self.energy)
+        self.estimate.sides(&samples)
     }
 
     /// The start is the higher-order SVD: U⁽ʲ⁾ holds the leading left singular vectors of the samples' mode-j
@@ -103,7 +104,7 @@ impl Kind for Hooi {
             rank,
             objective: captured.iter().map(|squares| (total - squares).max(0.0) * unit * unit).collect(),
             ending: stop.ending(&captured),
-            warnings: projections.iter().enumerate().filter_map(empty).collect(),
+            warnings: projections.iter().enumerate().filter(|_| self.rank.is_some()).filter_map(empty).collect(),
             ..Summary::default()
         };
         let codes = batch.multiplied(&projections, |_| true).unpack(unit);

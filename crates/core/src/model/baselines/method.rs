@@ -9,11 +9,11 @@ use serde_json::Value;
 use super::eigen::MAX_SIDE;
 use crate::error::{Error, Result};
 use crate::model::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Summary, take_matrix};
+use crate::model::rank::Estimate;
 use crate::random::Stream;
 use crate::settings::{self, Settings, require};
 use crate::solve::stop::Ending;
 use crate::tensor::dense::{largest, rows};
-use crate::tensor::rank::{ENERGY, matrix_rank};
 
 /// TriMap compares three samples at a time.
 const MIN_SAMPLES: usize = 3;
@@ -92,17 +92,17 @@ pub fn require_positive(key: &str, value: f64) -> Result<()> {
 
 #[derive(Serialize, Deserialize)]
 struct Baseline<M> {
-    /// The length of a code: a number, or a list of one. Unset, it is Algorithm 2's on the uncentred samples.
+    /// The length of a code: a number, or a list of one. Unset, it is estimated.
     rank: Value,
-    /// The share of the eigenvalues that Algorithm 2's rank covers.
-    energy: f64,
+    #[serde(flatten)]
+    estimate: Estimate,
     #[serde(flatten)]
     method: M,
 }
 
 impl<M: Default> Default for Baseline<M> {
     fn default() -> Self {
-        Self { rank: Value::Null, energy: ENERGY, method: M::default() }
+        Self { rank: Value::Null, estimate: Estimate::default(), method: M::default() }
     }
 }
 
@@ -113,7 +113,7 @@ pub fn build<M: Method>(given: &Settings) -> Result<Box<dyn Kind>> {
     }
     let usable = baseline.rank.is_null() || baseline.given_rank().is_some_and(|rank| rank > 0);
     require(usable, "rank", "one whole number from 1, since this model flattens each sample")?;
-    require(baseline.energy > 0.0 && baseline.energy <= 1.0, "energy", "above 0 and at most 1")?;
+    baseline.estimate.check()?;
     baseline.method.validate()?;
     Ok(Box::new(baseline))
 }
@@ -121,11 +121,6 @@ pub fn build<M: Method>(given: &Settings) -> Result<Box<dyn Kind>> {
 impl<M: Method> Baseline<M> {
     fn given_rank(&self) -> Option<usize> {
         self.rank.as_u64().and_then(|rank| rank.try_into().ok())
-    }
-
-    /// Centred, n samples span at most n − 1 dimensions.
-    fn estimated_rank(&self, samples: ArrayView2<f64>) -> Result<usize> {
-        Ok(matrix_rank(samples, self.energy)?.min(samples.nrows() - 1).max(1))
     }
 }
 
@@ -168,7 +163,7 @@ impl<M: Method> Kind for Baseline<M> {
     }
 
     fn estimate_rank(&self, samples: ArrayViewD<f64>) -> Result<Vec<usize>> {
-        Ok(vec![self.estimated_rank(rows(samples).view())?])
+        Ok(vec![self.estimate.flat(samples, true)?])
     }
 
     fn fit(&self, samples: ArrayViewD<f64>, seed: u64) -> Result<Fit> {
@@ -180,7 +175,7 @@ impl<M: Method> Kind for Baseline<M> {
             ));
         }
         require_range(samples.view(), 1.0 / RANGE)?;
-        let rank = self.given_rank().map_or_else(|| self.estimated_rank(samples.view()), Ok)?;
+        let rank = self.given_rank().map_or_else(|| self.estimate.flat(samples.view().into_dyn(), true), Ok)?;
         let stream = Stream::new(seed, &["baseline"]);
         let mut run = Run { stream, objective: Vec::new(), ending: Ending::Fixed, warnings: Vec::new() };
         let (matrices, codes) = self.method.fit(samples.view(), rank, &mut run)?;

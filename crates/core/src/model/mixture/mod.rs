@@ -93,10 +93,6 @@ impl Kind for Mixture {
         2
     }
 
-    fn unstated(&self) -> Settings {
-        settings::resolved(&serde_json::json!({ "precision": Precision::Double }))
-    }
-
     fn check(&self, shape: &[usize]) -> Result<()> {
         ranks::check(self.rank.as_ref(), &shape[1..])
     }

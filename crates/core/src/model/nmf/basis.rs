@@ -5,6 +5,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewD};
 use crate::error::Result;
 use crate::model::features::{Features, feature_basis, gram_root};
 use crate::model::kind::{Arrays, Encoded, Encoding, Fitted};
+use crate::tensor::batch::Batch;
 use crate::tensor::dense::{product, rows};
 
 /// The name of W in a model's file.
@@ -25,9 +26,9 @@ struct Basis<E> {
     encoder: E,
 }
 
-pub fn fitted(basis: Array2<f64>, features: Features, encoder: impl Encoder + 'static) -> Result<Box<dyn Fitted>> {
-    let root = (features == Features::Isometric).then(|| gram_root(&basis)).transpose()?;
-    Ok(Box::new(Basis { basis, root, encoder }))
+pub fn fitted(basis: Array2<f64>, features: Features, encoder: impl Encoder + 'static) -> Box<dyn Fitted> {
+    let root = (features == Features::Isometric).then(|| gram_root(&basis));
+    Box::new(Basis { basis, root, encoder })
 }
 
 impl<E: Encoder> Fitted for Basis<E> {
@@ -37,7 +38,10 @@ impl<E: Encoder> Fitted for Basis<E> {
 
     fn features(&self, codes: Array2<f64>) -> Array2<f64> {
         match &self.root {
-            Some(root) => product(codes.view(), root.t()),
+            // Unlike a matrix product, this rounds a sample alike in any batch.
+            Some(root) => <Batch>::pack(codes.view(), &[root.ncols()], 1.0)
+                .multiplied(std::slice::from_ref(root), |_| true)
+                .unpack(1.0),
             None => codes,
         }
     }
@@ -47,7 +51,7 @@ impl<E: Encoder> Fitted for Basis<E> {
     }
 
     fn reconstruct_features(&self, features: ArrayView2<f64>) -> Option<Array2<f64>> {
-        Some(product(features, feature_basis(&self.basis, self.root.is_some())?.t()))
+        Some(product(features, feature_basis(&self.basis, self.root.is_some()).t()))
     }
 
     fn code_shape(&self) -> Option<Vec<usize>> {

@@ -7,10 +7,10 @@
 use ndarray::{Array2, ArrayView2, Axis};
 
 use super::loss::{EXACT, Loss, Method, scaled};
-use super::tile::{FLOOR, Fixed, Row, Step, Tile, WIDTH};
+use super::tile::{FLOOR, Fixed, Row, Step, Tile, WIDTH, extrapolated};
 use crate::model::holes::observed_mean;
 use crate::model::kind::{Encoded, Encoding};
-use crate::solve::stop::{Ending, StopRule};
+use crate::solve::stop::Ending;
 use crate::tensor::dense::largest;
 use crate::tensor::lane::Lane;
 use crate::tensor::parallel;
@@ -38,7 +38,7 @@ pub fn encode(samples: ArrayView2<f64>, basis: ArrayView2<f64>, method: Method, 
         for ((sample, component), code) in codes.indexed_iter_mut() {
             *code = method.loss.code(tile.point[component].0[sample], units[sample]);
         }
-        let ending = |(objective, mass): (&Vec<f64>, f64)| match has_levelled(objective, method.stop) {
+        let ending = |(objective, mass): (&Vec<f64>, f64)| match method.stop.has_levelled(objective) {
             true => Ending::Converged,
             false => method.stop.ending_above(objective, EXACT * mass),
         };
@@ -47,20 +47,11 @@ pub fn encode(samples: ArrayView2<f64>, basis: ArrayView2<f64>, method: Method, 
     Encoded { codes, ending: endings.into_iter().flatten().max().unwrap_or(Ending::Converged) }
 }
 
-/// Whether the lowest of the `losses` has stopped falling. In single precision a converged loss may go round in a
-/// cycle, and so never change by less than a tight tolerance.
-fn has_levelled(losses: &[f64], stop: StopRule) -> bool {
-    const WINDOW: usize = 10;
-    let mut least = losses.rchunks_exact(WINDOW).map(|window| window.iter().copied().fold(f64::INFINITY, f64::min));
-    let (Some(now), Some(before)) = (least.next(), least.next()) else { return false };
-    losses.len() > stop.min_iterations + WINDOW && before - now <= stop.tolerance * before.abs()
-}
-
 /// Takes every problem of `tile` to where its stop rule is met. Returns the losses of each, up to there.
 fn descend(
     tile: &mut Tile,
     fixed: &Fixed,
-    Method { loss, stop }: Method,
+    Method { loss, stop, .. }: Method,
     encoding: Encoding,
     scratch: &mut Vec<Row>,
 ) -> Vec<Vec<f64>> {
@@ -80,8 +71,7 @@ fn descend(
         let momentum = streaks.map(|streak| streak / (streak + 3.0));
         for (Lane(point), Lane(previous)) in tile.point.iter_mut().zip(&mut previous) {
             for i in 0..WIDTH {
-                // Momentum at most halves an entry: a multiplicative update is slow to bring one back from zero.
-                let ahead = (point[i] + momentum[i] * (point[i] - previous[i])).max(0.5 * point[i]).max(FLOOR);
+                let ahead = extrapolated(point[i], previous[i], momentum[i]);
                 previous[i] = std::mem::replace(&mut point[i], ahead);
             }
         }
@@ -92,7 +82,7 @@ fn descend(
             objectives[i].push(now[i]);
         }
         let is_done =
-            |losses: &[f64]| stop.reached(losses) || (encoding == Encoding::Alone && has_levelled(losses, stop));
+            |losses: &[f64]| stop.reached(losses) || (encoding == Encoding::Alone && stop.has_levelled(losses));
         for i in going.extract_if(.., |&mut i| is_done(&objectives[i][1..])) {
             results.iter_mut().zip(&tile.point).for_each(|(result, point)| result.0[i] = point.0[i]);
         }

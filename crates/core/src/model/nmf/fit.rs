@@ -5,11 +5,12 @@ use std::time::Instant;
 use ndarray::{Array2, ArrayView2, Axis};
 
 use super::loss::{EXACT, Loss, Method, Smoothing, scaled};
-use super::tile::{FLOOR, Fixed, Step, Tile, WIDTH};
+use super::tile::{FLOOR, Fixed, Row, Step, Tile, WIDTH, extrapolated};
 use super::weights::{FIRST_WIDTH, sample_weights};
 use crate::model::holes::mean_filled;
 use crate::model::kind::Summary;
 use crate::random::Stream;
+use crate::solve::stop::Ending;
 use crate::tensor::dense::{largest, product};
 use crate::tensor::lane::Lane;
 use crate::tensor::parallel;
@@ -78,7 +79,7 @@ fn has_spike(factor: &Array2<f64>) -> bool {
 fn alternate(
     samples: ArrayView2<f64>,
     rank: usize,
-    Method { loss, stop }: Method,
+    Method { loss, stop, momentum }: Method,
     start: Start,
     seed: u64,
     unit: f64,
@@ -93,6 +94,7 @@ fn alternate(
         (filled.fold(0.0, |sum, value| sum + value * value), mass)
     };
     let close_fit = CLOSE_FIT * squares;
+    let negligible = if loss.is_squared() { 10.0 * EXACT * EXACT * squares } else { EXACT * mass };
 
     let uniform = |rows, name| {
         let mut stream = Stream::new(seed, &["nmf", name]);
@@ -105,11 +107,17 @@ fn alternate(
     let divisor = if is_drawn { codes.sum() / mass } else { unit };
     codes.mapv_inplace(|code| scaled(code, divisor).min(LARGEST_CODE));
     let (mut codes, mut basis) = (Side::new(data.view(), codes.view()), Side::new(data.t(), basis.view()));
-    codes.0.iter_mut().chain(&mut basis.0).for_each(|tile| tile.delta_scale = Lane([delta_scale as f32; WIDTH]));
+    codes
+        .tiles
+        .iter_mut()
+        .chain(&mut basis.tiles)
+        .for_each(|tile| tile.delta_scale = Lane([delta_scale as f32; WIDTH]));
 
     let mut summary = Summary { rank: vec![rank], ..Summary::default() };
     let (mut width, observed) = (FIRST_WIDTH, data.iter().filter(|value| !value.is_nan()).count() as f64);
     let by_sample = matches!(loss, Loss::SampleNorms);
+    // Iterations since the momentum last led uphill.
+    let mut streak = 0.0;
     for done in 0.. {
         let step = match loss.step(done) {
             Step::Weighted { weight, .. } => Step::Weighted { weight, end: width as f32, progress: 1.0 },
@@ -118,18 +126,31 @@ fn alternate(
             step => step,
         };
         // The pass that readies this iteration also scores the one before.
-        let fixed = Fixed::new(basis.factor(), step);
-        let mut losses = codes.evaluate(&fixed, step);
-        if step == Step::ExpandedSquares && losses.iter().sum::<f64>() <= close_fit {
-            losses = codes.evaluate(&fixed, Step::Squares);
-        }
-        if by_sample {
-            losses.iter_mut().for_each(|loss| *loss = loss.sqrt());
+        let score = |codes: &mut Side, basis: &Side| {
+            let fixed = Fixed::new(basis.factor(), step);
+            let mut losses = codes.evaluate(&fixed, step);
+            if step == Step::ExpandedSquares && losses.iter().sum::<f64>() <= close_fit {
+                losses = codes.evaluate(&fixed, Step::Squares);
+            }
+            if by_sample {
+                losses.iter_mut().for_each(|loss| *loss = loss.sqrt());
+            }
+            (fixed, losses)
+        };
+        let (mut fixed, mut losses) = score(&mut codes, &basis);
+        if streak > 1.0 && summary.objective.last() < Some(&losses.iter().sum()) {
+            [&mut codes, &mut basis].into_iter().for_each(Side::step_back);
+            ((fixed, losses), streak) = (score(&mut codes, &basis), 0.0);
         }
         if done > 0 {
             summary.objective.push(losses.iter().sum());
             summary.elapsed.push(clock.elapsed().as_secs_f64());
-            if stop.reached(&summary.objective) {
+            let is_steady = !momentum || done >= stop.max_iterations || stop.has_levelled(&summary.objective);
+            let is_exact = momentum
+                && stop.tolerance > 0.0
+                && done > stop.min_iterations
+                && summary.objective[done - 1] <= negligible;
+            if (stop.reached(&summary.objective) && is_steady) || is_exact {
                 break;
             }
         }
@@ -152,9 +173,15 @@ fn alternate(
         let sums = basis.factor().sum_axis(Axis(1));
         basis.scale(sums.iter().map(|sum| sum.recip()));
         codes.scale(sums.iter().copied());
+        if momentum {
+            [&mut codes, &mut basis].into_iter().for_each(|side| side.look_ahead(streak / (streak + 3.0)));
+            streak += 1.0;
+        }
     }
 
-    summary.ending = stop.ending_above(&summary.objective, EXACT * mass);
+    let is_creeping =
+        momentum && !stop.has_levelled(&summary.objective) && summary.objective.last() > Some(&negligible);
+    summary.ending = if is_creeping { Ending::Capped } else { stop.ending_above(&summary.objective, negligible) };
     summary.objective.iter_mut().for_each(|objective| *objective = loss.in_units(*objective, unit));
     let mut codes = codes.factor().t().as_standard_layout().mapv(|code| loss.code(code, unit));
     let mut basis = basis.factor().t().as_standard_layout().mapv(f64::from);
@@ -163,32 +190,51 @@ fn alternate(
 }
 
 /// One factor, with the data laid out for its update.
-struct Side(Vec<Tile>);
+struct Side {
+    tiles: Vec<Tile>,
+    /// Where the last update ended, before any momentum.
+    plain: Vec<Row>,
+}
 
 impl Side {
     fn new(data: ArrayView2<f64>, start: ArrayView2<f64>) -> Self {
         let pairs = data.axis_chunks_iter(Axis(0), WIDTH).zip(start.axis_chunks_iter(Axis(0), WIDTH));
-        Self(pairs.map(|(data, start)| Tile::new(data, start)).collect())
+        Self { tiles: pairs.map(|(data, start)| Tile::new(data, start)).collect(), plain: Vec::new() }
     }
 
     /// A row for each component.
     fn factor(&self) -> Array2<f32> {
-        let parts: Vec<_> = self.0.iter().map(Tile::solution).collect();
+        let parts: Vec<_> = self.tiles.iter().map(Tile::solution).collect();
         let mut factor = Array2::zeros((parts[0].nrows(), parts.iter().map(|part| part.ncols()).sum()));
         factor.axis_chunks_iter_mut(Axis(1), WIDTH).zip(parts).for_each(|(mut out, part)| out.assign(&part));
         factor
     }
 
     fn evaluate(&mut self, fixed: &Fixed, step: Step) -> Vec<f64> {
-        parallel::map(self.0.iter_mut(), |scratch, tile| tile.evaluate(fixed, step, scratch)).concat()
+        parallel::map(self.tiles.iter_mut(), |scratch, tile| tile.evaluate(fixed, step, scratch)).concat()
     }
 
     fn update(&mut self, fixed: &Fixed) {
-        parallel::map(self.0.iter_mut(), |scratch, tile| tile.update(fixed, scratch));
+        parallel::map(self.tiles.iter_mut(), |scratch, tile| tile.update(fixed, scratch));
+    }
+
+    /// Nesterov's extrapolation, as Ang and Gillis (2019) apply it to NMF.
+    fn look_ahead(&mut self, momentum: f32) {
+        if self.plain.is_empty() {
+            self.plain = self.tiles.iter().flat_map(|tile| &tile.point).copied().collect();
+        }
+        for (Lane(now), Lane(before)) in self.tiles.iter_mut().flat_map(|tile| &mut tile.point).zip(&mut self.plain) {
+            let ahead = std::array::from_fn(|i| extrapolated(now[i], before[i], momentum));
+            *before = std::mem::replace(now, ahead);
+        }
+    }
+
+    fn step_back(&mut self) {
+        self.tiles.iter_mut().flat_map(|tile| &mut tile.point).zip(&self.plain).for_each(|(row, plain)| *row = *plain);
     }
 
     fn scale(&mut self, scales: impl Iterator<Item = f32> + Clone) {
-        for (Lane(values), scale) in self.0.iter_mut().flat_map(|tile| tile.point.iter_mut().zip(scales.clone())) {
+        for (Lane(values), scale) in self.tiles.iter_mut().flat_map(|tile| tile.point.iter_mut().zip(scales.clone())) {
             values.iter_mut().for_each(|value| *value = (*value * scale).max(FLOOR));
         }
     }

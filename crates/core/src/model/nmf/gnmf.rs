@@ -19,6 +19,7 @@ use crate::model::baselines::graph::{Graph, shortlisted, undirected, without_own
 use crate::model::features::Features;
 use crate::model::iterations::require_count;
 use crate::model::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Summary};
+use crate::model::rank::Estimate;
 use crate::random::Stream;
 use crate::settings::{self, Settings, require};
 use crate::solve::nnls;
@@ -26,7 +27,6 @@ use crate::solve::quadratic::Quadratic;
 use crate::tensor::dense::{largest, product, rows};
 use crate::tensor::lane::vectorised;
 use crate::tensor::precision::Precision;
-use crate::tensor::rank::ENERGY;
 
 /// The stored training samples (n×m), their codes (n×r), and the λ of each component (1×r).
 const POINTS: &str = "points";
@@ -38,7 +38,8 @@ const LEAST_DENOMINATOR: f32 = 1e-10;
 #[derive(Serialize, Deserialize)]
 struct Gnmf {
     rank: Option<usize>,
-    energy: f64,
+    #[serde(flatten)]
+    estimate: Estimate,
     neighbours: usize,
     /// λ.
     weight: f64,
@@ -55,14 +56,14 @@ impl Default for Gnmf {
     fn default() -> Self {
         Self {
             rank: None,
-            energy: ENERGY,
+            estimate: Estimate::default(),
             neighbours: 5,
-            weight: 100.0,
+            weight: 1.0,
             starts: 10,
             start_iterations: 30,
-            max_iterations: 100,
+            max_iterations: 1000,
             updates_per_pass: 10,
-            features: Features::Core,
+            features: Features::Isometric,
         }
     }
 }
@@ -71,7 +72,7 @@ pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
     let model: Gnmf = settings::parse(given)?;
     model.plain()?;
     require(model.neighbours > 0, "neighbours", "at least 1")?;
-    require((0.0..=1e9).contains(&model.weight), "weight", "from 0 to 1e9, such as 100")?;
+    require((0.0..=1e9).contains(&model.weight), "weight", "from 0 to 1e9, such as 1")?;
     require_count("starts", model.starts, 1)?;
     require_count("start_iterations", model.start_iterations, 1)?;
     require_count("max_iterations", model.max_iterations, 1)?;
@@ -82,7 +83,7 @@ pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
 impl Gnmf {
     /// Plain NMF, whose rules for the rank hold here too.
     fn plain(&self) -> Result<Box<dyn Kind>> {
-        super::build(Options { rank: self.rank, energy: self.energy, ..Options::default() }, Loss::Squares)
+        super::build(Options { rank: self.rank, estimate: self.estimate, ..Options::default() }, Loss::Squares)
     }
 }
 
@@ -92,7 +93,7 @@ impl Kind for Gnmf {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn check(&self, shape: &[usize]) -> Result<()> {
@@ -160,7 +161,7 @@ impl Kind for Gnmf {
             penalty: take_factor(&mut arrays, PENALTY, 1, Some(basis.ncols()))?,
             neighbours: self.neighbours.min(count),
         };
-        fitted(basis, self.features, manifold)
+        Ok(fitted(basis, self.features, manifold))
     }
 }
 

@@ -52,6 +52,8 @@ impl Default for Smoothing {
 pub struct Method {
     pub loss: Loss,
     pub stop: StopRule,
+    /// Whether a fit looks ahead along its last step. Encoding always does.
+    pub momentum: bool,
 }
 
 impl Method {
@@ -61,7 +63,7 @@ impl Method {
             smoothing.delta_iterations = smoothing.delta_iterations.min(stop.max_iterations);
             stop.min_iterations = stop.min_iterations.max(smoothing.delta_iterations);
         }
-        Self { loss, stop }
+        Self { loss, stop, momentum: false }
     }
 }
 
@@ -96,9 +98,14 @@ impl Loss {
         median.map_or(largest, |median| (4.0 * median).clamp(largest / 1000.0, largest))
     }
 
+    /// Whether it is the square of a small residual.
+    pub fn is_squared(&self) -> bool {
+        matches!(self, Self::Squares | Self::Weighted(..))
+    }
+
     /// The loss on the original values, from that on values divided by `unit`.
     pub fn in_units(&self, loss: f64, unit: f64) -> f64 {
-        if matches!(self, Self::Squares | Self::Weighted(..)) { loss * unit * unit } else { loss * unit }
+        if self.is_squared() { loss * unit * unit } else { loss * unit }
     }
 
     /// A code on the original scale. One at the floor is zero, except under the divergence, for

@@ -8,6 +8,7 @@ mod encode;
 mod fit;
 pub mod gnmf;
 mod loss;
+mod spectral;
 #[cfg(test)]
 mod tests;
 mod tile;
@@ -19,16 +20,17 @@ use serde::{Deserialize, Serialize};
 use self::fit::{Factors, Start};
 use self::loss::{Loss, Method, Smoothing};
 pub use self::weights::Weight;
+use super::cone::Origin;
 use super::features::Features;
 use super::file::CORE;
-use super::holes::{has_holes, mean_filled, observed_mean};
+use super::holes::{has_holes, observed_mean};
 use super::iterations::EncodingStop;
 use super::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, take_matrix};
+use super::rank::Estimate;
 use crate::error::{Error, Result};
 use crate::settings::{self, Settings, require};
 use crate::solve::stop::StopRule;
-use crate::tensor::dense::{largest, rows};
-use crate::tensor::rank::{ENERGY, common_rank, matrix_rank};
+use crate::tensor::dense::rows;
 use crate::text::counted;
 use basis::{BASIS, Encoder};
 
@@ -39,18 +41,25 @@ const CONVERGED: StopRule = StopRule { min_iterations: 50, max_iterations: 5000,
 
 #[derive(Serialize, Deserialize)]
 struct Options {
-    /// The number of bases. If unset, it is estimated from `energy`.
+    /// The number of bases. Unset, it is estimated.
     rank: Option<usize>,
-    /// The share of the data's eigenvalues that an estimated rank covers.
-    energy: f64,
-    /// From a random start the objective may stall early, and then fall again.
+    #[serde(flatten)]
+    estimate: Estimate,
+    /// Where the fit starts.
+    start: Origin,
+    /// Whether the fit looks ahead along its last step, wherever that lowers the objective.
+    momentum: bool,
+    /// The fit runs for more than this many iterations.
     min_iterations: usize,
+    /// The fit stops after this many iterations, converged or not.
     max_iterations: usize,
-    /// Tighter than a Tucker model's, since one iteration does less.
+    /// The fit has converged once an iteration, and under momentum ten of them, change the objective by less than this share.
     tolerance: f64,
-    /// For encoding, in place of the last two.
+    /// The most iterations in encoding.
     encoding_iterations: Option<usize>,
+    /// The tolerance in encoding.
     encoding_tolerance: Option<f64>,
+    /// What a classifier sees.
     features: Features,
 }
 
@@ -58,13 +67,15 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             rank: None,
-            energy: ENERGY,
+            estimate: Estimate::default(),
+            start: Origin::Svd,
+            momentum: true,
             min_iterations: 50,
-            max_iterations: 500,
-            tolerance: 1e-4,
+            max_iterations: 10_000,
+            tolerance: 1e-5,
             encoding_iterations: None,
             encoding_tolerance: None,
-            features: Features::Core,
+            features: Features::Isometric,
         }
     }
 }
@@ -102,7 +113,7 @@ pub fn build_weighted(weight: Weight, given: &Settings) -> Result<Box<dyn Kind>>
 
 fn build(options: Options, loss: Loss) -> Result<Box<dyn Kind>> {
     require(options.rank != Some(0), "rank", "at least 1")?;
-    require(options.energy > 0.0 && options.energy <= 1.0, "energy", "above 0 and at most 1, such as 0.98")?;
+    options.estimate.check()?;
     require(options.max_iterations > 0, "max_iterations", "at least 1")?;
     require(options.tolerance >= 0.0, "tolerance", "0 or more, such as 1e-4")?;
     let encoding = EncodingStop::new(options.encoding_tolerance, options.encoding_iterations)?;
@@ -122,7 +133,7 @@ impl Nmf {
     }
 
     /// The model with this `basis` and, if its loss has one, this `width`.
-    fn fitted(&self, basis: Array2<f64>, width: f64) -> Result<Box<dyn Fitted>> {
+    fn fitted(&self, basis: Array2<f64>, width: f64) -> Box<dyn Fitted> {
         let loss = match self.loss {
             Loss::SampleNorms => Loss::Squares,
             Loss::Weighted(weight, _) => Loss::Weighted(weight, Some(width)),
@@ -133,12 +144,12 @@ impl Nmf {
     }
 
     fn factorise(&self, samples: ArrayView2<f64>, rank: usize, start: Start, seed: u64) -> Result<Fit> {
-        let method = Method::new(self.loss, self.stop_rule());
+        let method = Method { momentum: self.options.momentum, ..Method::new(self.loss, self.stop_rule()) };
         let Factors { codes, basis, mut summary, width } = fit::factorise(samples, rank, method, start, seed);
         if has_holes(&samples.into_dyn()) {
             summary.warnings.extend(never_observed(samples));
         }
-        Ok(Fit { model: self.fitted(basis, width)?, codes, summary })
+        Ok(Fit { model: self.fitted(basis, width), codes, summary })
     }
 }
 
@@ -177,7 +188,7 @@ impl Kind for Nmf {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn check(&self, shape: &[usize]) -> Result<()> {
@@ -198,18 +209,17 @@ impl Kind for Nmf {
     }
 
     fn estimate_rank(&self, samples: ArrayViewD<f64>) -> Result<Vec<usize>> {
-        let unit = largest(&samples);
-        let filled = mean_filled(samples.view());
-        let scaled = rows(filled.view()).mapv(|value| loss::scaled(value, unit));
-        // Filled holes are noise, which would inflate the plain rank.
-        let rule = if has_holes(&samples) { common_rank } else { matrix_rank };
-        let wide = if scaled.nrows() <= scaled.ncols() { scaled.view() } else { scaled.t() };
-        Ok(vec![rule(wide, self.options.energy)?])
+        Ok(vec![self.options.estimate.flat(samples, false)?])
     }
 
     fn fit(&self, samples: ArrayViewD<f64>, seed: u64) -> Result<Fit> {
         let rank = self.options.rank.map_or_else(|| self.estimate_rank(samples.view()).map(|ranks| ranks[0]), Ok)?;
-        self.factorise(rows(samples).view(), rank, Start::default(), seed)
+        let samples = rows(samples);
+        let start = match self.options.start {
+            Origin::Svd => spectral::start(samples.view(), rank, self.loss, seed)?,
+            Origin::Random => Start::default(),
+        };
+        self.factorise(samples.view(), rank, start, seed)
     }
 
     fn fit_from(&self, samples: ArrayViewD<f64>, seed: u64, mut start: Arrays) -> Result<Fit> {
@@ -226,7 +236,7 @@ impl Kind for Nmf {
             return Err(Error::Input(format!("each column of `{BASIS}` must sum to 1")));
         }
         let width = matches!(self.loss, Loss::Weighted(..)).then(|| take_factor(&mut arrays, WIDTH, 1, Some(1)));
-        self.fitted(basis, width.transpose()?.map_or(0.0, |width| width[[0, 0]]))
+        Ok(self.fitted(basis, width.transpose()?.map_or(0.0, |width| width[[0, 0]])))
     }
 }
 

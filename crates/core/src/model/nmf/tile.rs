@@ -40,6 +40,13 @@ fn view_mut(rows: &mut [Row]) -> ArrayViewMut2<'_, f32> {
     ArrayViewMut2::from_shape((rows.len(), WIDTH), bytemuck::cast_slice_mut(rows)).expect("rows are whole")
 }
 
+/// `now`, carried on by `momentum` times its step from `before`. That at most halves an entry: a multiplicative update is
+/// slow to bring one back from zero.
+#[inline(always)]
+pub fn extrapolated(now: f32, before: f32, momentum: f32) -> f32 {
+    (now + momentum * (now - before)).max(0.5 * now).max(FLOOR)
+}
+
 /// How a reconstruction l of x is scored and improved.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Step {

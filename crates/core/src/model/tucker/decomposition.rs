@@ -25,12 +25,12 @@ struct Decomposition<E> {
     encoder: E,
 }
 
-pub fn fitted(factors: Factors, features: Features, encoder: impl Encoder + 'static) -> Result<Box<dyn Fitted>> {
+pub fn fitted(factors: Factors, features: Features, encoder: impl Encoder + 'static) -> Box<dyn Fitted> {
     let roots = match features {
         Features::Core => None,
-        Features::Isometric => Some(factors.plain.iter().map(gram_root).collect::<Result<_>>()?),
+        Features::Isometric => Some(factors.plain.iter().map(gram_root).collect()),
     };
-    Ok(Box::new(Decomposition { factors, roots, encoder }))
+    Box::new(Decomposition { factors, roots, encoder })
 }
 
 impl<E> Decomposition<E> {
@@ -57,7 +57,7 @@ impl<E: Encoder> Fitted for Decomposition<E> {
 
     fn reconstruct_features(&self, features: ArrayView2<f64>) -> Option<Array2<f64>> {
         let bases = self.factors.plain.iter().map(|factor| feature_basis(factor, self.roots.is_some()));
-        Some(self.multiplied(features, &bases.collect::<Option<Vec<_>>>()?))
+        Some(self.multiplied(features, &Vec::from_iter(bases)))
     }
 
     fn code_shape(&self) -> Option<Vec<usize>> {

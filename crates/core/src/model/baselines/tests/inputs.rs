@@ -31,13 +31,17 @@ fn a_samples_code_is_the_same_in_training_in_any_batch_and_after_storage() {
 }
 
 #[test]
-fn the_default_rank_is_algorithm_2s_on_the_uncentred_samples() {
+fn the_papers_rank_is_algorithm_2s_on_the_uncentred_samples() {
     // The eigenvalues are 81, 16, 2.25 and 0.25: 97.5% in two, 99.7% in three.
     let mut samples = Array2::zeros((8, 6));
     samples.diag_mut().assign(&ndarray::array![9.0, 4.0, 1.5, 0.5, 0.0, 0.0]);
     for kind in FLAT_KINDS {
-        assert_eq!(fit(kind, json!({}), samples.view(), 1).unwrap().summary.rank, [3], "{kind}");
-        assert_eq!(fit(kind, json!({"energy": 0.97}), samples.view(), 1).unwrap().codes.ncols(), 2, "{kind}");
+        assert_eq!(fit(kind, json!({"rank_rule": "total"}), samples.view(), 1).unwrap().summary.rank, [3], "{kind}");
+        assert_eq!(
+            fit(kind, json!({"rank_rule": "total", "energy": 0.97}), samples.view(), 1).unwrap().codes.ncols(),
+            2,
+            "{kind}"
+        );
     }
 }
 

@@ -41,7 +41,8 @@ fn with_one_update_a_pass_it_follows_the_papers_updates_and_more_reach_the_same_
     normalise(&mut h, &mut w);
 
     let fit = |updates: usize| {
-        let settings = json!({ "rank": 3, "starts": 1, "updates_per_pass": updates });
+        let settings =
+            json!({ "rank": 3, "starts": 1, "weight": 100, "max_iterations": 100, "updates_per_pass": updates });
         model("gnmf", settings).fit(x.view().into_dyn(), 1).unwrap()
     };
     let exact = fit(1);

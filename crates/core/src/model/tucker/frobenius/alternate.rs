@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::cores;
 use super::data::Data;
 use super::norm::Norm;
+use super::options::CoreSolver;
 use super::update::{Solver, Updater};
 use crate::error::Result;
 use crate::model::kind::Summary;
@@ -19,7 +20,7 @@ use crate::tensor::dense::largest;
 use crate::tensor::lane::{Lane, Lanes, Single};
 use crate::tensor::precision::{Precision, Real};
 
-/// Accelerated steps on the cores in an iteration of [`Solver::Hals`].
+/// Accelerated steps on the cores in an iteration of [`CoreSolver::Gradient`].
 const CORE_STEPS: usize = 10;
 /// Single precision blurs a squared error by well under this share of its sample's squared norm.
 const BLUR: f64 = 5e-7;
@@ -28,6 +29,7 @@ const BLUR: f64 = 5e-7;
 pub struct Algorithm {
     pub norm: Norm,
     pub solver: Solver,
+    pub core_solver: CoreSolver,
     pub stop: StopRule,
     pub precision: Precision,
 }
@@ -42,6 +44,11 @@ struct Course {
 }
 
 impl Algorithm {
+    /// Least squares by HALS.
+    pub fn hals(stop: StopRule, precision: Precision) -> Self {
+        Self { norm: Norm::L2, solver: Solver::Hals, core_solver: CoreSolver::Gradient, stop, precision }
+    }
+
     /// A fit in single precision goes on in double once single cannot measure its progress, or hold its numbers.
     pub fn run(self, data: &Data, mut start: Start) -> Result<(Point, Summary)> {
         let rank = start.ranks();
@@ -61,8 +68,8 @@ impl Algorithm {
 
     fn state<L: Lanes>(self, samples: Batch<L>, holed: Option<&Batch<L>>, start: Start) -> State<L> {
         let is_fit = matches!(start, Start::Given(_));
-        // From random cores, the first exact steps of HALS would zero whole columns.
-        let mut state = State::starting(samples, start, self.solver == Solver::Hals);
+        // From random cores, the first exact steps would zero whole columns.
+        let mut state = State::starting(samples, start, self.core_solver == CoreSolver::Gradient);
         if self.norm == Norm::L2 {
             state.pool_errors();
         }
@@ -77,8 +84,9 @@ impl Algorithm {
         let (samples, holed) = data.packed::<L>()?;
         let mut state = self.state(samples, holed.as_ref(), start);
         let energy: f64 = state.errors.constants().iter().sum();
+        let negligible = self.norm.negligible(&state.samples.squared_norms());
         while !self.stop.reached(scaled) {
-            let descent = (self.solver == Solver::Hals).then(|| {
+            let descent = (self.core_solver == CoreSolver::Gradient).then(|| {
                 (0..updaters.len()).for_each(|mode| state.normalise(mode));
                 Descent::new(&state.factors)
             });
@@ -107,11 +115,13 @@ impl Algorithm {
             summary.objective.push(objective);
             summary.proposed.push(objective.max(largest(&dropped)));
             summary.elapsed.push(started.elapsed().as_secs_f64());
-            if is_blurred || (is_single && !state.factors.suit_single()) {
+            // Gradient steps do reach an exact fit, whose further changes are rounding.
+            let is_exact = descent.is_some() && self.stop.tolerance > 0.0 && scaled.last() <= Some(&negligible);
+            if is_exact || is_blurred || (is_single && !state.factors.suit_single()) {
                 break;
             }
         }
-        summary.ending = self.stop.ending_above(scaled, self.norm.negligible(&state.samples.squared_norms()));
+        summary.ending = self.stop.ending_above(scaled, negligible);
         drop(holed);
         Ok(state.into_point())
     }

@@ -1,20 +1,15 @@
 //! The training samples, in the forms that a fit needs.
 
-use ndarray::{Array2, ArrayViewD};
-
 use crate::error::Result;
 use crate::model::holes::{has_holes, mean_filled};
 use crate::model::source::{Source, map_blocks};
 use crate::model::tucker::state;
 use crate::tensor::batch::{Batch, pack_tile};
-use crate::tensor::dense::{largest, lower_gram, rows};
+use crate::tensor::dense::{largest, rows};
 use crate::tensor::lane::Lanes;
 use crate::tensor::parallel;
-use crate::tensor::rank::{common_ranks, gram_rank, mode_ranks, unfold};
 
-/// The longest side whose Gram matrix is summed over the blocks, each of which holds one of its own.
-const SUMMED_SIDE: usize = 128;
-
+#[derive(Clone, Copy)]
 pub struct Data<'a> {
     pub source: &'a dyn Source,
     /// What the solvers divide the samples by.
@@ -47,21 +42,5 @@ impl<'a> Data<'a> {
             Ok(())
         });
         outcomes.into_iter().collect::<Result<()>>().map(|()| (batch, None))
-    }
-
-    /// By Algorithm 2. Filled holes are noise to it, so for them it takes the form that discounts noise.
-    pub fn ranks(&self, energy: f64) -> Result<Vec<usize>> {
-        let shape = self.source.shape();
-        if self.has_holes || shape[1..].iter().any(|&side| side > SUMMED_SIDE) {
-            let rule = if self.has_holes { common_ranks } else { mode_ranks };
-            return rule((&mean_filled(self.source.whole()?.view()) / self.unit).view(), energy);
-        }
-        let rank = |axis: usize| {
-            let gram = |block: ArrayViewD<f64>| lower_gram((unfold(block, axis) / self.unit).view());
-            let sum =
-                map_blocks(self.source, gram)?.iter().fold(Array2::zeros([shape[axis]; 2]), |sum, gram| sum + gram);
-            gram_rank(sum.view(), energy)
-        };
-        (1..shape.len()).map(rank).collect()
     }
 }

@@ -1,34 +1,52 @@
 //! The settings of the three models.
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::update::Solver;
-use crate::error::Result;
+use crate::model::cone::Origin;
 use crate::model::features::Features;
+use crate::model::rank::Estimate;
 use crate::model::tucker::ranks::Ranks;
-use crate::settings::{self, Settings, require};
 use crate::solve::stop::StopRule;
 use crate::tensor::precision::Precision;
-use crate::tensor::rank::ENERGY;
+
+/// How the cores are updated beside factors that are solved for.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CoreSolver {
+    /// By accelerated projected gradient steps.
+    Gradient,
+    /// By one step of Eq. 8.
+    Multiplicative,
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Options {
-    /// Left out, Algorithm 2 picks it.
+    /// A rank for each side, or one for all. Unset, it is estimated.
     pub rank: Option<Ranks>,
-    pub energy: f64,
-    /// The authors' code stops by these three, in fitting and in encoding.
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    /// Where the fit starts.
+    pub start: Origin,
+    /// The fit runs for more than this many iterations.
     pub min_iterations: usize,
+    /// The fit stops after this many iterations, converged or not.
     pub max_iterations: usize,
+    /// The fit has converged once an iteration changes the objective by less than this share.
     pub tolerance: f64,
-    /// For encoding, in place of the last two.
+    /// The most iterations in encoding.
     pub encoding_iterations: Option<usize>,
+    /// The tolerance in encoding.
     pub encoding_tolerance: Option<f64>,
-    /// Whether a fit that may have stalled is tried again, from where HALS ends.
+    /// Whether a fit from a random start that may have stalled is made again, from where HALS ends.
     pub retry: bool,
-    /// Left out, it is the norm's own: see [`Solver::default_for`].
+    /// How a factor is updated. Unset, it is `hals` for `l2`, and `structured` for the others.
     pub solver: Option<Solver>,
+    /// How the cores are updated beside the solvers `structured` and `clarabel`.
+    pub core_solver: CoreSolver,
+    /// What a classifier sees.
     pub features: Features,
+    /// The precision of samples and cores.
     pub precision: Precision,
 }
 
@@ -36,35 +54,23 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             rank: None,
-            energy: ENERGY,
-            min_iterations: 50,
-            max_iterations: 200,
-            tolerance: 1e-3,
+            estimate: Estimate::default(),
+            start: Origin::Svd,
+            min_iterations: 20,
+            max_iterations: 5000,
+            tolerance: 1e-5,
             encoding_iterations: None,
             encoding_tolerance: None,
-            retry: false,
+            retry: true,
             solver: None,
-            features: Features::Core,
+            core_solver: CoreSolver::Gradient,
+            features: Features::Isometric,
             precision: Precision::Single,
         }
     }
 }
 
 impl Options {
-    pub fn parse(given: &Settings) -> Result<Self> {
-        let mut options: Self = settings::parse(given)?;
-        if options.solver == Some(Solver::Hals) {
-            // It is there to converge, and the paper's stop rule would not let it.
-            let mut tighter = settings::resolved(&json!({ "tolerance": 1e-6, "max_iterations": 2000 }));
-            tighter.extend(given.clone());
-            options = settings::parse(&tighter)?;
-        }
-        require(options.energy > 0.0 && options.energy <= 1.0, "energy", "above 0 and at most 1")?;
-        require(options.max_iterations >= 1, "max_iterations", "at least 1")?;
-        require(options.tolerance >= 0.0, "tolerance", "0 or more")?;
-        Ok(options)
-    }
-
     pub fn stop_rule(&self) -> StopRule {
         let Self { min_iterations, max_iterations, tolerance, .. } = *self;
         StopRule { min_iterations, max_iterations, tolerance }

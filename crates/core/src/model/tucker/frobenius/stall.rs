@@ -1,10 +1,10 @@
 //! Telling a fit that is stuck on a saddle from one that is done. The objective is flat in both.
 
-use ndarray::{Axis, s};
+use ndarray::s;
 
 use crate::error::Result;
 use crate::model::kind::Fit;
-use crate::model::source::Source;
+use crate::model::source::{Source, spaced};
 use crate::model::tucker::state;
 use crate::tensor::dense::rows;
 use crate::tensor::rank::{spectrum, unfold};
@@ -21,10 +21,7 @@ const GOOD_ENOUGH: f64 = 0.05;
 pub fn warning(samples: &dyn Source, fit: &Fit, remedy: &str) -> Result<Option<String>> {
     let spacing = fit.codes.nrows().div_ceil(SAMPLES);
     let Some(rebuilt) = fit.model.reconstruct(fit.codes.slice(s![..;spacing, ..])) else { return Ok(None) };
-    let few = (0..fit.codes.nrows()).step_by(spacing).map(|sample| samples.block(sample..sample + 1));
-    let few = few.collect::<Result<Vec<_>>>()?;
-    let few = ndarray::concatenate(Axis(0), &few.iter().map(|sample| sample.view()).collect::<Vec<_>>())
-        .expect("samples are alike");
+    let few = spaced(samples, SAMPLES)?;
     let unit = state::unit(few.view());
     let few = &few / unit;
     let total = few.pow2().sum();

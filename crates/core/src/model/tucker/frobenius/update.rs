@@ -39,9 +39,8 @@ pub enum Solver {
 }
 
 impl Solver {
-    /// As the paper has it.
     pub fn default_for(norm: Norm) -> Self {
-        if norm == Norm::L2 { Self::Multiplicative } else { Self::Structured }
+        if norm == Norm::L2 { Self::Hals } else { Self::Structured }
     }
 
     /// Whether it solves an update to optimality.

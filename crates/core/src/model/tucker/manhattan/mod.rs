@@ -7,49 +7,63 @@ use std::time::Instant;
 
 use ndarray::ArrayViewD;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::decomposition::fitted;
 use super::descent::{CONVERGED, Descent};
 use super::factors::Factors;
+use super::frobenius::spectral;
 use super::point::{Point, Start};
 use super::ranks::{self, Ranks};
 use super::state::{self, State};
 use crate::error::{Error, Result};
+use crate::model::cone::Origin;
 use crate::model::features::Features;
 use crate::model::holes::mean_filled;
 use crate::model::iterations::{EncodingStop, require_count};
 use crate::model::kind::{Ability, Arrays, Fit, Fitted, Kind, Summary};
+use crate::model::rank::Estimate;
 use crate::settings::{self, Settings, require};
 use crate::solve::nnls;
 use crate::solve::quadratic::{Route, floored};
+use crate::solve::stop::StopRule;
 use crate::tensor::batch::{Batch, Chain};
 use crate::tensor::dense::{largest, median_above};
 use crate::tensor::lane::{Lane, Lanes, Single};
 use crate::tensor::precision::Precision;
-use crate::tensor::rank::common_ranks;
 use cores::{Huber, INNER_STEPS, SCALE, Smoothing};
 
 /// The largest value that a fit in single precision takes, in units of the data's scale.
 const SINGLE_RANGE: f64 = 1e4;
+/// Where the least value is over this share of the largest, single precision loses their differences.
+const SINGLE_BRIGHTNESS: f64 = 0.9;
+/// The largest value that a start from singular vectors sees, in the same units.
+const TAME: f64 = 2.0;
 
 #[derive(Serialize, Deserialize)]
 struct Manhattan {
-    /// Left out, [`common_ranks`] picks it.
+    /// A rank for each side, or one for all. Unset, it is estimated.
     rank: Option<Ranks>,
-    energy: f64,
-    /// No estimated rank is lower, unless its side is: a short side has too little in common to judge it by.
-    min_rank: usize,
-    /// All of them are run, since δ reaches its end in the last.
+    #[serde(flatten)]
+    estimate: Estimate,
+    /// Where the fit starts.
+    start: Origin,
+    /// The fit stops after this many iterations, converged or not.
     max_iterations: usize,
-    /// Wide at first, where the loss is nearly quadratic and has few poor minima.
+    /// At the last width, the fit has converged once an iteration changes the objective by less than this share.
+    tolerance: f64,
+    /// The first width of the smoothing, in units of the data's scale: wide, where the loss has few poor minima.
     delta_start: f64,
-    /// Under the contrast that matters in an image, yet wide enough to converge.
+    /// The last width: under the contrast that matters in an image, yet wide enough to converge.
     delta_end: f64,
+    /// The iterations from the first width to the last, or all of `max_iterations` if those are fewer.
+    delta_iterations: usize,
+    /// What a classifier sees.
     features: Features,
+    /// The precision of samples and cores.
     precision: Precision,
-    /// When a sample that is encoded alone stops.
+    /// The tolerance in encoding.
     encoding_tolerance: Option<f64>,
+    /// The most iterations in encoding.
     encoding_iterations: Option<usize>,
 }
 
@@ -57,11 +71,13 @@ impl Default for Manhattan {
     fn default() -> Self {
         Self {
             rank: None,
-            energy: 0.999,
-            min_rank: 8,
-            max_iterations: 100,
+            estimate: Estimate::default(),
+            start: Origin::Svd,
+            max_iterations: 5000,
+            tolerance: 1e-5,
             delta_start: 0.5,
             delta_end: 0.03,
+            delta_iterations: 100,
             features: Features::Isometric,
             precision: Precision::Single,
             encoding_tolerance: None,
@@ -72,8 +88,10 @@ impl Default for Manhattan {
 
 pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
     let model: Manhattan = settings::parse(given)?;
-    require(model.energy > 0.0 && model.energy <= 1.0, "energy", "above 0 and at most 1")?;
+    model.estimate.check()?;
     require_count("max_iterations", model.max_iterations, 1)?;
+    require_count("delta_iterations", model.delta_iterations, 1)?;
+    require(model.tolerance >= 0.0, "tolerance", "0 or more")?;
     EncodingStop::new(model.encoding_tolerance, model.encoding_iterations)?;
     require((1e-9..=1e9).contains(&model.delta_start), "delta_start", "from 1e-9 to 1e9")?;
     require((1e-9..=model.delta_start).contains(&model.delta_end), "delta_end", "from 1e-9 to `delta_start`")?;
@@ -88,7 +106,8 @@ fn scale(samples: ArrayViewD<f64>) -> f64 {
 
 impl Manhattan {
     fn encoder(&self, scale: f64) -> Result<Huber> {
-        let smoothing = Smoothing { first: self.delta_start, last: self.delta_end, iterations: self.max_iterations };
+        let iterations = self.delta_iterations.min(self.max_iterations);
+        let smoothing = Smoothing { first: self.delta_start, last: self.delta_end, iterations };
         let stop = EncodingStop::new(self.encoding_tolerance, self.encoding_iterations)?.or(CONVERGED);
         // Single precision cannot resolve a narrower δ.
         let precision = if self.delta_end < 1e-4 { Precision::Double } else { self.precision };
@@ -96,7 +115,8 @@ impl Manhattan {
     }
 
     fn fit_at(&self, samples: ArrayViewD<f64>, scale: f64, start: Start) -> Result<Fit> {
-        let suits_single = largest(&samples) <= SINGLE_RANGE * scale && start.suits_single();
+        let (least, most) = (samples.fold(f64::INFINITY, |least, &value| least.min(value)), largest(&samples));
+        let suits_single = most <= SINGLE_RANGE * scale && least <= SINGLE_BRIGHTNESS * most && start.suits_single();
         match self.encoder(scale)? {
             encoder if encoder.precision == Precision::Single && suits_single => {
                 self.alternate::<Single>(samples, start, encoder)
@@ -117,7 +137,13 @@ impl Manhattan {
         }
         state.pool_errors();
         let mut summary = Summary { rank: state.factors.ranks(), ..Summary::default() };
-        for delta in encoder.smoothing.deltas() {
+        let Smoothing { last, iterations, .. } = encoder.smoothing;
+        let stop =
+            StopRule { min_iterations: iterations, max_iterations: self.max_iterations, tolerance: self.tolerance };
+        // The objective without what the smoothing adds to an exact fit, which would hide a slow gain on bright data.
+        let mut losses = Vec::new();
+        let negligible = 1e-12 * samples.count() as f64 * samples.shape().iter().product::<usize>() as f64 / last;
+        for delta in encoder.smoothing.deltas().chain(std::iter::repeat(last)) {
             let descent = Descent::new(&state.factors);
             let step = |chain: &mut Chain<L>, cores: &mut _, numerator: &_, factors: &Factors<_>| {
                 descent.steps(INNER_STEPS, chain, cores, numerator, factors);
@@ -133,19 +159,29 @@ impl Manhattan {
                     state.normalise(mode);
                 }
             }
-            summary.objective.push(scale * majorise(&mut state, &samples, delta));
+            let [objective, loss] = majorise(&mut state, &samples, delta);
+            summary.objective.push(scale * objective);
             summary.elapsed.push(started.elapsed().as_secs_f64());
+            losses.push(loss);
+            if stop.reached(&losses) || (losses.len() > iterations && loss <= negligible) {
+                break;
+            }
         }
-        Ok(Fit { codes: state.cores.unpack(scale), model: fitted(state.factors, self.features, encoder)?, summary })
+        if self.max_iterations > iterations {
+            summary.ending = stop.ending_above(&losses, negligible);
+        }
+        Ok(Fit { codes: state.cores.unpack(scale), model: fitted(state.factors, self.features, encoder), summary })
     }
 }
 
 /// Sets the target for the current fit of `samples`, and returns that fit's loss: Σ |r|, or r²/2δ + δ/2 where
-/// |r| < δ, over the observed residuals r.
-fn majorise<L: Lanes>(state: &mut State<L>, samples: &Batch<L>, delta: f64) -> f64 {
+/// |r| < δ, over the observed residuals r. Then the same less δ/2 for each.
+fn majorise<L: Lanes>(state: &mut State<L>, samples: &Batch<L>, delta: f64) -> [f64; 2] {
     let misfits = state.majorise(samples, delta);
     let each = misfits.iter().flat_map(|misfit| misfit.huber.values().zip(misfit.observed.values()));
-    each.take(samples.count()).map(|(huber, observed)| huber / delta + 0.5 * delta * observed).sum()
+    each.take(samples.count()).fold([0.0; 2], |[objective, loss], (huber, observed)| {
+        [objective + (huber / delta + 0.5 * delta * observed), loss + huber / delta]
+    })
 }
 
 impl Kind for Manhattan {
@@ -154,11 +190,7 @@ impl Kind for Manhattan {
     }
 
     fn version(&self) -> u32 {
-        4
-    }
-
-    fn unstated(&self) -> Settings {
-        settings::resolved(&json!({ "precision": Precision::Double }))
+        5
     }
 
     fn check(&self, shape: &[usize]) -> Result<()> {
@@ -170,8 +202,7 @@ impl Kind for Manhattan {
     }
 
     fn estimate_rank(&self, samples: ArrayViewD<f64>) -> Result<Vec<usize>> {
-        let ranks = common_ranks((&mean_filled(samples.view()) / state::unit(samples.view())).view(), self.energy)?;
-        Ok(ranks.iter().zip(&samples.shape()[1..]).map(|(&rank, &side)| rank.max(self.min_rank).min(side)).collect())
+        self.estimate.sides(&samples)
     }
 
     fn fit(&self, samples: ArrayViewD<f64>, seed: u64) -> Result<Fit> {
@@ -179,7 +210,17 @@ impl Kind for Manhattan {
             Some(ranks) => ranks.of(&samples.shape()[1..])?,
             None => self.estimate_rank(samples.view())?,
         };
-        self.fit_at(samples.view(), scale(samples.view()), Start::Random { ranks, seed })
+        let scale = scale(samples.view());
+        let start = match self.start {
+            Origin::Random => Start::Random { ranks, seed },
+            Origin::Svd => {
+                // Least squares would spend its columns on gross outliers. Large values that are none have their say
+                // in the first iteration, whose target is the samples themselves.
+                let tamed = samples.mapv(|value| if value > TAME * scale { TAME * scale } else { value });
+                Start::Rough(spectral::start_in(&tamed, scale, &ranks, seed, self.precision)?)
+            }
+        };
+        self.fit_at(samples.view(), scale, start)
     }
 
     fn fit_from(&self, samples: ArrayViewD<f64>, _: u64, start: Arrays) -> Result<Fit> {
@@ -193,6 +234,6 @@ impl Kind for Manhattan {
         let scale = arrays.get(SCALE).and_then(|array| array.first().copied());
         let scale = scale.filter(|scale| *scale > 0.0 && scale.is_normal());
         let scale = scale.ok_or_else(|| Error::Input(format!("the model has no positive `{SCALE}`; fit it again")))?;
-        fitted(Factors::take(&mut arrays, sample_shape)?, self.features, self.encoder(scale)?)
+        Ok(fitted(Factors::take(&mut arrays, sample_shape)?, self.features, self.encoder(scale)?))
     }
 }

@@ -28,6 +28,20 @@ fn model(kind: &str, settings: Value) -> Box<dyn Kind> {
     build(kind, settings.as_object().unwrap()).unwrap()
 }
 
+/// `own` settings, over those of the paper's Algorithm 1 where that has the model.
+fn papers(kind: &str, own: Value) -> Value {
+    if kind == "manhattan" {
+        return own;
+    }
+    let solver = if kind == "l2" { "multiplicative" } else { "structured" };
+    let mut all = json!({
+        "start": "random", "retry": false, "solver": solver, "core_solver": "multiplicative", "rank_rule": "total",
+        "min_iterations": 50, "max_iterations": 200, "tolerance": 1e-3, "features": "core",
+    });
+    all.as_object_mut().unwrap().extend(own.as_object().cloned().unwrap());
+    all
+}
+
 fn fit(kind: &str, settings: Value, samples: &ArrayD<f64>) -> Fit {
     model(kind, settings).fit(samples.view(), 1).unwrap()
 }
@@ -168,7 +182,7 @@ fn a_column_that_the_first_update_zeroes_comes_back_to_life() {
     let samples = planted(8, &[16, 16], 6, 3) + 1.0;
     // The share of the reconstructions that the faintest column of the first factor carries.
     let faintest = |kind, iterations: usize| {
-        let fit = fit(kind, json!({"rank": 12, "max_iterations": iterations}), &samples);
+        let fit = fit(kind, papers(kind, json!({"rank": 12, "max_iterations": iterations})), &samples);
         let part = |column: usize| {
             let mut codes = Array2::zeros(fit.codes.dim());
             let slice = s![.., 12 * column..12 * (column + 1)];
@@ -269,7 +283,7 @@ fn isometric_distances_are_those_of_the_reconstructions_whatever_the_columns_sca
 #[test]
 fn a_fit_goes_on_from_a_given_start() {
     let samples = corrupted(planted(20, &[7, 6], 3, 9), 0.3, 9) * 255.0;
-    let steps = |iterations: usize| model("l2", json!({"rank": 3, "max_iterations": iterations}));
+    let steps = |iterations: usize| model("l2", papers("l2", json!({"rank": 3, "max_iterations": iterations})));
     let first = steps(3).fit(samples.view(), 1).unwrap();
     let mut start: Arrays = first.model.arrays();
     start.insert("core".to_owned(), first.codes.into_shape_with_order(IxDyn(&[20, 3, 3])).unwrap());
@@ -316,7 +330,7 @@ fn hals_ends_where_clarabel_can_improve_neither_the_cores_nor_a_factor() {
     let reached = *hals.summary.objective.last().unwrap();
     assert_eq!(hals.summary.ending, Ending::Converged);
     assert!(hals.summary.objective.windows(2).all(|pair| pair[1] <= pair[0] * (1.0 + 1e-9)));
-    assert!(reached < *fit("l2", json!({"rank": 3}), &samples).summary.objective.last().unwrap());
+    assert!(reached < *fit("l2", papers("l2", json!({"rank": 3})), &samples).summary.objective.last().unwrap());
 
     let factors = factors_of(&hals, &[9, 8]);
     let best = least_squares(&rows(samples.view()).to_owned(), &kron(&factors[0], &factors[1]).reversed_axes());
@@ -372,10 +386,12 @@ fn a_stall_is_warned_of_under_the_papers_protocol_and_mended_outside_it() {
     let error = |rebuilt: Array2<f64>| relative_gap(&rebuilt, &rows(samples.view()).to_owned());
     let mut stalls = 0;
     for kind in ["l2", "l1", "linf"] {
-        let fit = fit(kind, json!({"rank": 3}), &samples);
+        let fit = fit(kind, papers(kind, json!({"rank": 3})), &samples);
         let has_stalled = error(fit.model.reconstruct(fit.codes.view()).unwrap()) > 0.1;
         assert_eq!(fit.summary.warnings.iter().any(|warning| warning.contains("stalled")), has_stalled, "{kind}");
         stalls += usize::from(has_stalled);
+        let retried = self::fit(kind, papers(kind, json!({"rank": 3, "retry": true})), &samples);
+        assert!(error(retried.model.reconstruct(retried.codes.view()).unwrap()) < 0.05, "{kind}");
         let mended = Model::fit(&Params::new(kind).set("rank", 3), &samples).unwrap();
         assert!(
             error(mended.decode(mended.training_codes().view()).unwrap()) < 0.05 && mended.warnings().is_empty(),

@@ -15,14 +15,16 @@ fn noisy() -> ArrayD<f64> {
 fn a_few_iterations_agree_to_four_digits_on_any_number_of_threads() {
     let samples = noisy();
     for kind in KINDS {
-        let fitted = |precision| fit(kind, json!({"rank": 3, "max_iterations": 5, "precision": precision}), &samples);
+        let fitted = |precision| {
+            fit(kind, papers(kind, json!({"rank": 3, "max_iterations": 5, "precision": precision})), &samples)
+        };
         let [single, double] = ["single", "double"].map(fitted);
         assert_ne!(single.codes, double.codes, "{kind}");
         assert!((single.summary.objective[4] / double.summary.objective[4] - 1.0).abs() < 1e-4, "{kind}");
         assert_eq!(crate::tensor::parallel::allow(|| fitted("single")).codes, single.codes, "{kind}");
 
         let codes = ["single", "double"].map(|precision| {
-            let kind = model(kind, json!({"rank": 3, "precision": precision}));
+            let kind = model(kind, papers(kind, json!({"rank": 3, "precision": precision})));
             let fitted = kind.restore(double.model.arrays(), &[12, 10]).unwrap();
             fitted.encode(samples.view(), 1, Encoding::Together).unwrap().codes
         });

@@ -1,5 +1,7 @@
 //! What holds for every kind of model, or for all that take a mask.
 
+mod defaults;
+
 use ndarray::{Array2, Array3, ArrayD, Axis, IxDyn, s};
 use serde_json::{Value, json};
 
@@ -118,7 +120,8 @@ fn a_fit_says_how_it_ended_and_its_file_remembers() {
         );
         assert_eq!(converged(Params::new(kind).set("rank", 1), &samples), Some(true), "{kind}");
     }
-    assert_eq!(fit("manhattan", &samples).converged(), None);
+    assert_eq!(fit("manhattan", &samples).converged(), Some(true));
+    assert_eq!(fit("pca", &samples).converged(), None);
 }
 
 #[test]
@@ -159,9 +162,10 @@ fn the_holes_in_seen_and_unseen_samples_are_filled_at_any_order() {
 fn with_holes_the_objective_is_the_loss_on_what_is_observed() {
     let holed = with_holes(&noisy(&[20, 7, 6]), 0.3);
     for kind in ["l2", "l1", "linf", "nmf", "manhattan-nmf"] {
-        let (model, summary) = Estimator::new(kind, &settings::resolved(&json!({"rank": 2, "max_iterations": 30})))
-            .and_then(|estimator| estimator.fit(holed.view(), 1, None))
-            .unwrap();
+        let (model, summary) =
+            Estimator::new(kind, &settings::resolved(&json!({"rank": 2, "min_iterations": 30, "max_iterations": 30})))
+                .and_then(|estimator| estimator.fit(holed.view(), 1, None))
+                .unwrap();
         let residuals = model.decode(model.training_codes().view()).unwrap() - holed.to_shape((20, 42)).unwrap();
         let residuals = residuals.mapv(|gap| if gap.is_nan() { 0.0 } else { gap.abs() });
         let norms = residuals.pow2().sum_axis(Axis(1)).sqrt();
