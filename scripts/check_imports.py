@@ -12,7 +12,10 @@ ROOT = Path(__file__).resolve().parent.parent
 # The harness names the core's modules as its own, so the two crates are one tree here.
 SOURCES = [ROOT / "crates" / "core" / "src", ROOT / "src"]
 # Whatever is not listed serves all of these, and imports none of them.
-LAYERS = ["tensor", "solve", "model", "score", "data", "outside", "spec", "results", "report", "study", "cli", "python"]
+LAYERS = [
+    *["tensor", "solve", "neighbours", "model", "score"],
+    *["data", "outside", "spec", "results", "report", "study", "cli", "python"],
+]
 
 Module = tuple[str, ...]
 

@@ -4,7 +4,7 @@ use ndarray::{Array2, Axis, arr1};
 use robust_ntd::internals::score::classify::svm::{Choice, Svm};
 use robust_ntd::internals::score::classify::{Classifier, Queries, Training};
 
-use robust_ntd::internals::tensor::dense::squared_distances;
+use robust_ntd::internals::tensor::distance::squared_distances;
 
 use crate::python::{call, doubles};
 use crate::scenario::{NOISE, SEED, Scenario};

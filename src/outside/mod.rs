@@ -27,7 +27,7 @@ use process::Launch;
 use python::Python;
 
 /// The values of a model's `kind` that name an outside method.
-pub const KINDS: [&str; 2] = ["command", "python"];
+pub const KINDS: [&str; 2] = crate::model::kinds::OUTSIDE;
 /// Rises whenever a method is given other files, or its output is read differently.
 const VERSION: u32 = 3;
 

@@ -7,6 +7,7 @@ pub mod atomic;
 pub mod error;
 pub mod interrupt;
 pub mod model;
+pub mod neighbours;
 pub mod random;
 #[cfg(feature = "study")]
 pub mod score;

@@ -17,7 +17,7 @@ use crate::results::answers::{Answer, Answers};
 use crate::results::details::{self, Detail, Details, Elapsed, Embedded, Fit};
 use crate::results::{Manifest, Run, Status};
 use crate::score::task::ACCURACY;
-use crate::tensor::dense::squared_distances;
+use crate::tensor::distance::squared_distances;
 
 const TRIALS: u64 = 200;
 const SEEDS: [u64; 3] = [3, 5, 10];

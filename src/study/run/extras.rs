@@ -5,7 +5,7 @@ use ndarray::{ArrayView1, Axis};
 use super::learn::Learned;
 use super::scenario::Scenario;
 use crate::error::{Error, Result};
-use crate::model::baselines::tsne;
+use crate::model::embedding::tsne;
 use crate::model::{Model, require_finite};
 use crate::study::cache::entry::{Embedding, Pictures};
 use crate::tensor::dense::rows;

@@ -13,7 +13,8 @@ use crate::random::Stream;
 use crate::score::Task;
 use crate::score::classify::{Folds, Validation, first_largest};
 use crate::spec::{Candidate, Recipe};
-use crate::tensor::dense::{rows, squared_distances};
+use crate::tensor::dense::rows;
+use crate::tensor::distance::squared_distances;
 
 /// One pixel in so many is held out.
 const HIDDEN_ONE_IN: usize = 10;

@@ -4,7 +4,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use super::baselines::pca::principal_axes;
+use super::subspace::pca::principal_axes;
 use crate::error::Result;
 use crate::random::Stream;
 use crate::solve::cholesky::Cholesky;

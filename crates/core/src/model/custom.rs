@@ -57,8 +57,7 @@ pub trait Extractor: Clone + Default + Serialize + DeserializeOwned + Send + Syn
     fn transform(&self, learned: &Arrays, samples: ArrayViewD<f64>) -> Result<Array2<f64>>;
 }
 
-/// Adds `E` to the models that this process knows. If a version after 0.1.0 has brought a model of that name,
-/// `E` takes its place.
+/// Adds `E` to the models that this process knows.
 ///
 /// # Errors
 /// If its [`KIND`](Extractor::KIND) is taken, or is not of the form given there.

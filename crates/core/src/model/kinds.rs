@@ -2,11 +2,12 @@
 
 use std::sync::{PoisonError, RwLock};
 
-use super::baselines::{autoencoder, hooi, isomap, laplacian, latent, lle, method, pacmap, pca, rpca, trimap, umap};
+use super::embedding::{isomap, laplacian, lle, pacmap, trimap, umap};
 use super::kind::{Encoding, Kind};
+use super::subspace::{autoencoder, hooi, latent, pca, rpca};
 use super::tucker::frobenius::{self, Norm};
 use super::tucker::manhattan;
-use super::{mixture, nmf, raw};
+use super::{flat, mixture, nmf, raw};
 use crate::error::{Error, Result, suggest};
 use crate::settings::{self, Settings};
 
@@ -28,45 +29,33 @@ const BUILT_IN: &[Entry] = &[
     ("cim-nmf", |given| nmf::build_weighted(nmf::Weight::Correntropy, given)),
     ("cauchy-nmf", |given| nmf::build_weighted(nmf::Weight::Cauchy, given)),
     ("gnmf", nmf::gnmf::build),
-    ("pca", method::build::<pca::Pca>),
+    ("pca", flat::build::<pca::Pca>),
     ("hooi", hooi::build),
     ("rpca", rpca::build),
-    ("ppca", method::build::<latent::ProbabilisticPca>),
-    ("fa", method::build::<latent::FactorAnalysis>),
-    ("isomap", method::build::<isomap::Isomap>),
-    ("lle", method::build::<lle::Lle>),
-    ("laplacian", method::build::<laplacian::Laplacian>),
-    ("autoencoder", method::build::<autoencoder::Autoencoder>),
-    ("umap", method::build::<umap::Umap>),
-    ("trimap", method::build::<trimap::TriMap>),
-    ("pacmap", method::build::<pacmap::PaCMap>),
+    ("ppca", flat::build::<latent::ProbabilisticPca>),
+    ("fa", flat::build::<latent::FactorAnalysis>),
+    ("isomap", flat::build::<isomap::Isomap>),
+    ("lle", flat::build::<lle::Lle>),
+    ("laplacian", flat::build::<laplacian::Laplacian>),
+    ("autoencoder", flat::build::<autoencoder::Autoencoder>),
+    ("umap", flat::build::<umap::Umap>),
+    ("trimap", flat::build::<trimap::TriMap>),
+    ("pacmap", flat::build::<pacmap::PaCMap>),
 ];
 
 /// Kinds that a program built on the library has added.
 static ADDED: RwLock<Vec<Entry>> = RwLock::new(Vec::new());
 
-/// Names that no program may take for a kind of its own. Those of later built-in kinds stay free, so that a new
-/// version breaks no such program.
-#[rustfmt::skip]
-const RESERVED: [&str; 18] = [
-    "raw", "l2", "l1", "linf", "manhattan", "nmf", "kl-nmf", "manhattan-nmf", "ppca", "fa", "isomap", "lle",
-    "laplacian", "autoencoder", "umap", "trimap", "pacmap", "command",
-];
-
-fn added() -> Vec<Entry> {
-    ADDED.read().unwrap_or_else(PoisonError::into_inner).clone()
-}
-
-/// An added kind hides a built-in one of its name.
 fn entries() -> impl Iterator<Item = Entry> {
-    let added = added();
-    let visible = BUILT_IN.iter().copied().filter(|(name, _)| added.iter().all(|(other, _)| other != name));
-    visible.collect::<Vec<_>>().into_iter().chain(added)
+    BUILT_IN.iter().copied().chain(ADDED.read().unwrap_or_else(PoisonError::into_inner).clone())
 }
+
+/// The kinds of a spec that run a program of the user's.
+pub const OUTSIDE: [&str; 2] = ["command", "python"];
 
 /// Whether a kind of this name can be added.
 pub fn is_free(name: &str) -> bool {
-    !RESERVED.contains(&name) && added().iter().all(|(taken, _)| *taken != name)
+    names().chain(OUTSIDE).all(|taken| taken != name)
 }
 
 /// Adds a kind, whose name must be free.

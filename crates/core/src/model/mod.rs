@@ -1,12 +1,13 @@
 //! The models: one trait, one list of kinds, one way to fit and one stored form, with a folder for each family.
 
-pub mod baselines;
 mod cone;
 mod custom;
+pub mod embedding;
 mod estimator;
 mod features;
 mod file;
 mod fitted;
+mod flat;
 pub mod holes;
 mod iterations;
 pub mod kind;
@@ -19,6 +20,7 @@ pub mod rank;
 mod raw;
 mod samples;
 pub mod source;
+mod subspace;
 #[cfg(test)]
 mod tests;
 mod traits;

@@ -19,13 +19,22 @@ pub struct Cholesky {
 impl Cholesky {
     /// Factorises the matrix whose lower triangle is `entry(row, column)`, a column at a time.
     pub fn new(size: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
-        let (mut columns, mut known) = (vec![0.0; size * size], vec![0.0; size]);
+        /// So many columns share one reading of the earlier ones.
+        const PANEL: usize = 4;
+        let (mut columns, mut panel) = (vec![0.0; size * size], vec![0.0; PANEL * size]);
         for column in 0..size {
-            known.fill(0.0);
-            vectorised!(|_simd| for earlier in columns.chunks(size).take(column) {
-                let scale = earlier[column];
-                known[column..].iter_mut().zip(&earlier[column..]).for_each(|(sum, value)| *sum += scale * value);
+            // The sums of this column and of the panel's later ones gain the columns that they lack, in order.
+            let fresh = if column % PANEL == 0 { 0 } else { column - 1 };
+            let sums = &mut panel[column % PANEL * size..];
+            if column % PANEL == 0 {
+                sums.fill(0.0);
+            }
+            vectorised!(|_simd| for earlier in columns[fresh * size..column * size].chunks(size) {
+                for (known, &scale) in sums.chunks_mut(size).zip(&earlier[column..]) {
+                    known[column..].iter_mut().zip(&earlier[column..]).for_each(|(sum, value)| *sum += scale * value);
+                }
             });
+            let known = &sums[..size];
             let pivot = entry(column, column) - known[column];
             if pivot > NEGLIGIBLE * entry(column, column) {
                 let root = pivot.sqrt();
@@ -78,6 +87,30 @@ impl Cholesky {
     pub fn log_determinant(&self) -> f64 {
         2.0 * self.lower.diag().ln().sum()
     }
+}
+
+/// L with L Lᵀ = K, for a positive semidefinite K (size×size) with a unit diagonal: Cholesky's method with the largest
+/// remaining diagonal entry as pivot, which stays stable when duplicates make K singular.
+pub fn pivoted_root(size: usize, kernel: impl Fn(usize, usize) -> f64) -> Array2<f64> {
+    let mut root = vec![0.0; size * size];
+    let mut remaining = vec![1.0_f64; size];
+    for column in 0..size {
+        let pivot = (0..size).rev().max_by(|&a, &b| remaining[a].total_cmp(&remaining[b])).expect("there is a row");
+        if remaining[pivot] < NEGLIGIBLE {
+            break;
+        }
+        let length = std::mem::take(&mut remaining[pivot]).sqrt();
+        root[pivot * size + column] = length;
+        for (row, left) in remaining.iter_mut().enumerate().filter(|(_, left)| **left > 0.0) {
+            let explained: f64 =
+                root[row * size..][..column].iter().zip(&root[pivot * size..]).map(|(a, b)| a * b).sum();
+            // Rounded distances can leave K slightly indefinite; the bound keeps each row's length at 1.
+            let entry = ((kernel(row, pivot) - explained) / length).clamp(-left.sqrt(), left.sqrt());
+            root[row * size + column] = entry;
+            *left -= entry * entry;
+        }
+    }
+    Array2::from_shape_vec((size, size), root).expect("the root is square")
 }
 
 /// Eight matrices [H; J], each an r×r positive definite H, with a diagonal of about 1 or more,

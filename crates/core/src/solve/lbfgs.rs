@@ -8,7 +8,7 @@ mod tests;
 use std::collections::VecDeque;
 
 use itertools::izip;
-use line_search::Point;
+use line_search::Trial;
 
 use crate::tensor::lane::vectorised;
 use crate::tensor::precision::Real;
@@ -97,12 +97,12 @@ pub fn minimise<T: Real>(objective: &mut dyn Objective, point: &mut Vec<f64>, li
         vectorised!(|_simd| narrow.iter_mut().zip(&gradient).for_each(|(entry, slope)| *entry = T::narrow(-slope)));
         precondition(&history, &mut narrow);
         vectorised!(|_simd| direction.iter_mut().zip(&narrow).for_each(|(wide, entry)| *wide = entry.widen()));
-        let origin = Point { step: 0.0, value, slope: dot(&gradient, &direction) };
+        let origin = Trial { step: 0.0, value, slope: dot(&gradient, &direction) };
         let first = if iterations == 0 { (-origin.slope).sqrt().recip() } else { 1.0 };
         let found = line_search::search(origin, first, |step| {
             combine(&mut trial, point, step, &direction);
             let value = objective.evaluate(&trial, &mut trial_gradient);
-            Point { step, value, slope: dot(&trial_gradient, &direction) }
+            Trial { step, value, slope: dot(&trial_gradient, &direction) }
         });
         let Some(found) = found else {
             if history.is_empty() {

@@ -2,9 +2,12 @@
 
 pub mod cholesky;
 pub mod cone;
+pub mod eigen;
+pub mod lanczos;
 pub mod lbfgs;
 pub mod minimax;
 pub mod nnls;
+pub mod optimiser;
 pub mod quadratic;
 pub mod reweight;
 pub mod stop;

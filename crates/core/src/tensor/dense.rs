@@ -1,7 +1,5 @@
 //! Matrix products and factorisations on `ndarray` matrices, computed by faer on one thread.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par, Side};
@@ -64,25 +62,6 @@ pub fn lower_product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f6
 pub fn lower_product_into(out: ArrayViewMut2<f64>, accumulate: Accum, left: ArrayView2<f64>, right: ArrayView2<f64>) {
     let (lower, whole) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
     triangular::matmul(view_mut(out), lower, accumulate, view(left), whole, view(right), whole, 1.0, Par::Seq);
-}
-
-/// Whether the symmetric matrix with this `lower` triangle is positive definite.
-pub fn is_definite(mut lower: Array2<f64>) -> bool {
-    let mut room =
-        MemBuffer::new(llt::factor::cholesky_in_place_scratch::<f64>(lower.nrows(), Par::Seq, Default::default()));
-    let (matrix, stack) = (view_mut(lower.view_mut()), MemStack::new(&mut room));
-    llt::factor::cholesky_in_place(matrix, Default::default(), Par::Seq, stack, Default::default()).is_ok()
-}
-
-/// D_ij = ‖left_i − right_j‖² between the rows of `left` (m×d) and of `right` (n×d), clamped at zero.
-pub fn squared_distances(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f64> {
-    let norms = |rows: ArrayView2<f64>| -> Array1<f64> { rows.outer_iter().map(|row| row.dot(&row)).collect() };
-    let right_norms = norms(right);
-    let mut distances = product(left, right.t());
-    for (mut row, norm) in distances.outer_iter_mut().zip(norms(left)) {
-        row.zip_mut_with(&right_norms, |inner, other| *inner = (norm + other - 2.0 * *inner).max(0.0));
-    }
-    distances
 }
 
 /// The eigenvalues of a symmetric matrix, ascending, and its eigenvectors as columns.
@@ -170,9 +149,7 @@ mod tests {
     use ndarray::array;
 
     #[test]
-    fn distances_and_eigenvalues_match_closed_forms() {
-        let points = array![[0.0, 0.0], [3.0, 4.0]];
-        assert_eq!(squared_distances(points.view(), points.view()), array![[0.0, 25.0], [25.0, 0.0]]);
+    fn eigenvalues_match_their_closed_form() {
         let (values, _) = symmetric_eigen(array![[2.0, 1.0], [1.0, 2.0]].view()).unwrap();
         assert!((values[0] - 1.0).abs() < 1e-14 && (values[1] - 3.0).abs() < 1e-14);
     }

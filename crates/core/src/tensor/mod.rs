@@ -4,6 +4,7 @@
 
 pub mod batch;
 pub mod dense;
+pub mod distance;
 pub mod elementary;
 pub mod kernel;
 pub mod lane;

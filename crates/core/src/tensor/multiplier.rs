@@ -51,7 +51,7 @@ fn multiply_dense<L: Lanes>(left: &Array2<L::Number>, out: Strided<&mut [L]>, ri
 }
 
 /// A nonnegative matrix in the number type `T`, in whichever form is cheaper. Double precision keeps every entry.
-pub enum Thinned<T> {
+pub enum MaybeSparse<T> {
     Dense(Array2<T>),
     Sparse(Sparse<T>),
 }
@@ -67,7 +67,7 @@ pub struct Sparse<T> {
     sizes: Vec<T>,
 }
 
-impl<T: Real> Thinned<T> {
+impl<T: Real> MaybeSparse<T> {
     /// Entry (i, j) of the row-major `matrix` is at most about `rows[i]` · `columns[j]`: its natural size.
     pub fn new(matrix: &Array2<f64>, rows: &[f64], columns: &[f64]) -> Self {
         let values = matrix.as_slice().expect("mode matrices are row-major");
@@ -86,7 +86,7 @@ impl<T: Real> Thinned<T> {
     }
 }
 
-impl<T: Real> Multiplier<T> for Thinned<T> {
+impl<T: Real> Multiplier<T> for MaybeSparse<T> {
     fn dim(&self) -> (usize, usize) {
         match self {
             Self::Dense(dense) => dense.dim(),
@@ -221,7 +221,7 @@ mod tests {
             let matrix = Array2::from_shape_fn((rows, depth), entry);
             let entry = |(k, _): (usize, usize)| f64::from(k % 3 == 0) * stream.uniform() / sizes[k];
             let operand = Array2::from_shape_fn((depth, columns), entry);
-            let thinned = Thinned::<f32>::new(&matrix, &vec![1.0; rows], &sizes);
+            let thinned = MaybeSparse::<f32>::new(&matrix, &vec![1.0; rows], &sizes);
             prop_assert!(thinned.cost() < matrix.len() / 2);
 
             let steps = |rows| if transposed { [1, rows] } else { [columns, 1] };
@@ -240,8 +240,8 @@ mod tests {
     #[test]
     fn a_dense_matrix_stays_dense_and_so_does_any_in_double_precision() {
         let (eye, ones) = (Array2::<f64>::eye(30), [1.0; 30]);
-        assert!(matches!(Thinned::<f32>::new(&eye, &ones, &ones), Thinned::Sparse(_)));
-        assert!(matches!(Thinned::<f32>::new(&(&eye + 1e-3), &ones, &ones), Thinned::Dense(_)));
-        assert!(matches!(Thinned::<f64>::new(&eye, &ones, &ones), Thinned::Dense(_)));
+        assert!(matches!(MaybeSparse::<f32>::new(&eye, &ones, &ones), MaybeSparse::Sparse(_)));
+        assert!(matches!(MaybeSparse::<f32>::new(&(&eye + 1e-3), &ones, &ones), MaybeSparse::Dense(_)));
+        assert!(matches!(MaybeSparse::<f64>::new(&eye, &ones, &ones), MaybeSparse::Dense(_)));
     }
 }

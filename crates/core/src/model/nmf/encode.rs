@@ -6,7 +6,7 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::loss::{EXACT, Loss, Method, scaled};
+use super::loss::{EXACT, Loss, Solver, scaled};
 use super::tile::{FLOOR, Fixed, Row, Step, Tile, WIDTH, extrapolated};
 use crate::model::holes::observed_mean;
 use crate::model::kind::{Encoded, Encoding};
@@ -17,13 +17,13 @@ use crate::tensor::parallel;
 
 /// For each row x of `samples` (n×m), the h ≥ 0 with the least loss of `basis`·h against x.
 /// The columns of `basis` (m×r) sum to 1.
-pub fn encode(samples: ArrayView2<f64>, basis: ArrayView2<f64>, method: Method, encoding: Encoding) -> Encoded {
+pub fn encode(samples: ArrayView2<f64>, basis: ArrayView2<f64>, solver: Solver, encoding: Encoding) -> Encoded {
     let factor = basis.t().as_standard_layout().mapv(|value| (value as f32).max(FLOOR));
-    let fixed = Fixed::new(factor, method.loss.step(0));
+    let fixed = Fixed::new(factor, solver.loss.step(0));
     let mut codes = Array2::zeros((samples.nrows(), basis.ncols()));
     let groups = samples.axis_chunks_iter(Axis(0), WIDTH).zip(codes.axis_chunks_iter_mut(Axis(0), WIDTH));
     let endings = parallel::map(groups, |scratch, (samples, mut codes)| {
-        let units: Vec<f64> = samples.axis_chunks_iter(Axis(0), 1).map(|sample| method.loss.unit(sample)).collect();
+        let units: Vec<f64> = samples.axis_chunks_iter(Axis(0), 1).map(|sample| solver.loss.unit(sample)).collect();
         let data = Array2::from_shape_fn(samples.dim(), |(i, j)| scaled(samples[[i, j]], units[i]));
         let masses = data.map_axis(Axis(1), |sample| match sample.sum() {
             sum if sum.is_nan() => observed_mean(sample).unwrap_or(0.0) * sample.len() as f64,
@@ -34,13 +34,13 @@ pub fn encode(samples: ArrayView2<f64>, basis: ArrayView2<f64>, method: Method, 
         for (delta_scale, sample) in tile.delta_scale.0.iter_mut().zip(data.axis_chunks_iter(Axis(0), 1)) {
             *delta_scale = largest(sample) as f32;
         }
-        let objectives = descend(&mut tile, &fixed, method, encoding, scratch);
+        let objectives = descend(&mut tile, &fixed, solver, encoding, scratch);
         for ((sample, component), code) in codes.indexed_iter_mut() {
-            *code = method.loss.code(tile.point[component].0[sample], units[sample]);
+            *code = solver.loss.code(tile.point[component].0[sample], units[sample]);
         }
-        let ending = |(objective, mass): (&Vec<f64>, f64)| match method.stop.has_levelled(objective) {
+        let ending = |(objective, mass): (&Vec<f64>, f64)| match solver.stop.has_levelled(objective) {
             true => Ending::Converged,
-            false => method.stop.ending_above(objective, EXACT * mass),
+            false => solver.stop.ending_above(objective, EXACT * mass),
         };
         objectives.iter().zip(masses).map(ending).max()
     });
@@ -51,7 +51,7 @@ pub fn encode(samples: ArrayView2<f64>, basis: ArrayView2<f64>, method: Method, 
 fn descend(
     tile: &mut Tile,
     fixed: &Fixed,
-    Method { loss, stop, .. }: Method,
+    Solver { loss, stop, .. }: Solver,
     encoding: Encoding,
     scratch: &mut Vec<Row>,
 ) -> Vec<Vec<f64>> {

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::loss::{EXACT, Loss, Method, Smoothing, scaled};
+use super::loss::{EXACT, Loss, Smoothing, Solver, scaled};
 use super::tile::{FLOOR, Fixed, Row, Step, Tile, WIDTH, extrapolated};
 use super::weights::{FIRST_WIDTH, sample_weights};
 use crate::model::holes::mean_filled;
@@ -46,10 +46,10 @@ fn normalise(basis: &mut Array2<f64>, codes: &mut Array2<f64>) {
 }
 
 /// Factorises `samples` (n×m). The random start is uniform, scaled to the data's mean, and the same for every loss.
-pub fn factorise(samples: ArrayView2<f64>, rank: usize, method: Method, start: Start, seed: u64) -> Factors {
-    let unit = method.loss.unit(samples);
-    let may_retry = start.basis.is_none() && matches!(method.loss, Loss::Manhattan(Smoothing { retry: true, .. }));
-    let attempt = |start, delta_scale| alternate(samples, rank, method, start, seed, unit, delta_scale);
+pub fn factorise(samples: ArrayView2<f64>, rank: usize, solver: Solver, start: Start, seed: u64) -> Factors {
+    let unit = solver.loss.unit(samples);
+    let may_retry = start.basis.is_none() && matches!(solver.loss, Loss::Manhattan(Smoothing { retry: true, .. }));
+    let attempt = |start, delta_scale| alternate(samples, rank, solver, start, seed, unit, delta_scale);
     let delta_scale = scaled(largest(samples), unit);
     let first = attempt(start, delta_scale);
     // Under a wide δ, one sample's or one pixel's outliers can capture a component, and never give it back.
@@ -79,7 +79,7 @@ fn has_spike(factor: &Array2<f64>) -> bool {
 fn alternate(
     samples: ArrayView2<f64>,
     rank: usize,
-    Method { loss, stop, momentum }: Method,
+    Solver { loss, stop, momentum }: Solver,
     start: Start,
     seed: u64,
     unit: f64,

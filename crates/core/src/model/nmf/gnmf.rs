@@ -15,11 +15,12 @@ use super::loss::{Loss, scaled};
 use super::tile::FLOOR;
 use super::{Options, take_factor};
 use crate::error::Result;
-use crate::model::baselines::graph::{Graph, shortlisted, undirected, without_own};
 use crate::model::features::Features;
 use crate::model::iterations::require_count;
 use crate::model::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Summary};
 use crate::model::rank::Estimate;
+use crate::neighbours::graph::undirected;
+use crate::neighbours::search::{Graph, nearest, neighbours};
 use crate::random::Stream;
 use crate::settings::{self, Settings, require};
 use crate::solve::nnls;
@@ -121,10 +122,9 @@ impl Kind for Gnmf {
         let points = rows(samples).into_owned();
         let unit = typical_length(points.view());
         let data = points.mapv(|value| scaled(value, unit));
-        let nearest = shortlisted(data.view(), data.view(), self.neighbours.saturating_add(1));
         let single = data.mapv(|value| if value < f64::from(FLOOR) { 0.0 } else { value as f32 });
         let problem = Problem {
-            graph: undirected(&without_own(nearest, self.neighbours)),
+            graph: undirected(&neighbours(data.view(), self.neighbours)),
             squared_norm: data.fold(0.0, |sum, value| sum + value * value),
             transposed: single.t().as_standard_layout().into_owned(),
             data: single,
@@ -292,7 +292,7 @@ impl Encoder for Manifold {
         let mut gram = product(basis.t(), basis);
         gram.diag_mut().scaled_add(self.neighbours as f64, &penalty);
         let mut linear = Array2::zeros((samples.nrows(), basis.ncols()));
-        for (row, links) in shortlisted(self.points.view(), samples, self.neighbours).iter().enumerate() {
+        for (row, links) in nearest(self.points.view(), samples, self.neighbours).iter().enumerate() {
             // One sample at a time, as the rounding of a product depends on its shape.
             let mut sum = product(samples.slice(s![row..=row, ..]), basis);
             links.iter().for_each(|link| sum += &(&self.embedding.row(link.index) * &penalty));

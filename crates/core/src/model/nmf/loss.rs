@@ -49,14 +49,14 @@ impl Default for Smoothing {
 
 /// A loss, and when to stop lowering it.
 #[derive(Clone, Copy)]
-pub struct Method {
+pub struct Solver {
     pub loss: Loss,
     pub stop: StopRule,
     /// Whether a fit looks ahead along its last step. Encoding always does.
     pub momentum: bool,
 }
 
-impl Method {
+impl Solver {
     /// The smoothing always runs to its end: it is hurried if need be, and nothing stops before.
     pub fn new(mut loss: Loss, mut stop: StopRule) -> Self {
         if let Loss::Manhattan(smoothing) = &mut loss {

@@ -18,7 +18,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewD, Axis, arr2};
 use serde::{Deserialize, Serialize};
 
 use self::fit::{Factors, Start};
-use self::loss::{Loss, Method, Smoothing};
+use self::loss::{Loss, Smoothing, Solver};
 pub use self::weights::Weight;
 use super::cone::Origin;
 use super::features::Features;
@@ -139,13 +139,13 @@ impl Nmf {
             Loss::Weighted(weight, _) => Loss::Weighted(weight, Some(width)),
             loss => loss,
         };
-        let [together, alone] = [self.stop_rule(), CONVERGED].map(|usual| Method::new(loss, self.encoding.or(usual)));
-        basis::fitted(basis, self.options.features, Methods { together, alone })
+        let [together, alone] = [self.stop_rule(), CONVERGED].map(|usual| Solver::new(loss, self.encoding.or(usual)));
+        basis::fitted(basis, self.options.features, Solvers { together, alone })
     }
 
     fn factorise(&self, samples: ArrayView2<f64>, rank: usize, start: Start, seed: u64) -> Result<Fit> {
-        let method = Method { momentum: self.options.momentum, ..Method::new(self.loss, self.stop_rule()) };
-        let Factors { codes, basis, mut summary, width } = fit::factorise(samples, rank, method, start, seed);
+        let solver = Solver { momentum: self.options.momentum, ..Solver::new(self.loss, self.stop_rule()) };
+        let Factors { codes, basis, mut summary, width } = fit::factorise(samples, rank, solver, start, seed);
         if has_holes(&samples.into_dyn()) {
             summary.warnings.extend(never_observed(samples));
         }
@@ -241,15 +241,15 @@ impl Kind for Nmf {
 }
 
 /// Either way a sample is encoded on its own. They differ in when it stops.
-struct Methods {
-    together: Method,
-    alone: Method,
+struct Solvers {
+    together: Solver,
+    alone: Solver,
 }
 
-impl Encoder for Methods {
+impl Encoder for Solvers {
     fn encode(&self, basis: ArrayView2<f64>, samples: ArrayView2<f64>, encoding: Encoding) -> Result<Encoded> {
-        let method = if encoding == Encoding::Alone { self.alone } else { self.together };
-        Ok(encode::encode(samples, basis, method, encoding))
+        let solver = if encoding == Encoding::Alone { self.alone } else { self.together };
+        Ok(encode::encode(samples, basis, solver, encoding))
     }
 
     fn arrays(&self) -> Arrays {

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, Ix2};
 
 use super::fit::{Factors, Start, factorise};
-use super::loss::{Loss, Method, scaled};
+use super::loss::{Loss, Solver, scaled};
 use crate::error::Result;
 use crate::model::cone::{Cones, pseudo_inverse};
 use crate::model::holes::mean_filled;
@@ -27,7 +27,7 @@ pub fn start(samples: ArrayView2<f64>, rank: usize, loss: Loss, seed: u64) -> Re
     let basis = Cones::new(filled.view(), rank, &mut Stream::new(seed, &["nmf", "cones"]))?.narrow;
     let codes = product(filled.view(), pseudo_inverse(&basis).t()).mapv_into(|code| code.max(0.0) * unit);
     drop(filled);
-    let attempt = |start| factorise(samples, rank, Method::new(Loss::Squares, TRIAL), start, seed);
+    let attempt = |start| factorise(samples, rank, Solver::new(Loss::Squares, TRIAL), start, seed);
     let (cone, random) = (attempt(Start { basis: Some(basis), codes: Some(codes) }), attempt(Start::default()));
     // The objective itself may overflow.
     let error = |fit: &Factors| {

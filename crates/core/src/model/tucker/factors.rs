@@ -7,7 +7,7 @@ use crate::model::kind::{Arrays, LARGEST, take_matrix};
 use crate::random::Stream;
 use crate::tensor::dense::{largest, product};
 use crate::tensor::lane::Lanes;
-use crate::tensor::multiplier::{Multiplier, Thinned};
+use crate::tensor::multiplier::{MaybeSparse, Multiplier};
 use crate::tensor::precision::Real;
 
 /// Refuses values of the array `name` that a nonnegative model cannot use.
@@ -29,7 +29,7 @@ pub struct Factors<Matrix = Array2<f64>> {
 }
 
 /// The factors as they multiply tiles of lanes `L`.
-pub type Narrow<L> = Factors<Thinned<<L as Lanes>::Number>>;
+pub type Narrow<L> = Factors<MaybeSparse<<L as Lanes>::Number>>;
 
 impl<Matrix> Factors<Matrix> {
     pub fn ranks<T>(&self) -> Vec<usize>
@@ -99,13 +99,13 @@ impl Factors {
     }
 
     /// The same factors in the number type `T`.
-    pub fn narrowed<T: Real>(&self) -> Factors<Thinned<T>> {
+    pub fn narrowed<T: Real>(&self) -> Factors<MaybeSparse<T>> {
         let mut narrow = Factors { plain: Vec::new(), transposed: Vec::new(), grams: Vec::new() };
         for ((plain, transposed), gram) in self.plain.iter().zip(&self.transposed).zip(&self.grams) {
             let (lengths, ones) = (gram.diag().sqrt().to_vec(), vec![1.0; plain.nrows()]);
-            narrow.plain.push(Thinned::new(plain, &ones, &lengths));
-            narrow.transposed.push(Thinned::new(transposed, &lengths, &ones));
-            narrow.grams.push(Thinned::new(gram, &lengths, &lengths));
+            narrow.plain.push(MaybeSparse::new(plain, &ones, &lengths));
+            narrow.transposed.push(MaybeSparse::new(transposed, &lengths, &ones));
+            narrow.grams.push(MaybeSparse::new(gram, &lengths, &lengths));
         }
         narrow
     }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use ndarray::{Array1, Array2, ArrayView2, Zip};
 
 use crate::error::{Error, Result};
-use crate::tensor::dense::squared_distances;
+use crate::tensor::distance::squared_distances;
 
 /// Values are kept within this factor of 1, so that no sum of their products overflows or is subnormal.
 const RANGE: f64 = 1e100;

@@ -4,10 +4,10 @@ use linfa::prelude::{DatasetBase, Fit, Predict};
 use linfa_clustering::{KMeans, KMeansInit};
 use linfa_nn::distance::Distance;
 use ndarray::{Array2, ArrayView, ArrayView2, Axis, Dimension, s};
-use pulp::Simd;
 
 use crate::error::{Error, Result};
 use crate::random::Stream;
+use crate::tensor::distance::squared_distance;
 use crate::tensor::lane::vectorised;
 
 const STARTS: usize = 20;
@@ -88,8 +88,8 @@ fn greedy_start(points: ArrayView2<f32>, clusters: usize, stream: &mut Stream) -
     let rows: Vec<&[f32]> = points.to_slice().expect("points are row-major").chunks(points.ncols()).collect();
     let with = |centre: usize, nearest: &[f32]| -> Vec<f32> {
         let mut nearest = nearest.to_vec();
-        vectorised!(|simd| for (nearest, point) in nearest.iter_mut().zip(&rows) {
-            *nearest = squared_distance(simd, point, rows[centre]).min(*nearest);
+        vectorised!(|_simd| for (nearest, point) in nearest.iter_mut().zip(&rows) {
+            *nearest = squared_distance(point, rows[centre]).min(*nearest);
         });
         nearest
     };
@@ -134,19 +134,8 @@ impl Distance<f32> for Euclidean {
     #[inline(always)]
     fn rdistance<D: Dimension>(&self, a: ArrayView<f32, D>, b: ArrayView<f32, D>) -> f32 {
         let (a, b) = a.as_slice().zip(b.as_slice()).expect("points and centres are row-major");
-        vectorised!(|simd| squared_distance(simd, a, b))
+        vectorised!(|_simd| squared_distance(a, b))
     }
-}
-
-/// In two running sums, which do not wait for one another.
-#[inline(always)]
-fn squared_distance<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
-    let (mut this, mut other) = (simd.splat_f32s(0.0), simd.splat_f32s(0.0));
-    for (&a, &b) in S::as_simd_f32s(a).0.iter().zip(S::as_simd_f32s(b).0) {
-        let gap = simd.sub_f32s(a, b);
-        (this, other) = (other, simd.mul_add_e_f32s(gap, gap, this));
-    }
-    simd.reduce_sum_f32s(simd.add_f32s(this, other))
 }
 
 #[cfg(test)]

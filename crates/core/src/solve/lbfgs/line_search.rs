@@ -14,13 +14,13 @@ const TRIALS: usize = 20;
 
 /// A step along the search direction, with the function's value and slope there.
 #[derive(Clone, Copy)]
-pub struct Point {
+pub struct Trial {
     pub step: f64,
     pub value: f64,
     pub slope: f64,
 }
 
-impl Point {
+impl Trial {
     /// The same point on the function less a line of slope `tilt`.
     fn tilted(self, tilt: f64) -> Self {
         Self { step: self.step, value: self.value - tilt * self.step, slope: self.slope - tilt }
@@ -28,7 +28,7 @@ impl Point {
 }
 
 /// Searches from `origin`, trying the step `first` first. The answer is the last point given to `evaluate`.
-pub fn search(origin: Point, first: f64, mut evaluate: impl FnMut(f64) -> Point) -> Option<Point> {
+pub fn search(origin: Trial, first: f64, mut evaluate: impl FnMut(f64) -> Trial) -> Option<Trial> {
     if !(origin.slope < 0.0 && origin.slope.is_finite()) {
         return None;
     }
@@ -74,8 +74,8 @@ pub fn search(origin: Point, first: f64, mut evaluate: impl FnMut(f64) -> Point)
 
 /// The lowest point so far, and the other end of the interval in which the search goes on.
 struct Interval {
-    best: Point,
-    other: Point,
+    best: Trial,
+    other: Trial,
     /// Whether a minimum is known to lie between the two.
     bracketed: bool,
     /// Without a bracket, the shortest step that counts as progress.
@@ -84,7 +84,7 @@ struct Interval {
 
 impl Interval {
     /// Takes in `point` and proposes the next step, no further out than `limit`: the paper's four cases.
-    fn advance(&mut self, point: Point, tilt: f64, limit: f64) -> f64 {
+    fn advance(&mut self, point: Trial, tilt: f64, limit: f64) -> f64 {
         let [best, other, trial] = [self.best, self.other, point].map(|point| point.tilted(tilt));
         let span = trial.step - best.step;
         let secant = trial.step - span * trial.slope / (trial.slope - best.slope);
@@ -118,7 +118,7 @@ impl Interval {
 }
 
 /// The local minimum of the cubic with the values and slopes of `from` and `to`, if it has one.
-fn cubic_minimum(from: Point, to: Point) -> Option<f64> {
+fn cubic_minimum(from: Trial, to: Trial) -> Option<f64> {
     let span = to.step - from.step;
     let bend = from.slope + to.slope - 3.0 * (to.value - from.value) / span;
     let scale = bend.abs().max(from.slope.abs()).max(to.slope.abs());

@@ -61,7 +61,7 @@ pub fn minimise(errors: &[Quadratic], start: ArrayView2<f64>, max_steps: usize) 
 
 /// An iterate, or a step from one. Rows that only fill up a lane are zero throughout.
 #[derive(Clone)]
-struct Point {
+struct PrimalDual {
     factor: Vec<Lane>,
     multipliers: Vec<Lane>,
     slacks: Vec<f64>,
@@ -69,7 +69,7 @@ struct Point {
     level: f64,
 }
 
-impl Point {
+impl PrimalDual {
     /// The complementarity gap ⟨A, Z⟩ + ⟨s, w⟩.
     fn gap(&self) -> f64 {
         let samples: f64 = self.slacks.iter().zip(&self.weights).map(|(slack, weight)| slack * weight).sum();
@@ -104,7 +104,7 @@ struct Solver {
     linear: Vec<Lane>,
     /// 2 Q_i, one after another.
     curvatures: Vec<f64>,
-    point: Point,
+    point: PrimalDual,
     /// At `point`: e_i, J_i = 2(A Q_i − P_i), and Σ w_i J_i.
     errors: Vec<f64>,
     gradients: Vec<Lane>,
@@ -134,7 +134,7 @@ impl Solver {
             mean_gradient: factor.clone(),
             inverse: factor.clone(),
             newton: Newton::new(rows, rank, samples),
-            point: Point {
+            point: PrimalDual {
                 multipliers: factor.clone(),
                 factor,
                 slacks: Vec::new(),
@@ -192,7 +192,7 @@ impl Solver {
 
     /// H = 2 Σ w_i Q_i + diag(Z/A) and d = s/w.
     fn factorise(&mut self) {
-        let Point { weights, slacks, multipliers, .. } = &self.point;
+        let PrimalDual { weights, slacks, multipliers, .. } = &self.point;
         let mut curvature = vec![0.0; self.rank * self.rank];
         let mut barrier = multipliers.clone();
         vectorised!(|simd| {
@@ -210,7 +210,7 @@ impl Solver {
     }
 
     /// The Newton step towards A∘Z = s∘w = `centre`, less the second-order term of `predictor`.
-    fn direction(&mut self, step: &mut Point, centre: f64, predictor: Option<&Point>) {
+    fn direction(&mut self, step: &mut PrimalDual, centre: f64, predictor: Option<&PrimalDual>) {
         // The multipliers and slacks of `step` first hold the values that they aim at.
         let point = &self.point;
         vectorised!(|simd| for index in 0..point.factor.len() {

@@ -222,7 +222,7 @@ fn a_fit_goes_on_from_a_start_and_refuses_one_of_another_shape() {
 
 #[test]
 fn isometric_distances_are_those_of_the_reconstructions() {
-    let distances = |points: Array2<f64>| crate::tensor::dense::squared_distances(points.view(), points.view());
+    let distances = |points: Array2<f64>| crate::tensor::distance::squared_distances(points.view(), points.view());
     let (basis, codes) = (random_basis(30, 4, 1), uniform((9, 4), 2));
     for kind in KINDS {
         let features = on_basis(kind, json!({ "features": "isometric" }), &basis).features(codes.clone());

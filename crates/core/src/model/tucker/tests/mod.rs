@@ -19,7 +19,8 @@ use crate::solve::minimax::{Exact, Minimax};
 use crate::solve::quadratic::{Quadratic, Route};
 use crate::solve::stop::Ending;
 use crate::tensor::batch::Batch;
-use crate::tensor::dense::{largest, rows, squared_distances};
+use crate::tensor::dense::{largest, rows};
+use crate::tensor::distance::squared_distances;
 use crate::{Model, Params};
 
 const KINDS: [&str; 4] = ["l2", "l1", "linf", "manhattan"];

@@ -5,7 +5,7 @@ use crate::arrays::npz;
 use crate::model::file::Keeping;
 use crate::model::tucker::factors::Factors;
 use crate::tensor::lane::{Lane, Single};
-use crate::tensor::multiplier::Thinned;
+use crate::tensor::multiplier::MaybeSparse;
 
 fn noisy() -> ArrayD<f64> {
     corrupted(planted(171, &[12, 10], 3, 2), 0.3, 2)
@@ -56,7 +56,7 @@ fn sparse_factors_give_the_errors_of_their_whole_products() {
     let samples = corrupted(planted(40, &[20, 18], 3, 2), 0.3, 2);
     let fit = fit("l1", json!({"rank": 16, "max_iterations": 30}), &samples);
     let factors = Factors::take(&mut fit.model.arrays(), &[20, 18]).unwrap();
-    assert!(factors.narrowed::<f32>().transposed.iter().all(|factor| matches!(factor, Thinned::Sparse(_))));
+    assert!(factors.narrowed::<f32>().transposed.iter().all(|factor| matches!(factor, MaybeSparse::Sparse(_))));
     let rebuilt = fit.model.reconstruct(fit.codes.view()).unwrap();
     let objective: f64 = (rebuilt - rows(samples.view())).outer_iter().map(|row| row.dot(&row).sqrt()).sum();
     assert!((fit.summary.objective[29] / objective - 1.0).abs() < 1e-5, "{objective}");

@@ -1,13 +1,14 @@
 //! The reported machine: linfa-svm trains each pair of classes at the chosen C and γ.
 
 use linfa::prelude::{Dataset, Fit};
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Axis};
 
 use super::machine::{Groups, Machines, gaussians};
 use super::vote;
 use crate::error::{Error, Result};
 use crate::score::classify::classifier::{Predictor, first_largest};
 use crate::score::classify::features::{Queries, Training};
+use crate::solve::cholesky::pivoted_root;
 use crate::tensor::elementary::exp_neg;
 
 pub struct OneVsOne {
@@ -28,7 +29,7 @@ impl OneVsOne {
             // root of the kernel yield the same matrix, and are far shorter than the features of a small pair.
             let (rows, parameters) = if samples.len() < training.points().ncols() {
                 let distances = training.distances();
-                let root = square_root(samples.len(), |i, j| exp_neg(gamma * distances[(samples[i], samples[j])]));
+                let root = pivoted_root(samples.len(), |i, j| exp_neg(gamma * distances[(samples[i], samples[j])]));
                 (root, parameters.linear_kernel())
             } else {
                 (training.points().select(Axis(0), &samples), parameters.gaussian_kernel(gamma.recip()))
@@ -61,28 +62,4 @@ impl Predictor for OneVsOne {
         });
         Ok(classes.collect())
     }
-}
-
-/// L with L Lᵀ = K, for a positive semidefinite K (size×size) with a unit diagonal: Cholesky's method with the largest
-/// remaining diagonal entry as pivot, which stays stable when duplicates make K singular.
-fn square_root(size: usize, kernel: impl Fn(usize, usize) -> f64) -> Array2<f64> {
-    let mut root = vec![0.0; size * size];
-    let mut remaining = vec![1.0_f64; size];
-    for column in 0..size {
-        let pivot = first_largest(&remaining);
-        if remaining[pivot] < 1e-14 {
-            break;
-        }
-        let length = std::mem::take(&mut remaining[pivot]).sqrt();
-        root[pivot * size + column] = length;
-        for (row, left) in remaining.iter_mut().enumerate().filter(|(_, left)| **left > 0.0) {
-            let explained: f64 =
-                root[row * size..][..column].iter().zip(&root[pivot * size..]).map(|(a, b)| a * b).sum();
-            // Rounded distances can leave K slightly indefinite; the bound keeps each row's length at 1.
-            let entry = ((kernel(row, pivot) - explained) / length).clamp(-left.sqrt(), left.sqrt());
-            root[row * size + column] = entry;
-            *left -= entry * entry;
-        }
-    }
-    Array2::from_shape_vec((size, size), root).expect("the root is square")
 }

@@ -77,7 +77,7 @@ mod tests {
             let mut points = ndarray::Array2::from_shape_simple_fn((width, 6), || stream.normal());
             points.slice_mut(ndarray::s![..;5, ..]).fill(0.0);
             let (gamma, c) = ((-8.0 * stream.uniform()).exp2(), (14.0 * stream.uniform() - 7.0).exp2());
-            let distances = crate::tensor::dense::squared_distances(points.view(), points.view());
+            let distances = crate::tensor::distance::squared_distances(points.view(), points.view());
             let mut kernel: Vec<f32> = distances.iter().map(|d| (-gamma * d).exp() as f32).collect();
             kernel.extend([0.0; PADDING]);
             let (dual, mut solved) = (Dual { kernel: &kernel, width, c, tolerance: 1e-3 }, Vec::new());

@@ -3,7 +3,7 @@
 
 use ndarray::{ArrayView2, Axis};
 
-use super::graph::{Graph, Neighbour, distance, neighbours};
+use super::search::{Graph, Neighbour, distance, neighbours};
 use crate::random::Stream;
 
 const TREES: usize = 6;

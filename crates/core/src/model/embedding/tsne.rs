@@ -2,14 +2,15 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::eigen::mean_row;
-use super::graph::calibrate;
-use super::layout::sum_over;
-use super::optimiser::DeltaBarDelta;
-use super::pca::principal_axes;
 use crate::error::{Error, Result};
+use crate::model::subspace::pca::principal_axes;
+use crate::neighbours::graph::calibrate;
 use crate::random::Stream;
-use crate::tensor::dense::{product, squared_distances};
+use crate::solve::eigen::mean_row;
+use crate::solve::optimiser::DeltaBarDelta;
+use crate::tensor::dense::product;
+use crate::tensor::distance::squared_distances;
+use crate::tensor::distance::sum_over;
 use crate::tensor::lane::vectorised;
 
 const PERPLEXITY: f64 = 30.0;
@@ -100,8 +101,8 @@ fn gradient(joint: &[f32], exaggeration: f32, points: &[f32], slopes: &mut [f32]
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::baselines::graph::neighbours;
-    use crate::model::baselines::tests::common::{digits, trustworthiness};
+    use crate::model::flat::tests::common::{digits, trustworthiness};
+    use crate::neighbours::search::neighbours;
     use ndarray::Axis;
 
     /// Row i belongs to cluster i mod 3.

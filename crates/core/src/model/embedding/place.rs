@@ -2,9 +2,10 @@
 
 use ndarray::{Array1, Array2, ArrayView2};
 
-use super::graph::{Neighbour, nearest};
 use crate::error::Result;
 use crate::model::kind::Encoding;
+use crate::neighbours::search::Neighbour;
+use crate::neighbours::search::nearest;
 
 /// A query is a near copy of the points within half the distance to its neighbour of this number.
 const SURROUNDINGS: usize = 10;

@@ -4,14 +4,14 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::eigen::{eigen_numbers, mean_row, unspanned};
-use super::method::{Decode, Mapping, Matrices, Method, Run, Shape};
 use super::pca::principal_axes;
 use crate::error::Result;
+use crate::model::flat::{Decode, Flat, Mapping, Matrices, Run, Shape};
 use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
 use crate::settings::require;
 use crate::solve::cholesky::Cholesky;
+use crate::solve::eigen::{eigen_numbers, mean_row, unspanned};
 use crate::solve::stop::Ending;
 use crate::tensor::dense::{lower_gram, lower_product, product};
 
@@ -36,7 +36,7 @@ impl<const ISOTROPIC: bool> Default for Latent<ISOTROPIC> {
     }
 }
 
-impl<const ISOTROPIC: bool> Method for Latent<ISOTROPIC> {
+impl<const ISOTROPIC: bool> Flat for Latent<ISOTROPIC> {
     const VERSION: u32 = 4;
     const SHAPES: &[Shape] = &[("mean", ['1', 'd']), ("loadings", ['d', 'f']), ("noise", ['1', 'd'])];
 

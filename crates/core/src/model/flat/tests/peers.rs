@@ -5,8 +5,8 @@ use ndarray::{Array2, s};
 use serde_json::json;
 
 use super::common::{digits, encode, fit, trustworthiness};
-use crate::model::baselines::graph::nearest;
-use crate::tensor::dense::squared_distances;
+use crate::neighbours::search::nearest;
+use crate::tensor::distance::squared_distances;
 
 /// Two distances and the mean of all: figures that no rotation or change of sign alters.
 fn distances(codes: &Array2<f64>) -> [f64; 3] {

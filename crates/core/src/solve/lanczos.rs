@@ -3,10 +3,11 @@
 use faer::Accum;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, aview_mut1, aview1, s};
 
+use super::cholesky::Cholesky;
 use super::eigen::{Pairs, leading, signed};
 use crate::error::Result;
 use crate::random::Stream;
-use crate::tensor::dense::{is_definite, lower_gram, lower_product_into, product, product_into};
+use crate::tensor::dense::{lower_gram, lower_product_into, product, product_into};
 use crate::tensor::lane::{Arithmetic, Lane, WIDTH, flat, flat_mut, vectorised};
 
 /// A pair has converged once ‖G v − λ v‖ is under this share of λ.
@@ -95,7 +96,7 @@ fn are_the_largest(mut gram: Array2<f64>, values: &Array1<f64>, vectors: &Array2
     gram.mapv_inplace(|entry| -entry);
     gram.diag_mut().mapv_inplace(|entry| entry + values[values.len() - 1]);
     lower_product_into(gram.view_mut(), Accum::Add, (vectors * values).view(), vectors.t());
-    is_definite(gram)
+    Cholesky::definite(gram.view()).is_ok()
 }
 
 #[cfg(test)]

@@ -3,17 +3,17 @@
 use ndarray::{Array1, Array2, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
-use super::eigen::{Pairs, eigen_numbers, mean_row, unspanned};
-use super::lanczos::leading_of_gram;
-use super::method::{Decode, Matrices, Method, Run, Shape};
 use crate::error::Result;
+use crate::model::flat::{Decode, Flat, Matrices, Run, Shape};
 use crate::model::kind::{Cost, Encoding};
+use crate::solve::eigen::{Pairs, eigen_numbers, mean_row, unspanned};
+use crate::solve::lanczos::leading_of_gram;
 use crate::tensor::dense::product;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Pca {}
 
-impl Method for Pca {
+impl Flat for Pca {
     const VERSION: u32 = 3;
     const SHAPES: &[Shape] = &[("mean", ['1', 'd']), ("axes", ['d', 'f'])];
 

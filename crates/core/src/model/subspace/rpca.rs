@@ -8,13 +8,13 @@ use itertools::izip;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, ArrayViewMut2, Axis, array, s};
 use serde::{Deserialize, Serialize};
 
-use super::eigen::{MAX_SIDE, eigen_numbers, unspanned};
-use super::lanczos::leading_of_gram;
-use super::method::require_positive;
 use crate::error::{Error, Result};
+use crate::model::flat::require_positive;
 use crate::model::iterations::require_count;
 use crate::model::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Summary, take_matrix};
 use crate::settings::{self, Settings, require};
+use crate::solve::eigen::{MAX_SIDE, eigen_numbers, unspanned};
+use crate::solve::lanczos::leading_of_gram;
 use crate::solve::stop::Ending;
 use crate::tensor::dense::{largest, lower_gram, product, product_into, rows, symmetric_eigen, to_array, view};
 

@@ -4,7 +4,6 @@
 use ndarray::{Array2, ArrayView2, ArrayViewD};
 use serde::{Deserialize, Serialize};
 
-use super::eigen::{MAX_SIDE, eigen_numbers, unspanned};
 use super::pca::principal_axes;
 use crate::error::{Error, Result};
 use crate::model::iterations::require_count;
@@ -12,6 +11,7 @@ use crate::model::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, 
 use crate::model::rank::Estimate;
 use crate::model::tucker::ranks::{self, Ranks};
 use crate::settings::{self, Settings, require};
+use crate::solve::eigen::{MAX_SIDE, eigen_numbers, unspanned};
 use crate::solve::stop::StopRule;
 use crate::tensor::batch::Batch;
 use crate::tensor::dense::{largest, rows};

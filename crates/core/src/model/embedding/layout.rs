@@ -1,36 +1,12 @@
 //! The points of an embedding, and the inner loops on their coordinates.
 
-use ndarray::{Array2, ArrayView2, NdFloat, s};
+use ndarray::{Array2, ArrayView2, s};
 
+use crate::tensor::distance::{LANES, squared_distance};
 use crate::tensor::lane::vectorised;
 
-/// Values that one step of a loop handles: one AVX-512 register of `f32`.
-const LANES: usize = 16;
 /// Coordinates of a gradient that are summed in registers at a time.
 const STRIP: usize = 4 * LANES;
-
-/// Σ term(left_i, right_i), in [`LANES`] partial sums so that the compiler may vectorise it.
-#[inline(always)]
-pub fn sum_over<T: NdFloat>(left: &[T], right: &[T], term: impl Fn(T, T) -> T) -> T {
-    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<LANES>(), right.as_chunks::<LANES>());
-    let mut sums = [T::zero(); LANES];
-    for (left, right) in left.iter().zip(right) {
-        for lane in 0..LANES {
-            sums[lane] += term(left[lane], right[lane]);
-        }
-    }
-    // Hidden from the optimiser, which would otherwise narrow the loop above to suit the additions below.
-    let sums = std::hint::black_box(sums);
-    let quarter: [T; 4] = std::array::from_fn(|at| (sums[at] + sums[at + 8]) + (sums[at + 4] + sums[at + 12]));
-    let total = (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
-    left_rest.iter().zip(right_rest).fold(total, |total, (&left, &right)| total + term(left, right))
-}
-
-/// ‖left − right‖².
-#[inline(always)]
-pub fn squared_distance<T: NdFloat>(left: &[T], right: &[T]) -> T {
-    sum_over(left, right, |left, right| (left - right) * (left - right))
-}
 
 /// out += scale · (left − right).
 #[inline(always)]
@@ -156,15 +132,6 @@ impl Links {
 mod tests {
     use super::*;
     use ndarray::array;
-
-    #[test]
-    fn distances_match_the_sum_of_squares_at_every_length() {
-        for length in 0..70 {
-            let left: Vec<f64> = (1..=length).map(f64::from).collect();
-            let expected = f64::from(length * (length + 1) * (2 * length + 1) / 6);
-            assert_eq!(squared_distance(&left, &vec![0.0; left.len()]), expected);
-        }
-    }
 
     #[test]
     fn a_pair_pulls_its_ends_equally_and_oppositely() {

@@ -3,18 +3,19 @@
 use ndarray::{Array1, Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use super::graph::{Neighbour, distance};
 use super::layout::Links;
 use super::lle::{RIDGE, barycentric};
-use super::method::{Matrices, Method, Run, Shape, require_positive};
-use super::optimiser::DeltaBarDelta;
 use super::place::{blend, place};
 use super::reduced::{self, draw_others, project, scaled_neighbours};
 use crate::error::Result;
+use crate::model::flat::{Flat, Matrices, Run, Shape, require_positive};
 use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
+use crate::neighbours::search::Neighbour;
+use crate::neighbours::search::distance;
 use crate::random::Stream;
 use crate::settings::require;
+use crate::solve::optimiser::DeltaBarDelta;
 
 /// A random triplet's margin counts for this much of a neighbour's.
 const RANDOM_WEIGHT: f64 = 0.1;
@@ -45,7 +46,7 @@ struct Triplet {
     weight: f64,
 }
 
-impl Method for TriMap {
+impl Flat for TriMap {
     const VERSION: u32 = 4;
     const SHAPES: &[Shape] = reduced::SHAPES;
 
@@ -157,7 +158,7 @@ fn loss_and_forces(triplets: &[Triplet], distances: &[f32], forces: &mut [f32]) 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::baselines::tests::common::assert_forces_are_derivatives;
+    use crate::model::flat::tests::common::assert_forces_are_derivatives;
 
     #[test]
     fn the_median_of_a_right_triangle_is_its_fermat_point_or_its_heaviest_corner() {

@@ -3,14 +3,14 @@
 use ndarray::{Array2, ArrayView2, Axis, array};
 use serde::{Deserialize, Serialize};
 
-use super::eigen::mean_row;
-use super::method::{Decode, Matrices, Method, Run, Shape, require_positive};
 use super::network::{Layer, Trainer};
 use crate::error::{Error, Result};
+use crate::model::flat::{Decode, Flat, Matrices, Run, Shape, require_positive};
 use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
 use crate::random::Stream;
 use crate::settings::require;
+use crate::solve::eigen::mean_row;
 use crate::tensor::dense::largest;
 
 /// Layers in the encoder, and as many in the decoder.
@@ -57,7 +57,7 @@ fn names(depth: usize) -> [&'static str; 2] {
     [0, 1].map(|part| Autoencoder::SHAPES[2 * depth + part].0)
 }
 
-impl Method for Autoencoder {
+impl Flat for Autoencoder {
     const VERSION: u32 = 2;
     #[rustfmt::skip]
     const SHAPES: &[Shape] = &[

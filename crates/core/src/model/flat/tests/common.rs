@@ -4,8 +4,8 @@ use ndarray::{Array2, ArrayView2, s};
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::model::baselines::graph::neighbours;
 use crate::model::kind::{Encoding, Fit, Kind};
+use crate::neighbours::search::neighbours;
 use crate::random::Stream;
 
 /// The kinds that flatten each sample, and share the rules for `rank`.

@@ -6,12 +6,15 @@ use std::collections::BinaryHeap;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::eigen::{eigen_numbers, leading, mean_row, unspanned};
-use super::graph::{Graph, bridge, nearest, neighbours, undirected};
-use super::method::{Matrices, Method, Run, Shape};
 use crate::error::Result;
+use crate::model::flat::{Flat, Matrices, Run, Shape};
 use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
+use crate::neighbours::graph::{bridge, undirected};
+use crate::neighbours::search::Graph;
+use crate::neighbours::search::nearest;
+use crate::neighbours::search::neighbours;
+use crate::solve::eigen::{eigen_numbers, leading, mean_row, unspanned};
 use crate::tensor::dense::product;
 
 /// Unseen samples are encoded in blocks, whose geodesics are so many numbers.
@@ -28,7 +31,7 @@ impl Default for Isomap {
     }
 }
 
-impl Method for Isomap {
+impl Flat for Isomap {
     const VERSION: u32 = 1;
     const SHAPES: &[Shape] = &[("points", ['n', 'd']), ("geodesics", ['n', 'n']), ("embedding", ['n', 'f'])];
     const SPECTRAL: bool = true;

@@ -4,16 +4,19 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::eigen::{eigen_numbers, smoothest};
-use super::graph::{Neighbour, bridge, calibrate, neighbours};
-use super::layout::{Layout, squared_distance};
-use super::method::{Matrices, Method, Run, Shape, require_positive};
+use super::layout::Layout;
 use super::place::{blend, place};
 use crate::error::Result;
+use crate::model::flat::{Flat, Matrices, Run, Shape, require_positive};
 use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
+use crate::neighbours::graph::{bridge, calibrate};
+use crate::neighbours::search::Neighbour;
+use crate::neighbours::search::neighbours;
 use crate::random::Stream;
 use crate::settings::require;
+use crate::solve::eigen::{eigen_numbers, smoothest};
+use crate::tensor::distance::squared_distance;
 use crate::tensor::lane::vectorised;
 
 /// The most that one force moves a coordinate, before the learning rate.
@@ -38,7 +41,7 @@ impl Default for Umap {
     }
 }
 
-impl Method for Umap {
+impl Flat for Umap {
     const VERSION: u32 = 1;
     const SHAPES: &[Shape] = &[("points", ['n', 'd']), ("embedding", ['n', 'f'])];
     const SPECTRAL: bool = true;
@@ -227,8 +230,8 @@ impl Curve {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::baselines::tests::common::{assert_forces_are_derivatives, digits, fit};
-    use crate::tensor::dense::squared_distances;
+    use crate::model::flat::tests::common::{assert_forces_are_derivatives, digits, fit};
+    use crate::tensor::distance::squared_distances;
 
     #[test]
     fn the_curve_matches_umap_learns() {

@@ -3,7 +3,7 @@
 use faer::Accum;
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::optimiser::Adam;
+use crate::solve::optimiser::Adam;
 use crate::tensor::dense::{product, product_into};
 use crate::tensor::elementary::decay;
 use crate::tensor::lane::vectorised;

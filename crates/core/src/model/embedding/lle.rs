@@ -3,14 +3,16 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::eigen::{eigen_numbers, leading};
-use super::graph::{Neighbour, bridge, neighbours};
-use super::method::{Mapping, Matrices, Method, Run, Shape, require_positive};
 use super::place::{blend, place};
 use crate::error::Result;
+use crate::model::flat::{Flat, Mapping, Matrices, Run, Shape, require_positive};
 use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
+use crate::neighbours::graph::bridge;
+use crate::neighbours::search::Neighbour;
+use crate::neighbours::search::neighbours;
 use crate::solve::cholesky::Cholesky;
+use crate::solve::eigen::{eigen_numbers, leading};
 use crate::tensor::dense::product;
 
 /// Saul and Roweis's ridge on a neighbourhood's Gram matrix, as a share of its trace.
@@ -30,7 +32,7 @@ impl Default for Lle {
     }
 }
 
-impl Method for Lle {
+impl Flat for Lle {
     const VERSION: u32 = 2;
     const SHAPES: &[Shape] = &[("points", ['n', 'd']), ("embedding", ['n', 'f'])];
     const SPECTRAL: bool = true;

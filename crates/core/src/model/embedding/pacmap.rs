@@ -3,17 +3,18 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::graph::distance;
-use super::layout::{Layout, Links, add_difference, squared_distance};
-use super::method::{Matrices, Method, Run, Shape, require_positive};
-use super::optimiser::Adam;
+use super::layout::{Layout, Links, add_difference};
 use super::place::place;
 use super::reduced::{self, draw_others, project, scaled_neighbours};
 use crate::error::Result;
+use crate::model::flat::{Flat, Matrices, Run, Shape, require_positive};
 use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
+use crate::neighbours::search::distance;
 use crate::random::Stream;
 use crate::settings::require;
+use crate::solve::optimiser::Adam;
+use crate::tensor::distance::squared_distance;
 use crate::tensor::lane::vectorised;
 
 /// A mid-near partner is the second nearest of so many random points.
@@ -38,13 +39,13 @@ impl Default for PaCMap {
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum PairKind {
     Near,
     MidNear,
     Further,
 }
 
-impl Kind {
+impl PairKind {
     /// A pair's loss, and twice its derivative by the squared distance. With t = 1 + that distance, the loss is
     /// t / (10 + t), t / (10⁴ + t) or 1 / (1 + t).
     #[inline(always)]
@@ -59,10 +60,10 @@ impl Kind {
     }
 }
 
-/// The weight of each [`Kind`].
+/// The weight of each [`PairKind`].
 type Weights = [f32; 3];
 
-impl Method for PaCMap {
+impl Flat for PaCMap {
     const VERSION: u32 = 3;
     const SHAPES: &[Shape] = reduced::SHAPES;
 
@@ -109,8 +110,8 @@ impl Method for PaCMap {
             for weights in self.schedule() {
                 gradient.fill(0.0);
                 vectorised!(|_simd| for other in list.iter().map(|near| fixed.row(near.index)) {
-                    let (_, pull) = Kind::Near.loss_and_force(squared_distance(&point.values, other));
-                    add_difference(&mut gradient, weights[Kind::Near as usize] * pull, &point.values, other);
+                    let (_, pull) = PairKind::Near.loss_and_force(squared_distance(&point.values, other));
+                    add_difference(&mut gradient, weights[PairKind::Near as usize] * pull, &point.values, other);
                 });
                 optimiser.step(&mut point.values, &gradient);
             }
@@ -135,7 +136,7 @@ impl PaCMap {
         self.neighbours.min((count as f64 / (1.0 + self.mid_near_ratio + self.further_ratio)) as usize).max(1)
     }
 
-    fn draw(&self, points: ArrayView2<f64>, stream: &mut Stream) -> (Links, Vec<Kind>) {
+    fn draw(&self, points: ArrayView2<f64>, stream: &mut Stream) -> (Links, Vec<PairKind>) {
         let count = points.nrows();
         let near = self.neighbours_among(count);
         let [mid_near, further] =
@@ -143,17 +144,17 @@ impl PaCMap {
         let mut pairs = Vec::new();
         for (own, list) in scaled_neighbours(points, near, 3, stream).0.iter().enumerate() {
             let mut barred: Vec<usize> = list.iter().map(|near| near.index).collect();
-            pairs.extend(barred.iter().map(|&other| ([own, other], Kind::Near)));
+            pairs.extend(barred.iter().map(|&other| ([own, other], PairKind::Near)));
             barred.push(own);
             let others = draw_others(stream, count, &barred, further.max(1));
-            pairs.extend(others.into_iter().map(|other| ([own, other], Kind::Further)));
+            pairs.extend(others.into_iter().map(|other| ([own, other], PairKind::Further)));
             let mut taken = vec![own];
             for _ in 0..mid_near {
                 let mut drawn = draw_others(stream, count, &taken, CANDIDATES);
                 drawn.sort_by_cached_key(|&other| distance(points.row(own), points.row(other)).to_bits());
                 taken.extend(drawn.get(1));
             }
-            pairs.extend(taken[1..].iter().map(|&other| ([own, other], Kind::MidNear)));
+            pairs.extend(taken[1..].iter().map(|&other| ([own, other], PairKind::MidNear)));
         }
         let (ends, kinds) = pairs.into_iter().unzip();
         (Links::new(count, ends), kinds)
@@ -161,7 +162,7 @@ impl PaCMap {
 }
 
 /// The weighted loss of all pairs. `forces` gets twice its derivative by each pair's squared distance.
-fn loss_and_forces(kinds: &[Kind], weights: Weights, distances: &[f32], forces: &mut [f32]) -> f64 {
+fn loss_and_forces(kinds: &[PairKind], weights: Weights, distances: &[f32], forces: &mut [f32]) -> f64 {
     let mut total = 0.0;
     for ((&kind, &squared), weighted) in kinds.iter().zip(distances).zip(forces) {
         let (loss, pull) = kind.loss_and_force(squared);
@@ -174,11 +175,11 @@ fn loss_and_forces(kinds: &[Kind], weights: Weights, distances: &[f32], forces: 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::baselines::tests::common::assert_forces_are_derivatives;
+    use crate::model::flat::tests::common::assert_forces_are_derivatives;
 
     #[test]
     fn forces_are_the_losss_derivatives() {
-        let kinds = [Kind::Near, Kind::MidNear, Kind::Further];
+        let kinds = [PairKind::Near, PairKind::MidNear, PairKind::Further];
         assert_forces_are_derivatives(|distances, forces| {
             loss_and_forces(&kinds, [2.0, 500.0, 1.0], distances, forces)
         });

@@ -2,15 +2,17 @@
 
 use ndarray::{Array2, ArrayView2, s};
 
-use super::eigen::{eigen_numbers, mean_row};
-use super::forest::approximate_neighbours;
-use super::graph::{Graph, Neighbour, neighbours};
 use super::layout::Layout;
-use super::method::{Matrices, Shape};
-use super::pca::principal_axes;
 use crate::error::Result;
+use crate::model::flat::{Matrices, Shape};
 use crate::model::kind::{Cost, Encoding};
+use crate::model::subspace::pca::principal_axes;
+use crate::neighbours::forest::approximate_neighbours;
+use crate::neighbours::search::Graph;
+use crate::neighbours::search::Neighbour;
+use crate::neighbours::search::neighbours;
 use crate::random::Stream;
+use crate::solve::eigen::{eigen_numbers, mean_row};
 use crate::tensor::dense::{largest, product};
 
 /// Distances are measured on so many principal components.

@@ -1,4 +1,8 @@
-//! What makes a baseline a [`Kind`]: its rank, the limits on its input, and its stored matrices.
+//! The [`Kind`] that the subspace and embedding models of flattened samples share: their rank, the limits on their
+//! input, and their stored matrices.
+
+#[cfg(test)]
+pub mod tests;
 
 use std::collections::BTreeMap;
 
@@ -6,12 +10,12 @@ use ndarray::{Array2, ArrayView2, ArrayViewD};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::eigen::MAX_SIDE;
 use crate::error::{Error, Result};
 use crate::model::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Summary, take_matrix};
 use crate::model::rank::Estimate;
 use crate::random::Stream;
 use crate::settings::{self, Settings, require};
+use crate::solve::eigen::MAX_SIDE;
 use crate::solve::stop::Ending;
 use crate::tensor::dense::{largest, rows};
 
@@ -27,8 +31,8 @@ pub type Matrices = BTreeMap<&'static str, Array2<f64>>;
 /// that is the same wherever it stands.
 pub type Shape = (&'static str, [char; 2]);
 
-/// One baseline's settings and mathematics. Samples are rows.
-pub trait Method: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static {
+/// The settings and the mathematics in which these models differ. Samples are rows.
+pub trait Flat: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// See [`Kind::version`].
     const VERSION: u32;
     const SHAPES: &[Shape];
@@ -106,7 +110,7 @@ impl<M: Default> Default for Baseline<M> {
     }
 }
 
-pub fn build<M: Method>(given: &Settings) -> Result<Box<dyn Kind>> {
+pub fn build<M: Flat>(given: &Settings) -> Result<Box<dyn Kind>> {
     let mut baseline: Baseline<M> = settings::parse(given)?;
     if let Some([only]) = baseline.rank.as_array().map(Vec::as_slice) {
         baseline.rank = only.clone();
@@ -118,13 +122,13 @@ pub fn build<M: Method>(given: &Settings) -> Result<Box<dyn Kind>> {
     Ok(Box::new(baseline))
 }
 
-impl<M: Method> Baseline<M> {
+impl<M: Flat> Baseline<M> {
     fn given_rank(&self) -> Option<usize> {
         self.rank.as_u64().and_then(|rank| rank.try_into().ok())
     }
 }
 
-impl<M: Method> Kind for Baseline<M> {
+impl<M: Flat> Kind for Baseline<M> {
     fn settings(&self) -> Settings {
         settings::resolved(self)
     }
@@ -218,7 +222,7 @@ struct FittedBaseline<M> {
     matrices: Matrices,
 }
 
-impl<M: Method> Fitted for FittedBaseline<M> {
+impl<M: Flat> Fitted for FittedBaseline<M> {
     fn encode(&self, samples: ArrayViewD<f64>, seed: u64, encoding: Encoding) -> Result<Encoded> {
         let samples = rows(samples);
         require_range(samples.view(), 0.0)?;

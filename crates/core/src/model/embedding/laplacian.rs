@@ -3,14 +3,16 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis, array, s};
 use serde::{Deserialize, Serialize};
 
-use super::eigen::{eigen_numbers, smoothest};
-use super::graph::{Neighbour, bridge, neighbours};
-use super::method::{Mapping, Matrices, Method, Run, Shape, require_positive};
 use super::place::{blend, place};
 use crate::error::Result;
+use crate::model::flat::{Flat, Mapping, Matrices, Run, Shape, require_positive};
 use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
+use crate::neighbours::graph::bridge;
+use crate::neighbours::search::Neighbour;
+use crate::neighbours::search::neighbours;
 use crate::settings::require;
+use crate::solve::eigen::{eigen_numbers, smoothest};
 
 /// An eigenvalue that is zero but for rounding. Its vector has no extension, and unseen samples get 0 there.
 const NULL: f64 = 1e-9;
@@ -32,7 +34,7 @@ impl Default for Laplacian {
     }
 }
 
-impl Method for Laplacian {
+impl Flat for Laplacian {
     const VERSION: u32 = 1;
     const SHAPES: &[Shape] = &[
         ("points", ['n', 'd']),
