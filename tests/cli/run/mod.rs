@@ -5,6 +5,7 @@ mod answers;
 mod cache;
 mod chosen;
 mod copies;
+mod defaults;
 mod files;
 #[cfg(unix)]
 mod interruptions;

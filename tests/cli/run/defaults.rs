@@ -1,0 +1,35 @@
+//! A spec that sets nothing.
+
+use super::Study;
+use crate::common::ntd;
+
+#[test]
+fn the_demo_has_nothing_to_warn_of() {
+    let study = Study::new();
+    let outcome = ntd(study.root(), "run demo --seed 1 --classifier knn --noise original").assert().success();
+    let said = String::from_utf8_lossy(&outcome.get_output().stderr).into_owned();
+    assert!(said.contains("5/5 models") && !said.contains("warning"), "{said}");
+}
+
+#[test]
+fn on_clean_faces_features_classify_as_the_pixels_do_and_noise_leaves_the_rank_near_its_own() {
+    let study = Study::new();
+    if !std::env::var_os("NTD_DATA").is_some_and(|data| std::path::Path::new(&data).join("ORL.mat").is_file()) {
+        return eprintln!("skipped: NTD_DATA does not have orl");
+    }
+    study.write(
+        "study.toml",
+        "dataset = 'orl'\nnoise = ['original', 'sp-10-30-50']\nmodels = ['raw', 'l2', 'nmf', 'pca', 'hooi']",
+    );
+    assert!(!study.said("out", "").contains("warning"));
+    let rows = study.rows("out/study/runs.csv");
+    let (clean, noisy) = rows.split_at(5);
+    let accuracy = |row: &super::Row| row["accuracy"].parse::<f64>().unwrap();
+    for (row, noisy) in clean.iter().zip(noisy).skip(1) {
+        assert!(row["noise"] == "original" && accuracy(row) > accuracy(&clean[0]) - 0.04, "{row:?}");
+        for (side, other) in row["rank"].split('x').zip(noisy["rank"].split('x')) {
+            let ratio = side.parse::<f64>().unwrap() / other.parse::<f64>().unwrap();
+            assert!((1.0 / 1.5..=1.5).contains(&ratio), "{row:?} {noisy:?}");
+        }
+    }
+}
