@@ -4,17 +4,20 @@ use std::path::{Path, PathBuf};
 
 use super::terminal::{Outcome, print, tell};
 use super::{data, download};
-use crate::atomic;
 use crate::data::{Census, Load, Order, Source, Split, Store};
 use crate::error::{Error, Result};
+use crate::spec::schema;
+use crate::{atomic, ownership};
 
 /// A first study trains on about this many images at most, so that it ends in minutes.
 const MOST_TRAINING_IMAGES: usize = 600;
 /// The folds of `knn` and `svm`, each of which needs a training image of every class.
 const FOLDS: usize = 3;
+/// The schema's file, beside the spec.
+const SCHEMA: &str = "ntd.schema.json";
 const LEVELS: [&str; 3] = ["10", "30", "50"];
 
-/// Write a commented spec for your own images, ready for `ntd run`
+/// Write a commented spec for your own images, ready for `ntd run`, and beside it the schema for editors
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   ntd init my/faces                                       writes faces.toml
@@ -50,6 +53,10 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         )));
     }
     super::fit::input::check_place(&out, source.holds(&store, &out))?;
+    // Nothing lies beside a pipe.
+    let beside = (!atomic::is_stream(&out)).then(|| out.with_file_name(SCHEMA));
+    let foreign = beside.clone().filter(|path| !ownership::has_mark(path, schema::MARK));
+    ownership::refuse_taken(foreign, "write the spec into another folder with --out")?;
     download::fetch(&source, &store)?;
     let dataset = source.load(&store)?;
     let census = dataset.census();
@@ -59,7 +66,9 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let name = out.to_string_lossy();
     let plain = name.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c));
     let command = if plain { format!("ntd run {name}") } else { format!("ntd run '{}'", name.replace('\'', r"'\''")) };
-    atomic::write(&out, spec(&source, &mention(&source, &store, &out)?, &census, &args.load)?.as_bytes())?;
+    let spec = spec(&source, &mention(&source, &store, &out)?, &census, &args.load)?;
+    let schema = beside.as_ref().zip(Some(schema::text()?));
+    atomic::write_all(&Vec::from_iter(schema.into_iter().chain([(&out, spec)])))?;
     print(format_args!("Wrote {name}. Run it with:\n  {command}\n")).map(|()| Outcome::Done)
 }
 
@@ -127,7 +136,8 @@ fn spec(source: &Source, mention: &str, census: &Census, load: &Load) -> Result<
         ],
     );
     Ok(format!(
-        r#"# A study of {census}.
+        r#"#:schema ./{SCHEMA}
+# A study of {census}.
 # `ntd run` takes this file; with --dry-run it only lists the work.
 
 # A path is relative to this file.
@@ -159,7 +169,7 @@ seeds = [1, 2, 3]
 # How the files are read. `ntd data show` takes the same keys as flags.
 [load]
 {load}
-# Settings for one model.
+# Settings for one model. `ntd models linf` lists them.
 # [model.linf]
 # max_iterations = 100
 

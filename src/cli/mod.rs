@@ -8,8 +8,10 @@ mod download;
 mod export;
 mod fit;
 mod init;
+mod models;
 mod report;
 mod run;
+mod schema;
 mod terminal;
 mod transform;
 
@@ -36,6 +38,8 @@ enum Command {
     Report(report::Args),
     Data(data::Args),
     Init(init::Args),
+    Models(models::Args),
+    Schema(schema::Args),
     Fit(fit::Args),
     Transform(transform::Args),
     Export(export::Args),
@@ -57,6 +61,8 @@ pub(crate) fn status(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Report(args) => report::run(args),
         Command::Data(args) => data::run(args),
         Command::Init(args) => init::run(args),
+        Command::Models(args) => models::run(args),
+        Command::Schema(args) => schema::run(args),
         Command::Fit(args) => fit::run(args),
         Command::Transform(args) => transform::run(args),
         Command::Export(args) => export::run(args),

@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::limits;
@@ -15,7 +16,7 @@ pub const LOAD_VERSION: u32 = 1;
 pub const DEFAULT_SIZE: [usize; 2] = [32, 32];
 
 /// How to read a dataset. The fields' comments are also the help of the command line's flags.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "How to read the images (the keys of a spec's [load])", about = None, long_about = None)]
 pub struct Load {
@@ -26,6 +27,7 @@ pub struct Load {
     /// Keep red, green and blue as a third mode
     #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(!skip_serializing_if)]
     pub color: bool,
     /// The filter for resizing [default: bicubic]
     #[arg(long, ignore_case = true)]
@@ -79,24 +81,25 @@ pub struct Load {
     /// Keep only the first of identical images
     #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(!skip_serializing_if)]
     pub drop_duplicates: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum PixelOrder {
     Rows,
     Columns,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum SampleAxis {
     First,
     Last,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Resize {
     Nearest,
@@ -105,7 +108,7 @@ pub enum Resize {
     Lanczos,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum White {
     /// The largest value, but for stray ones and a given test side

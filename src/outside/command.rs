@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use regex_lite::{Captures, Regex};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -16,9 +17,11 @@ use crate::settings::Settings;
 const PLACEHOLDER: &str = r"(\$|\{)?\{([A-Za-z_][\w.-]*)\}(\})?";
 const EXAMPLE: &str = r#"["python3", "mine.py", "{train}", "{test}", "{train_features}", "{test_features}"]"#;
 
-#[derive(Default, Serialize, Deserialize)]
+/// Your own program, in any language.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Options {
-    /// The program and its arguments.
+    /// The program and its arguments, with placeholders such as "{train}". No shell reads them.
+    #[schemars(extend("type" = "array"))]
     command: Value,
     #[serde(flatten)]
     pub shared: Shared,

@@ -31,6 +31,11 @@ pub const KINDS: [&str; 2] = crate::model::kinds::OUTSIDE;
 /// Rises whenever a method is given other files, or its output is read differently.
 const VERSION: u32 = 3;
 
+/// The settings of `kind`, which is one of [`KINDS`].
+pub fn schema(kind: &str) -> schemars::Schema {
+    if kind == "python" { settings::schema::<python::Options>() } else { settings::schema::<command::Options>() }
+}
+
 /// An outside method with checked settings.
 pub struct Outside {
     method: Runner,

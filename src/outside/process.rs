@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
@@ -24,13 +25,15 @@ const STREAMS: [&str; 2] = ["stdout", "stderr"];
 const MAKE_EXECUTABLE: &str = "make it executable, or put its interpreter before it";
 
 /// The settings that all outside methods have.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(default)]
 pub struct Shared {
     /// The method's own settings, by name.
     pub parameters: Settings,
     /// Further files that the results depend on, by name or wildcard. To give it, even empty, vouches for the rest.
+    #[schemars(extend("type" = ["string", "array"]))]
     files: Value,
-    /// Seconds for one run. Generous, since it only has to end a program that hangs.
+    /// Seconds for one run, after which the method and its children are killed.
     timeout: f64,
 }
 

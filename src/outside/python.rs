@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use regex_lite::Regex;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -18,11 +19,13 @@ const ESTIMATOR: &str = r"^(?:(.+\.py):|([^\s/:.][^\s/:]*)[.:])([^\s/:.]+)$";
 /// A study already runs one method on each of its threads.
 const ENVIRONMENT: [(&str, &str); 1] = [("OMP_NUM_THREADS", "1")];
 
-#[derive(Serialize, Deserialize)]
+/// Your own estimator, in the style of scikit-learn.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(default)]
 pub struct Options {
-    /// The class, or a function that returns an instance.
+    /// The class, or a function that returns an instance, as in "sklearn.decomposition.NMF" or "lib/mine.py:MyNMF".
     estimator: String,
-    /// The interpreter.
+    /// The interpreter that runs it. It needs NumPy.
     pub python: String,
     #[serde(flatten)]
     pub shared: Shared,

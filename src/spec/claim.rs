@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A paper's file. A spec's own title and claims are kept as a paper of that one spec, with `None` as its citation.
@@ -34,40 +35,56 @@ pub struct Qualifier {
     pub refusal: String,
 }
 
-/// `[[claim]]`. docs/claims.md explains the keys.
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// The keys that every claim needs.
+pub const NEEDED: [&str; 4] = ["id", "text", "test", "model"];
+
+/// A sentence about the results, and the test that judges it.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(extend("required" = NEEDED))]
 pub struct Claim {
+    /// The claim's name in `claims.csv`.
     pub id: String,
+    /// The claim's sentence.
     pub text: String,
+    /// The test that judges it.
     pub test: Test,
-    /// One, but for [`Test::Better`].
+    /// The model that it is about, or for `better` several. The name of a sweep means its best model.
     pub model: Vec<String>,
+    /// Its rivals. Unset, they are all other models of the spec.
     pub against: Vec<String>,
-    /// Empty for the task's first.
+    /// The metrics that it is about. Unset, it is the task's first.
     pub metric: Vec<String>,
+    /// The cells that it is about. Unset, it is about all.
     #[serde(rename = "where")]
     pub cells: Filter,
-    /// What differs in the cells to compare with.
+    /// The cells to compare with: those of `where`, but for these axes.
     pub than: Option<Filter>,
+    /// Whether each dataset must pass alone. Otherwise their mean decides.
     pub per_dataset: bool,
     /// Two models, whose difference is shown beside that of the claim.
     pub change_from: Option<[String; 2]>,
+    /// The difference that `within`, `same-objective`, `monotone` and `settles` allow.
     pub margin: Option<f64>,
+    /// The share of the cells that `wins` must exceed. Unset, it is 0.5.
     pub share: Option<f64>,
+    /// For `wins`, a place among the best so many is a win. Unset, it is 1.
     pub top: Option<usize>,
     /// Whether a tie counts as a win.
     pub ties: bool,
+    /// The ratio of times that `same-time` allows.
     pub factor: Option<f64>,
+    /// The iteration by which a fit `settles`, or the number of them that `same-time` compares.
     pub iterations: Option<usize>,
     /// Where the paper says so without numbers.
     pub stated: Option<String>,
+    /// A sentence that stands beside the verdict.
     pub caveat: Option<String>,
     /// The ids of claims, in any spec, that a reader must see beside this one.
     pub qualified_by: Vec<String>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Test {
     #[default]
@@ -104,12 +121,16 @@ impl Test {
 }
 
 /// Wildcards by axis. An axis without any takes every name.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Filter {
+    /// Wildcards for specs. One that starts with `!` excludes.
     pub spec: Wildcards,
+    /// Wildcards for datasets. One that starts with `!` excludes.
     pub dataset: Wildcards,
+    /// Wildcards for noise patterns. One that starts with `!` excludes.
     pub noise: Wildcards,
+    /// Wildcards for classifiers. One that starts with `!` excludes.
     pub classifier: Wildcards,
 }
 
@@ -131,7 +152,7 @@ impl Filter {
 }
 
 /// Any of these, but none of those that start with `!`.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Wildcards(pub Vec<String>);
 
 impl Wildcards {

@@ -2,17 +2,17 @@
 
 use itertools::Itertools;
 
-use super::claim::{Claim, Filter, Test, Wildcards};
+use super::claim::{Claim, Filter, NEEDED, Test, Wildcards};
 use super::node::Node;
 use super::outline::Outline;
+use super::written::Name;
 use crate::error::{Result, suggest};
 
-const NEEDED: [&str; 4] = ["id", "text", "test", "model"];
+/// The keys that suit every test.
 const OPTIONAL: [&str; 4] = ["where", "stated", "caveat", "qualified_by"];
 
-/// The claim at `node`, and the number of contests that it is about.
-pub fn read(node: &Node, specs: &[Outline]) -> Result<(Claim, usize)> {
-    let mut claim: Claim = node.fields(&[])?;
+/// The `claim` at `node` with its names settled, and the number of contests that it is about.
+pub fn read(mut claim: Claim, node: &Node, specs: &[Outline]) -> Result<(Claim, usize)> {
     check_keys(node, &claim)?;
     let contests = count_contests(&node.get("where"), &claim.cells, specs)?;
     let about = specs.iter().filter(|spec| claim.cells.spec.take(&[&spec.name])).collect_vec();
@@ -79,7 +79,7 @@ fn check_keys(node: &Node, claim: &Claim) -> Result<()> {
 /// The names at `node`, as `known` spells them.
 fn known_names(node: &Node, what: &str, known: &[impl AsRef<str>]) -> Result<Vec<String>> {
     let find = |item: &Node| {
-        let typed = item.text()?;
+        let Name(typed) = item.parsed()?;
         let name = known.iter().find(|name| name.as_ref().to_lowercase() == typed.to_lowercase());
         let unknown = || item.error(format!("the spec has no {what} `{typed}`; {}", suggest(&typed, known)));
         name.map(|name| name.as_ref().to_owned()).ok_or_else(unknown)

@@ -1,11 +1,12 @@
 //! A spec's classifiers, from their `[classifier.X]` tables.
 
 use super::document::Place;
-use super::node::Node;
-use super::variant::{Variant, variants};
+use super::node::Context;
+use super::variant::{Group, Variant};
+use super::written;
 use crate::error::Result;
 use crate::score::classify::{self, Classifier};
-use crate::settings::Settings;
+use crate::settings::{Settings, keys};
 
 /// A classifier under the name that the spec gives it.
 pub struct Scorer {
@@ -24,16 +25,14 @@ impl Scorer {
     }
 }
 
-pub fn read_classifiers(root: &Node) -> Result<Vec<Scorer>> {
-    let kinds: Vec<_> = classify::kinds().collect();
+pub fn read_classifiers(Context { root, spec, protocol, .. }: &Context) -> Result<Vec<Scorer>> {
     let build = |Variant { name, kind, table, origin }: Variant| {
-        let mut settings = Node::protocol(root.document).get("classifier").get(kind).table(&[])?;
-        settings.extend(table.table(&["kind"])?);
+        let mut settings = protocol.classifier.get(kind).cloned().unwrap_or_default();
+        settings.extend(table.table(keys::<written::Classifier>())?);
         let classifier = classify::build(kind, &settings).map_err(|error| origin.blame(error))?;
         Ok(Scorer { name, kind, classifier, place: origin.place })
     };
-    let default = "knn".into();
-    let list = root.get("classifiers");
-    let list = if list.is_given() { list } else { Node { value: &default, ..list } };
-    variants(&list, &root.get("classifier"), &kinds, build, |scorer| scorer.name.clone())
+    let defined = spec.classifier.iter().map(|(name, table)| (name.as_str(), table.kind.as_ref())).collect();
+    let group = Group { tables: root.get("classifier"), defined, kinds: classify::kinds().collect() };
+    group.variants(&root.get("classifiers"), &spec.classifiers, build, |scorer| scorer.name.clone())
 }

@@ -1,20 +1,13 @@
 //! A spec's datasets, each with how it is read, split and corrupted.
 
-use std::path::Path;
-
 use super::document::Place;
-use super::node::Node;
+use super::node::{Context, Node};
+use super::written::{self, Hits, Name};
 use crate::data::NO_NOISE;
 use crate::data::{Corruption, Load, Order, Pattern, Schedule, Source, Split};
 use crate::error::{Error, Result};
 use crate::score::Task;
-
-/// The keys of `[data.X]` beside those of `[split]`.
-pub const OWN_KEYS: &[&str] = &["source", "noise", "schedule", "load"];
-/// The keys of `[corruption]` beside those of [`Corruption`].
-const WHICH_IMAGES: &[&str] = &["schedule", "test"];
-/// As a schedule, it stands for that of the dataset's card.
-const CARD: &str = "card";
+use crate::settings::{Settings, keys};
 
 pub struct Data {
     pub name: String,
@@ -44,13 +37,13 @@ pub struct Noise {
 }
 
 impl Noise {
-    pub(super) fn read(node: &Node) -> Result<Self> {
-        let pattern: Pattern = node.text()?.parse().map_err(|error| node.blame(error))?;
+    pub(super) fn read(Name(typed): &Name, node: &Node) -> Result<Self> {
+        let pattern: Pattern = typed.parse().map_err(|error| node.blame(error))?;
         Ok(Self { name: pattern.to_string(), pattern, place: node.place.clone() })
     }
 
-    fn read_list(node: &Node) -> Result<Option<Vec<Self>>> {
-        node.is_given().then(|| node.list(Self::read, |noise| noise.name.clone())).transpose()
+    fn read_list(names: &[Name], node: &Node) -> Result<Vec<Self>> {
+        node.list(names, Self::read, |noise| noise.name.clone())
     }
 
     pub fn is_clean(&self) -> bool {
@@ -69,45 +62,37 @@ impl Data {
     }
 }
 
-pub fn read(root: &Node, folder: &Path, task: Task) -> Result<Vec<Data>> {
-    let tables = root.get("data");
-    if tables.is_given() && !tables.value.is_object() {
-        return Err(tables.error("did you mean `dataset`?"));
-    }
-
-    let clean = NO_NOISE.into();
-    let noise = match Noise::read_list(&root.get("noise"))? {
-        Some(noise) => noise,
-        None => vec![Noise::read(&Node { value: &clean, ..root.get("noise") })?],
-    };
-    let read = |name: &str, mention: &Node| read_one(root, folder, task, &noise, name, mention);
-    let list = root.get("dataset");
-    let data = list.list(|item| read(&item.text()?, item), |data| data.name.clone())?;
+pub fn read(context: &Context) -> Result<Vec<Data>> {
+    let Context { root, spec, .. } = context;
+    let noise = Noise::read_list(&spec.noise, &root.get("noise"))?;
+    let inherited = Node::protocol(root.document).get("corruption").table(keys::<Hits>())?;
+    let corruption = read_corruption(&root.get("corruption"), inherited)?;
+    let read = |name: &str, mention: &Node| read_one(context, &noise, corruption, name, mention);
+    let data = root.get("dataset").list(&spec.dataset, |name, item| read(&name.0, item), |data| data.name.clone())?;
     // A table that `dataset` does not name is checked too, as it may be misspelt.
-    for name in tables.table(&[])?.keys().filter(|name| !data.iter().any(|data| data.name.to_lowercase() == **name)) {
-        read(name, &tables.get(name))?;
+    for name in spec.data.keys().filter(|name| !data.iter().any(|data| data.name.to_lowercase() == **name)) {
+        read(name, &root.get("data").get(name))?;
     }
     Ok(data)
 }
 
-fn read_one(root: &Node, folder: &Path, task: Task, noise: &[Noise], name: &str, mention: &Node) -> Result<Data> {
-    let table = root.get("data").get(name);
-    let own_split: Split = table.fields(OWN_KEYS)?;
-    let shared_split: Split = root.get("split").fields(&[])?;
+fn read_one(context: &Context, noise: &[Noise], corruption: Corruption, name: &str, mention: &Node) -> Result<Data> {
+    let Context { root, spec, protocol, folder } = context;
+    let (table, unset, task) = (root.get("data").get(name), written::Data::default(), spec.task);
+    let own = spec.data.get(&name.to_lowercase()).unwrap_or(&unset);
+    let own_split = read_split(&table)?;
 
-    let load_node = if table.get("load").is_given() { table.get("load") } else { root.get("load") };
-    let protocol = Node::protocol(root.document);
+    let (load, load_node) = own.load.as_ref().map_or((&spec.load, root.get("load")), |load| (load, table.get("load")));
     // The spec's range sets the scale, which a divisor would change again.
-    let replaced: &[&str] = if load_node.get("range").is_given() { &["divisor"] } else { &[] };
-    let load: Load = load_node.fields_over(protocol.get("load").table(replaced)?, &[])?;
+    let replaced: &[&str] = if load.range.is_empty() { &[] } else { &["divisor"] };
+    let load: Load = load_node.fields(&[], Node::protocol(root.document).get("load").table(replaced)?)?;
     load.check().map_err(|error| load_node.blame(error))?;
 
-    let named = table.get("source");
-    let (typed, origin) = if named.is_given() { (named.text()?, &named) } else { (name.to_owned(), mention) };
-    let source = Source::resolve_in(&typed, origin.base(folder), &folder.join("../datasets"), &load)
+    let (typed, origin) = own.source.as_ref().map_or((name, mention.clone()), |typed| (&typed.0, table.get("source")));
+    let source = Source::resolve_in(typed, origin.base(folder), &folder.join("../datasets"), &load)
         .map_err(|error| origin.blame(error))?;
 
-    let written = own_split.over(&shared_split).over(&protocol.get("split").fields(&[])?);
+    let written = own_split.over(&spec.split).over(&protocol.split);
     let split = match task {
         Task::Cluster if written == (Split { copies: written.copies, ..Split::default() }) => {
             Split { order: Some(Order::All), ..written }
@@ -122,17 +107,13 @@ fn read_one(root: &Node, folder: &Path, task: Task, noise: &[Noise], name: &str,
         None => source,
     };
 
-    let (shared, inherited) = (root.get("corruption"), protocol.get("corruption"));
-    check_corruption(&shared)?;
-    let corruption = shared.fields_over(inherited.table(WHICH_IMAGES)?, WHICH_IMAGES)?;
-    let given = table.get("schedule").or(shared.get("schedule")).or(inherited.get("schedule"));
-    let schedule = match read_schedule(&given)? {
-        Some(schedule) => schedule,
-        None if given.is_given() || task == Task::Classify => source.schedule(),
+    let given = [&own.schedule, &spec.corruption.schedule, &protocol.corruption.schedule].into_iter().flatten().next();
+    let schedule = match given {
+        Some(written::Schedule(schedule)) => schedule.clone().unwrap_or_else(|| source.schedule()),
+        None if task == Task::Classify => source.schedule(),
         None => Schedule::All,
     };
-    let seed = root.get("data_seed");
-    let split_place = match (own_split != Split::default(), shared_split != Split::default()) {
+    let split_place = match (own_split != Split::default(), spec.split != Split::default()) {
         (true, _) => table.place.clone(),
         (false, true) => root.get("split").place,
         (false, false) => mention.place.clone(),
@@ -142,13 +123,16 @@ fn read_one(root: &Node, folder: &Path, task: Task, noise: &[Noise], name: &str,
         return Err(root.document.blame(&split_place, Error::setting("order", cause)));
     }
     Ok(Data {
-        name: if named.is_given() { name } else { source.name() }.to_owned(),
+        name: if own.source.is_some() { name } else { source.name() }.to_owned(),
         split,
         schedule,
-        is_scheduled: given.is_given(),
-        noise: Noise::read_list(&table.get("noise"))?.unwrap_or_else(|| noise.to_vec()),
-        noisy_test: shared.get("test").or(inherited.get("test")).parsed()?.unwrap_or(false),
-        seed: seed.is_given().then(|| seed.seed()).transpose()?,
+        is_scheduled: given.is_some(),
+        noise: own
+            .noise
+            .as_ref()
+            .map_or_else(|| Ok(noise.to_vec()), |own| Noise::read_list(own, &table.get("noise")))?,
+        noisy_test: spec.corruption.test.or(protocol.corruption.test).unwrap_or(false),
+        seed: spec.data_seed.map(|seed| seed.0),
         source,
         load,
         corruption,
@@ -156,18 +140,13 @@ fn read_one(root: &Node, folder: &Path, task: Task, noise: &[Noise], name: &str,
     })
 }
 
-/// Checks a `[corruption]` table.
-pub fn check_corruption(table: &Node) -> Result<()> {
-    table.fields::<Corruption>(WHICH_IMAGES)?.check().map_err(|error| table.blame(error))?;
-    read_schedule(&table.get("schedule"))?;
-    table.get("test").parsed::<bool>().map(drop)
+/// The keys of `[split]` in a dataset's `table`.
+pub fn read_split(table: &Node) -> Result<Split> {
+    table.fields(keys::<written::Data>(), Settings::new())
 }
 
-/// `None` where it is left out, or left to the card.
-fn read_schedule(node: &Node) -> Result<Option<Schedule>> {
-    if node.value.as_str().is_some_and(|word| word.trim().eq_ignore_ascii_case(CARD)) {
-        Ok(None)
-    } else {
-        node.parsed()
-    }
+/// What a `[corruption]` table says of the noise itself, over the `inherited` keys.
+pub fn read_corruption(table: &Node, inherited: Settings) -> Result<Corruption> {
+    let corruption: Corruption = table.fields(keys::<Hits>(), inherited)?;
+    corruption.check().map(|()| corruption).map_err(|error| table.blame(error))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Published, Spec};
 use crate::error::Result;
@@ -11,7 +11,7 @@ impl Spec {
     /// Its departures from the spec of its built-in published table.
     pub fn departures(&self) -> Result<Vec<String>> {
         let Some(Published::BuiltIn(name)) = self.published else { return Ok(Vec::new()) };
-        Ok(departures(&self.resolved(), &Self::shipped(name, &[])?.resolved()))
+        Ok(departures(&json!(self.outline()?), &json!(Self::shipped(name, &[])?.outline()?)))
     }
 }
 

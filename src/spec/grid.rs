@@ -15,16 +15,16 @@ const MAX_POINTS: usize = 1000;
 pub struct Grid(pub Vec<(String, Vec<Value>)>);
 
 impl Grid {
-    pub fn read(node: &Node) -> Result<Self> {
+    pub fn read(given: Option<&Settings>, node: &Node) -> Result<Self> {
+        let Some(given) = given else { return Ok(Self(Vec::new())) };
         // An outside method's parameters may be written with or without their table's name.
         let parameters = node.get(PARAMETERS);
+        let own = given.keys().filter(|key| *key != PARAMETERS).map(|key| (key.clone(), node.get(key)));
         let mut axes = Vec::new();
-        for (table, except) in [(node, &[PARAMETERS][..]), (&parameters, &[])] {
-            for key in table.table(except)?.keys() {
-                axes.push((key.clone(), table.get(key).list(|item| Ok(item.value.clone()), text)?));
-            }
+        for (key, list) in own.chain(parameters.table(&[])?.keys().map(|key| (key.clone(), parameters.get(key)))) {
+            axes.push((key, list.list(&list.parsed::<Vec<Value>>()?, |value, _| Ok(value.clone()), text)?));
         }
-        if node.is_given() && axes.is_empty() {
+        if axes.is_empty() {
             return Err(node.error("name a setting and its values here, as in `rank = [10, 20]`"));
         }
         let points = axes.iter().map(|(_, values)| values.len()).fold(1, usize::saturating_mul);

@@ -3,10 +3,11 @@
 use itertools::Itertools;
 
 use super::classifier::Scorer;
-use super::data::{Data, Noise};
+use super::data::{Data, read_split};
 use super::model::ModelSpec;
-use super::node::Node;
-use crate::data::Split;
+use super::node::{Context, Node};
+use super::output::Extras;
+use super::written::Name;
 use crate::error::Result;
 use crate::score::Task;
 
@@ -15,12 +16,13 @@ const NOISE_KEYS: [(&str, &[&str]); 2] = [("fill", &["ms", "block"]), ("salt", &
 
 /// A warning for each, on its line.
 pub fn warnings(
-    root: &Node,
-    task: Task,
+    Context { root, spec, .. }: &Context,
     data: &[Data],
     models: &[ModelSpec],
     scorers: &[Scorer],
+    extras: &Extras,
 ) -> Result<Vec<String>> {
+    let task = spec.task;
     let mut idle: Vec<(Node, String)> = Vec::new();
     if task != Task::Classify {
         idle.extend(["classifiers", "classifier"].map(|key| (root.get(key), "this task has no classifier".into())));
@@ -34,7 +36,7 @@ pub fn warnings(
 
     let tables = data.iter().map(|one| (root.get("data").get(&one.name), std::slice::from_ref(one)));
     for (table, users) in tables.chain([(root.get("split"), data)]) {
-        let written: Split = table.fields(super::data::OWN_KEYS)?;
+        let written = read_split(&table)?;
         let of = |data: &Data| written.idle_keys(&data.split);
         let everywhere = of(&users[0]).into_iter().filter(|key| users.iter().all(|data| of(data).contains(key)));
         idle.extend(everywhere.map(|(key, why)| (table.get(key), why.to_string())));
@@ -69,17 +71,13 @@ pub fn warnings(
         }
     }
 
-    let record = root.get("record");
-    for key in record.table(&[])?.keys() {
-        for item in record.get(key).items().into_iter().filter(|item| !item.value.is_boolean()) {
-            let name = Noise::read(&item)?.name;
-            if !data.iter().flat_map(|data| &data.noise).any(|noise| noise.name == name) {
-                idle.push((item, format!("the spec has no pattern `{name}`")));
-            }
-        }
-    }
-    let warning = |(node, why): (Node, String)| node.error(format!("this has no effect: {why}; remove it")).to_string();
-    Ok(idle.into_iter().filter(|(node, _)| node.is_given()).map(warning).collect())
+    let has = |name: &String| data.iter().flat_map(|data| &data.noise).any(|noise| noise.name == *name);
+    let lacking = extras.named().filter(|noise| !has(&noise.name));
+    let lacking = lacking.map(|noise| (noise.place.clone(), format!("the spec has no pattern `{}`", noise.name)));
+    let idle = idle.into_iter().filter(|(node, _)| node.is_given()).map(|(node, why)| (node.place, why)).chain(lacking);
+    let warnings =
+        idle.map(|(place, why)| root.document.error(&place, format!("this has no effect: {why}; remove it")));
+    Ok(warnings.map(|warning| warning.to_string()).collect())
 }
 
 /// Whether `--set` has replaced the `list` that the file's own `node` was written for. Then that is no slip.
@@ -95,7 +93,9 @@ fn unlisted<'a, 'n>(
 ) -> Result<Vec<(Node<'a>, String)>> {
     let names = Vec::from_iter(names.map(|name| name.to_lowercase()));
     // A dataset's table may go by its path, which is not its name.
-    let typed = Vec::from_iter(root.get(list).items().iter().filter_map(|item| Some(item.text().ok()?.to_lowercase())));
+    let typed = Vec::from_iter(
+        root.get(list).items().iter().filter_map(|item| Some(item.parsed::<Name>().ok()?.0.to_lowercase())),
+    );
     let keys = root.get(group).table(&[])?.into_iter().map(|(key, _)| key);
     let idle = keys.filter(|key| !names.contains(key) && !typed.contains(key));
     let idle = idle.map(|key| (root.get(group).get(&key), format!("`{list}` does not list `{key}`")));

@@ -9,6 +9,9 @@ mod document;
 mod grid;
 mod hints;
 mod idle;
+pub mod kinds;
+#[cfg(test)]
+mod manual_tests;
 mod model;
 mod node;
 mod outline;
@@ -19,9 +22,11 @@ pub mod qualifiers;
 mod rank;
 mod recipe;
 mod resolved;
+pub mod schema;
 #[cfg(test)]
 mod tests;
 mod variant;
+mod written;
 
 use std::path::{Path, PathBuf};
 
@@ -31,10 +36,11 @@ pub use classifier::Scorer;
 pub use data::{Data, Noise};
 pub use document::{Document, Place, place, setting_value};
 pub use model::{Candidate, ModelSpec};
-use node::{KEYS, Node};
+use node::{Context, Node};
 pub use outline::{Layout, Outline, Rows};
 pub use output::{Extras, Published};
 pub use recipe::{Mask, Method, RankFrom, Recipe, Treatment};
+use written::Name;
 
 use crate::builtin::SPECS;
 use crate::error::{Error, Result, suggest};
@@ -70,6 +76,9 @@ pub struct Spec {
     pub folder: PathBuf,
     /// Kept so that later checks can point into it.
     pub document: Document,
+    protocol_name: Option<String>,
+    /// Its title, assumptions and claims, of which only the form has been checked.
+    own: written::Paper,
 }
 
 impl Spec {
@@ -125,24 +134,22 @@ impl Spec {
             document.set(edit)?;
         }
         let root = Node::root(&document);
-        root.allow(KEYS)?;
-        let base = root.get("base");
-        let folder = &base.parsed::<String>()?.map_or(folder.to_owned(), |path| base.base(folder).join(path));
+        let spec: written::Spec = root.parsed()?;
+        let folder = &spec.base.as_ref().map_or(folder.to_owned(), |path| root.get("base").base(folder).join(path));
         if document.protocol.is_none() || document.is_edited(&place(&[protocol::KEY])) {
-            document.protocol = protocol::find(&root.get(protocol::KEY), folder)?.map(Box::new);
+            document.protocol = protocol::find(&spec.protocol, &root.get(protocol::KEY), folder)?.map(Box::new);
         }
-        let root = Node::root(&document);
-        protocol::check(&Node::protocol(&document))?;
-        let task = root.get("task").parsed()?.unwrap_or(Task::Classify);
-        let error = root.get("error").parsed()?.unwrap_or(Averaging::Pooled);
-        let data = data::read(&root, folder, task)?;
-        let metrics = read_metrics(&root.get("metrics"), task, data.iter().any(Data::has_test))?;
-        let models = model::read_models(&root, folder, task)?;
-        let mut classifiers = classifier::read_classifiers(&root)?;
+        let protocol = protocol::read(&Node::protocol(&document))?;
+        let context = Context { root: Node::root(&document), spec: &spec, protocol: &protocol, folder };
+        let (root, task) = (&context.root, spec.task);
+        let data = data::read(&context)?;
+        let metrics = read_metrics(&context, data.iter().any(Data::has_test))?;
+        let models = model::read_models(&context)?;
+        let mut classifiers = classifier::read_classifiers(&context)?;
         if task != Task::Classify {
             classifiers.clear();
         }
-        let seeds = read_seeds(&root.get("seeds"))?;
+        let seeds = root.get("seeds").list(&spec.seeds, |seed, _| Ok(seed.0), u64::to_string)?;
 
         let scenarios: usize = data.iter().map(|data| data.noise.len()).sum();
         let runs =
@@ -153,11 +160,13 @@ impl Spec {
             );
         }
 
-        let published = Published::read(&root.get("published"), folder)?;
-        let layout = Layout::read(&root.get("table"), &data, &models)?;
-        layout.check_columns(&root, task, &data, &models, &classifiers)?;
-        let extras = Extras::read(&root.get("record"))?;
-        let warnings = idle::warnings(&root, task, &data, &models, &classifiers)?;
+        let published = spec.published.0.as_ref().map(|name| Published::read(name, &root.get("published"), folder));
+        let published = published.transpose()?;
+        let layout = Layout::read(&spec.table, &root.get("table"), &data, &models)?;
+        layout.check_columns(root, task, &data, &models, &classifiers)?;
+        let extras = Extras::read(&spec.record, &root.get("record"))?;
+        let warnings = idle::warnings(&context, &data, &models, &classifiers, &extras)?;
+        let written::Spec { error, title, assumptions, claim, .. } = spec;
         Ok(Self {
             name: name.to_owned(),
             task,
@@ -174,6 +183,8 @@ impl Spec {
             folder: folder.clone(),
             warnings,
             document,
+            protocol_name: protocol::name(&protocol, &spec.protocol),
+            own: written::Paper { title, assumptions, claim, ..written::Paper::default() },
         })
     }
 
@@ -183,9 +194,11 @@ impl Spec {
         check(path).map_err(|error| self.document.blame(&place(&["published"]), error))
     }
 
-    /// See [`protocol::content`].
+    /// What its protocol holds, with its name; empty where it has none.
     pub fn protocol(&self) -> crate::settings::Settings {
-        protocol::content(&self.document)
+        let mut content = Node::protocol(&self.document).value.as_object().cloned().unwrap_or_default();
+        content.extend(self.protocol_name.clone().map(|name| ("name".to_owned(), name.into())));
+        content
     }
 
     /// The noise patterns of all datasets, each once.
@@ -194,24 +207,17 @@ impl Spec {
     }
 }
 
-fn read_metrics(node: &Node, task: Task, has_test: bool) -> Result<Vec<&'static str>> {
+fn read_metrics(Context { root, spec, .. }: &Context, has_test: bool) -> Result<Vec<&'static str>> {
+    let task = spec.task;
     let measured = task.metrics().iter().filter(|metric| has_test || !metric.needs_test());
-    if !node.is_given() {
+    let Some(given) = &spec.metrics else {
         let usual = measured.filter(|metric| metric.shown && !has_test && task == Task::Reconstruct);
         return Ok(usual.map(|metric| metric.name).collect());
-    }
-    let names = Vec::from_iter(measured.map(|metric| metric.name));
-    let metric = |item: &Node| {
-        let typed = item.text()?;
-        let lacks = || item.error(format!("this study has no metric `{typed}`; {}", suggest(&typed, &names)));
-        names.iter().copied().find(|name| name.eq_ignore_ascii_case(&typed)).ok_or_else(lacks)
     };
-    node.list(metric, |name| name.to_string())
-}
-
-fn read_seeds(node: &Node) -> Result<Vec<u64>> {
-    if !node.is_given() {
-        return Ok(vec![1]);
-    }
-    node.list(Node::seed, u64::to_string)
+    let names = Vec::from_iter(measured.map(|metric| metric.name));
+    let metric = |Name(typed): &Name, item: &Node| {
+        let lacks = || item.error(format!("this study has no metric `{typed}`; {}", suggest(typed, &names)));
+        names.iter().copied().find(|name| name.eq_ignore_ascii_case(typed)).ok_or_else(lacks)
+    };
+    root.get("metrics").list(given, metric, |name| name.to_string())
 }

@@ -1,24 +1,23 @@
 //! A spec's models, from their `[model.X]` tables, with each sweep expanded.
 
-use std::path::Path;
-
 use itertools::Itertools;
 
 use super::document::{Document, Place, place};
 use super::grid::{Grid, point_text};
-use super::node::Node;
+use super::node::{Context, Node};
 use super::rank;
 use super::recipe::{Method, PARAMETERS, Recipe};
-use super::variant::{Variant, variants};
+use super::variant::{Group, Variant};
+use super::written;
 use crate::error::{Error, Result};
 use crate::model::kind::Ability;
 use crate::model::kinds;
 use crate::outside::{self, Outside};
 use crate::score::Task;
-use crate::settings::Settings;
+use crate::settings::{Settings, keys};
 
-const SWEEP: &str = "sweep";
-const TUNE: &str = "tune";
+pub const SWEEP: &str = "sweep";
+pub const TUNE: &str = "tune";
 
 pub struct ModelSpec {
     /// `X`, or in a sweep `X[rank=10]`.
@@ -104,16 +103,18 @@ fn blame(document: &Document, table: &[String], error: Error) -> Error {
     document.blame(giving.as_deref().unwrap_or(table), error)
 }
 
-pub fn read_models(root: &Node, folder: &Path, task: Task) -> Result<Vec<ModelSpec>> {
-    let kinds: Vec<_> = kinds::names().chain(outside::KINDS.iter().copied()).collect();
-    let build = |variant: Variant| read_family(variant, folder, task);
-    let families = variants(&root.get("models"), &root.get("model"), &kinds, build, |models| models[0].family.clone())?;
+pub fn read_models(context: &Context) -> Result<Vec<ModelSpec>> {
+    let Context { root, spec, .. } = context;
+    let defined = spec.model.iter().map(|(name, table)| (name.as_str(), table.kind.as_ref())).collect();
+    let group = Group { tables: root.get("model"), defined, kinds: kinds::names().chain(outside::KINDS).collect() };
+    let build = |variant: Variant| read_family(variant, context);
+    let families = group.variants(&root.get("models"), &spec.models, build, |models| models[0].family.clone())?;
     let models = Vec::from_iter(families.into_iter().flatten());
     if let Some(twice) = models.iter().duplicates_by(|model| model.name.to_lowercase()).next() {
         return Err(root.document.error(&twice.place, format!("two models are called `{}`; rename one", twice.name)));
     }
     for model in models.iter().filter(|model| !model.recipes().all(|recipe| recipe.method.can(Ability::Reconstruct))) {
-        let remedy = match task {
+        let remedy = match spec.task {
             Task::Reconstruct => "; remove it, or set `task = \"classify\"`",
             Task::Cluster if model.is_tuned() => ", and so cannot be tuned without labels; sweep the setting instead",
             Task::Classify | Task::Cluster => continue,
@@ -124,8 +125,11 @@ pub fn read_models(root: &Node, folder: &Path, task: Task) -> Result<Vec<ModelSp
 }
 
 /// One model, or one for each combination of a sweep.
-fn read_family(Variant { name, kind, table, origin }: Variant, folder: &Path, task: Task) -> Result<Vec<ModelSpec>> {
-    let (sweep, tune) = (Grid::read(&table.get(SWEEP))?, Grid::read(&table.get(TUNE))?);
+fn read_family(Variant { name, kind, table, origin }: Variant, context: &Context) -> Result<Vec<ModelSpec>> {
+    let Context { spec, folder, .. } = context;
+    let given = spec.model.get(&name.to_lowercase());
+    let sweep = Grid::read(given.and_then(|given| given.sweep.as_ref()), &table.get(SWEEP))?;
+    let tune = Grid::read(given.and_then(|given| given.tune.as_ref()), &table.get(TUNE))?;
     for (key, _) in &tune.0 {
         let line = table.get(TUNE).get(key);
         if sweep.has(key) {
@@ -135,7 +139,7 @@ fn read_family(Variant { name, kind, table, origin }: Variant, folder: &Path, ta
             return Err(line.error(format!("`{key}` looks at the clean images, which tuning never sees; sweep it")));
         }
     }
-    let shared = rank::with_shared(table.table(&["kind", SWEEP, TUNE])?, kind, &table);
+    let shared = rank::with_shared(table.table(keys::<written::Model>())?, &spec.rank, kind, &table);
     let entry = Node::protocol(table.document).get("model").get(kind);
     let program = if table.get("estimator").is_given() { table.get("estimator") } else { table.get("command") };
     let model = |swept: Settings| {
@@ -155,7 +159,7 @@ fn read_family(Variant { name, kind, table, origin }: Variant, folder: &Path, ta
         })
     };
     let models: Vec<ModelSpec> = sweep.points().into_iter().map(model).collect::<Result<_>>()?;
-    let is_unjudged = |key: &&String| task != Task::Classify && models.iter().any(|model| !model.shows(key));
+    let is_unjudged = |key: &&String| spec.task != Task::Classify && models.iter().any(|model| !model.shows(key));
     if let Some(key) = tune.0.iter().map(|(key, _)| key).find(is_unjudged) {
         let cause = "without labels, tuning goes by the reconstructions of the training images";
         return Err(table.get(TUNE).get(key).error(format!("{cause}, which `{key}` does not change; sweep it")));

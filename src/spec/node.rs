@@ -7,36 +7,19 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 
 use super::document::{Document, Place};
+use super::written;
 use crate::error::{Error, Result, suggest};
-use crate::settings::{Reader, Refusal, Settings};
+use crate::settings::{self, Reader, Refusal, Settings};
 
-/// The keys of a spec's top level.
-pub const KEYS: &[&str] = &[
-    "protocol",
-    "rank",
-    "dataset",
-    "noise",
-    "models",
-    "classifiers",
-    "seeds",
-    "data_seed",
-    "task",
-    "metrics",
-    "error",
-    "published",
-    "load",
-    "split",
-    "corruption",
-    "data",
-    "model",
-    "classifier",
-    "table",
-    "record",
-    "title",
-    "base",
-    "claim",
-    "assumptions",
-];
+/// A spec that is being checked.
+pub struct Context<'a> {
+    pub root: Node<'a>,
+    pub spec: &'a written::Spec,
+    /// Empty where the spec has none.
+    pub protocol: &'a written::Protocol,
+    /// Where its paths start.
+    pub folder: &'a Path,
+}
 
 /// A place in a document, and the value there; `null` where there is none.
 #[derive(Clone)]
@@ -54,11 +37,6 @@ impl<'a> Node<'a> {
     /// The top of the spec's protocol, in a file of its own or written out in the spec.
     pub fn protocol(document: &'a Document) -> Self {
         document.protocol.as_deref().map_or_else(|| Self::root(document).get("protocol"), Self::root)
-    }
-
-    /// This node if it has a value, and else `other`.
-    pub fn or(self, other: Self) -> Self {
-        if self.is_given() || !other.is_given() { self } else { other }
     }
 
     pub fn get(&self, key: &str) -> Self {
@@ -89,20 +67,15 @@ impl<'a> Node<'a> {
             Value::Object(table) => {
                 Ok(table.clone().into_iter().filter(|(key, _)| !except.contains(&&**key)).collect())
             }
-            _ => Err(self.error(format!("write this as a table, under a line `[{}]`", self.place.join(".")))),
+            _ => Err(self.error(not_a_table(&self.place))),
         }
     }
 
     /// Refuses a table with a key that is not in `known`.
-    pub fn allow<S: AsRef<str>>(&self, known: &[S]) -> Result<()> {
-        let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
-        let Some((key, _)) = self.table(&known)?.into_iter().next() else { return Ok(()) };
-        let remedy = if !self.place.is_empty() && KEYS.contains(&key.as_str()) {
-            "move it above the first `[table]` line of the file".to_owned()
-        } else {
-            suggest(&key, known)
-        };
-        Err(self.get(&key).error(format!("unknown key `{key}`; {remedy}")))
+    pub fn allow(&self, known: &[&str]) -> Result<()> {
+        let Some((key, _)) = self.table(known)?.into_iter().next() else { return Ok(()) };
+        let node = self.get(&key);
+        Err(node.error(unknown_key(&node.place, &key, known)))
     }
 
     /// The items of a list. One value stands for a list of one.
@@ -116,13 +89,24 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// A list with at least one item, and no two with the same `name`.
-    pub fn list<T>(&self, read: impl Fn(&Self) -> Result<T>, name: impl Fn(&T) -> String) -> Result<Vec<T>> {
+    /// The list's item at `index`; or the list itself, where it is a default or one value.
+    pub fn item(&self, index: usize) -> Self {
+        self.value.get(index).map_or_else(|| self.clone(), |item| self.child(item, index.to_string()))
+    }
+
+    /// What `read` makes of each of this list's `values`. It needs at least one, and no two with the same `name`.
+    pub fn list<V, T>(
+        &self,
+        values: &[V],
+        read: impl Fn(&V, &Self) -> Result<T>,
+        name: impl Fn(&T) -> String,
+    ) -> Result<Vec<T>> {
         let key = self.place.join(".");
         let mut seen = std::collections::HashSet::new();
         let mut list = Vec::new();
-        for item in self.items() {
-            let value = read(&item)?;
+        for (index, value) in values.iter().enumerate() {
+            let item = self.item(index);
+            let value = read(value, &item)?;
             if !seen.insert(name(&value).to_lowercase()) {
                 let rename = if key == "dataset" {
                     ", or give it another name: `[data.NAME]` with `source = \"PATH\"`"
@@ -139,68 +123,62 @@ impl<'a> Node<'a> {
         Ok(list)
     }
 
-    /// A name or a path.
-    pub fn text(&self) -> Result<String> {
-        match self.value {
-            Value::String(text) if !text.trim().is_empty() => Ok(text.trim().to_owned()),
-            Value::Number(number) => Ok(number.to_string()),
-            _ => Err(self.error("write a name here, in quotes")),
-        }
-    }
-
-    pub fn seed(&self) -> Result<u64> {
-        self.value.as_u64().ok_or_else(|| self.error("a seed is a whole number from 0 up, without quotes"))
-    }
-
     /// The folder that a path here starts from: the spec's, or the working folder after `--set`.
     pub fn base<'p>(&self, spec_folder: &'p Path) -> &'p Path {
         if self.document.is_edited(&self.place) { Path::new(".") } else { spec_folder }
     }
 
-    /// One of `choices`, in any letter case, if a value is given.
-    pub fn choice(&self, choices: &[&'static str]) -> Result<Option<&'static str>> {
-        if !self.is_given() {
-            return Ok(None);
-        }
-        let text = self.value.as_str().map_or_else(|| self.value.to_string(), |text| text.trim().to_owned());
-        match choices.iter().find(|choice| choice.eq_ignore_ascii_case(&text)) {
-            Some(choice) => Ok(Some(choice)),
-            None => Err(self.error(format!("unknown value `{text}`; {}", suggest(&text, choices)))),
-        }
-    }
-
-    /// The value as a `T`, if one is given.
-    pub fn parsed<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+    /// The value as a `T`.
+    pub fn parsed<T: DeserializeOwned>(&self) -> Result<T> {
         self.read(self.value)
     }
 
-    /// A table of the fields of `T`, beside the keys in `except`. `T` denies unknown fields.
-    pub fn fields<T: DeserializeOwned>(&self, except: &[&str]) -> Result<T> {
-        if let Err(Refusal::Key(_, fields)) = T::deserialize(Reader(&serde_json::json!({ "": 0 }))) {
-            self.allow(&[fields, except].concat())?;
-        }
-        self.read(&Value::Object(self.table(except)?))
-    }
-
-    /// As [`Self::fields`], with the entries of `defaults`, which have been checked, where this table has none.
-    pub fn fields_over<T: DeserializeOwned>(&self, mut defaults: Settings, except: &[&str]) -> Result<T> {
-        self.fields::<T>(except)?;
+    /// A table of the fields of `T`, beside the keys in `except`, and over `defaults`, which have been checked.
+    pub fn fields<T: DeserializeOwned>(&self, except: &[&str], mut defaults: Settings) -> Result<T> {
+        self.allow(&[settings::keys::<T>(), except].concat())?;
         defaults.extend(self.table(except)?);
         self.read(&Value::Object(defaults))
     }
 
     /// Reads `value` as if it stood here.
     fn read<T: DeserializeOwned>(&self, value: &Value) -> Result<T> {
-        serde_path_to_error::deserialize(Reader(value)).map_err(|error| {
-            let steps = error.path().iter().map(|step| match step {
-                Segment::Seq { index } => index.to_string(),
-                key => key.to_string(),
-            });
-            let place: Place = self.place.iter().cloned().chain(steps).collect();
-            match error.path().iter().next() {
-                Some(Segment::Map { key }) => self.document.error(&place, format!("`{key}`: {}", error.inner())),
-                _ => self.document.error(&place, error.inner().to_string()),
+        serde_path_to_error::deserialize(Reader(value)).map_err(|error| self.refusal(error))
+    }
+
+    fn refusal(&self, error: serde_path_to_error::Error<Refusal>) -> Error {
+        let (mut place, mut label) = (self.place.clone(), String::new());
+        for step in error.path() {
+            match step {
+                Segment::Seq { index } => place.push(index.to_string()),
+                key => {
+                    place.push(key.to_string());
+                    label = format!("`{key}`: ");
+                }
             }
-        })
+        }
+        let message = match error.inner() {
+            Refusal::Key(key, known) => unknown_key(&place, key, known),
+            Refusal::Table(_) => not_a_table(&place),
+            refusal @ (Refusal::Choice(..) | Refusal::Type { .. } | Refusal::Other(_)) => format!("{label}{refusal}"),
+        };
+        self.document.error(&place, message)
+    }
+}
+
+/// The refusal of `key`, in which `place` ends.
+fn unknown_key(place: &[String], key: &str, known: &[&str]) -> String {
+    let remedy = if place.len() > 1 && settings::keys::<written::Spec>().contains(&key) {
+        "move it above the first `[table]` line of the file".to_owned()
+    } else {
+        suggest(key, known)
+    };
+    format!("unknown key `{key}`; {remedy}")
+}
+
+fn not_a_table(place: &[String]) -> String {
+    match place.join(".").as_str() {
+        "data" => "did you mean `dataset`?".to_owned(),
+        group @ ("model" | "classifier") => format!("did you mean `{group}s`?"),
+        name => format!("write this as a table, under a line `[{name}]`"),
     }
 }

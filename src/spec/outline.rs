@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::iproduct;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::claim::{Filter, Paper};
@@ -62,9 +63,10 @@ pub struct Layout {
     pub names: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Rows {
+    #[default]
     Noise,
     Model,
 }

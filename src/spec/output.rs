@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use serde_json::Value;
 
 use super::classifier::Scorer;
 use super::data::{Data, Noise};
@@ -12,6 +11,7 @@ use super::document::place;
 use super::model::ModelSpec;
 use super::node::Node;
 use super::outline::{Layout, Rows};
+use super::written::{self, Name};
 use crate::builtin::{CARDS, TABLES};
 use crate::data::Pattern;
 use crate::error::{Result, suggest};
@@ -28,35 +28,26 @@ impl Published {
     /// The name under which a user's own table is kept beside the results.
     pub const COPY: &str = "published.csv";
 
-    pub fn read(node: &Node, folder: &Path) -> Result<Option<Self>> {
-        if !node.is_given() || node.value == false {
-            return Ok(None);
+    pub fn read(Name(name): &Name, node: &Node, folder: &Path) -> Result<Self> {
+        if let Some((name, _)) = TABLES.find(name) {
+            return Ok(Self::BuiltIn(name));
         }
-        let name = node.text()?;
-        if let Some((name, _)) = TABLES.find(&name) {
-            return Ok(Some(Self::BuiltIn(name)));
-        }
-        let path = node.base(folder).join(&name);
-        std::fs::read(&path).map(|bytes| Some(Self::File(path.clone(), bytes))).map_err(|error| {
-            let remedy = suggest(&name, TABLES.names());
+        let path = node.base(folder).join(name);
+        std::fs::read(&path).map(|bytes| Self::File(path.clone(), bytes)).map_err(|error| {
+            let remedy = suggest(name, TABLES.names());
             node.error(format!("`{name}` is no published table; {remedy}\nas a file, {}: {error}", path.display()))
         })
     }
 }
 
 impl Layout {
-    pub fn read(node: &Node, data: &[Data], models: &[ModelSpec]) -> Result<Self> {
-        node.allow(&["rows", "spread", "labels", "names"])?;
-        let rows = node.get("rows").parsed()?.unwrap_or(Rows::Noise);
-        let spread = node.get("spread").parsed()?.unwrap_or(false);
-
+    pub fn read(table: &written::Table, node: &Node, data: &[Data], models: &[ModelSpec]) -> Result<Self> {
         let patterns = data.iter().flat_map(|data| &data.noise).map(|noise| &noise.name);
         let names: Vec<&String> = patterns.chain(models.iter().map(|model| &model.name)).collect();
         let mut labels = BTreeMap::<String, String>::new();
-        for key in node.get("labels").table(&[])?.keys() {
+        for (key, Name(label)) in &table.labels {
             let entry = node.get("labels").get(key);
             let pattern = key.parse::<Pattern>().map(|pattern| pattern.to_string()).ok();
-            let label = entry.text()?;
             match names.iter().find(|name| name.to_lowercase() == *key || Some(**name) == pattern.as_ref()) {
                 Some(name) => {
                     let taken = |other: &&String| {
@@ -65,7 +56,7 @@ impl Layout {
                     if names.iter().any(taken) {
                         return Err(entry.error(format!("two rows would be called `{label}`; choose another label")));
                     }
-                    labels.insert((*name).clone(), label);
+                    labels.insert((*name).clone(), label.clone());
                 }
                 None if may_be_cut(&entry, key, pattern.is_some()) => {}
                 None if node.document.has(&place(&["model", key])) => {}
@@ -73,7 +64,8 @@ impl Layout {
             }
         }
         let known = names.into_iter().chain(data.iter().map(|data| &data.name));
-        Ok(Self { rows, spread, labels, names: read_names(&node.get("names"), &Vec::from_iter(known))? })
+        let names = read_names(&table.names, &node.get("names"), &Vec::from_iter(known))?;
+        Ok(Self { rows: table.rows, spread: table.spread, labels, names })
     }
 
     /// Refuses names that would join into one column's name in two ways, as `a_b` and `c` do with `a` and `b_c`.
@@ -120,8 +112,8 @@ fn may_be_cut(entry: &Node, key: &str, is_pattern: bool) -> bool {
 }
 
 /// `[table.names]`. It may name what `--set` has taken out of the spec.
-fn read_names(node: &Node, known: &[&String]) -> Result<BTreeMap<String, String>> {
-    let read = |key: &String| {
+fn read_names(names: &BTreeMap<String, Name>, node: &Node, known: &[&String]) -> Result<BTreeMap<String, String>> {
+    let read = |(key, Name(name)): (&String, &Name)| {
         let is_defined = ["model", "classifier", "data"].iter().any(|table| node.document.has(&place(&[table, key])));
         let kinds = crate::model::kinds::names().chain(crate::outside::KINDS).chain(crate::score::classify::kinds());
         let is_built_in =
@@ -129,9 +121,9 @@ fn read_names(node: &Node, known: &[&String]) -> Result<BTreeMap<String, String>
         if !is_defined && !is_built_in && !known.iter().any(|name| name.to_lowercase() == *key) {
             return Err(node.get(key).error(format!("nothing in the spec is called `{key}`; {}", suggest(key, known))));
         }
-        Ok((key.clone(), node.get(key).text()?))
+        Ok((key.clone(), name.clone()))
     };
-    node.table(&[])?.keys().map(read).collect()
+    names.iter().map(read).collect()
 }
 
 /// `[record]`: what to keep besides the scores.
@@ -143,30 +135,42 @@ pub struct Extras {
 
 pub enum Patterns {
     All,
-    Only(Vec<String>),
+    Only(Vec<Noise>),
 }
 
 impl Patterns {
-    fn read(node: &Node) -> Result<Self> {
-        Ok(match node.value {
-            Value::Bool(true) => Self::All,
-            Value::Bool(false) => Self::Only(Vec::new()),
-            _ => Self::Only(node.items().iter().map(|item| Ok(Noise::read(item)?.name)).collect::<Result<_>>()?),
-        })
+    fn read(given: Option<&written::Patterns>, node: &Node) -> Result<Self> {
+        let names = match given {
+            Some(written::Patterns::All(true)) => return Ok(Self::All),
+            Some(written::Patterns::All(false)) | None => &[],
+            Some(written::Patterns::One(name)) => std::slice::from_ref(name),
+            Some(written::Patterns::Several(names)) => names,
+        };
+        names.iter().enumerate().map(|(index, name)| Noise::read(name, &node.item(index))).try_collect().map(Self::Only)
     }
 
     pub fn has(&self, noise: &Noise) -> bool {
         match self {
             Self::All => true,
-            Self::Only(names) => names.contains(&noise.name),
+            Self::Only(patterns) => patterns.iter().any(|pattern| pattern.name == noise.name),
         }
     }
 }
 
 impl Extras {
-    pub fn read(node: &Node) -> Result<Self> {
-        node.allow(&["objective", "embedding", "images"])?;
-        let read = |key| Patterns::read(&node.get(key));
-        Ok(Self { objective: read("objective")?, embedding: read("embedding")?, images: read("images")? })
+    pub fn read(record: &written::Record, node: &Node) -> Result<Self> {
+        Ok(Self {
+            objective: Patterns::read(record.objective.as_ref(), &node.get("objective"))?,
+            embedding: Patterns::read(record.embedding.as_ref(), &node.get("embedding"))?,
+            images: Patterns::read(record.images.as_ref(), &node.get("images"))?,
+        })
+    }
+
+    /// The patterns that it names.
+    pub fn named(&self) -> impl Iterator<Item = &Noise> {
+        [&self.embedding, &self.images, &self.objective].into_iter().flat_map(|patterns| match patterns {
+            Patterns::All => &[],
+            Patterns::Only(named) => named.as_slice(),
+        })
     }
 }

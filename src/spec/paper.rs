@@ -10,11 +10,10 @@ use super::claim_check;
 use super::document::{Document, read_text};
 use super::node::Node;
 use super::outline::Outline;
+use super::written::{self, Name};
 use crate::atomic::folder_of;
 use crate::builtin::{PAPERS, SPECS};
 use crate::error::{Error, Result, suggest};
-
-const KEYS: [&str; 5] = ["title", "citation", "specs", "claim", "assumptions"];
 
 /// The specs that `names` stand for, each with every `KEY=VALUE` of `edits` applied.
 pub fn read_all(names: &[String], edits: &[String]) -> Result<Vec<Spec>> {
@@ -89,7 +88,7 @@ fn add_papers(mut spec: Spec, written: Outline, files: impl IntoIterator<Item = 
             spec.papers.push(file.read()?);
         }
     }
-    let own = |outline: Outline| read_paper(&spec.name, &spec.document, &[outline]);
+    let own = |outline: Outline| read_paper(&spec.name, &spec.own, &spec.document, &[outline]);
     let own = own(written).or_else(|_| own(spec.outline()?))?;
     spec.papers.push(own);
     spec.warnings.extend(spec.unrecorded());
@@ -112,19 +111,18 @@ fn is_built_in(spec: &Outline) -> Result<bool> {
     Ok(spec.published == built_in.published && (spec.published.is_some() || is_part && spec.task == built_in.task))
 }
 
-/// The title, claims and assumptions in `document`, which are about `specs`.
-fn read_paper(name: &str, document: &Document, specs: &[Outline]) -> Result<Paper> {
-    let root = Node::root(document);
+/// The title, claims and assumptions that `document` has `given`, which are about `specs`.
+fn read_paper(name: &str, given: &written::Paper, document: &Document, specs: &[Outline]) -> Result<Paper> {
     let mut paper = Paper {
         name: name.to_owned(),
         origin: document.origin.clone(),
-        title: root.get("title").parsed()?.unwrap_or_else(|| name.to_owned()),
+        title: given.title.clone().unwrap_or_else(|| name.to_owned()),
         specs: specs.iter().map(|spec| spec.name.clone()).collect(),
-        assumptions: root.get("assumptions").parsed()?.unwrap_or_default(),
+        assumptions: given.assumptions.clone(),
         ..Paper::default()
     };
-    for node in root.get("claim").items() {
-        let (claim, contests) = claim_check::read(&node, specs)?;
+    for (claim, node) in given.claim.iter().zip(Node::root(document).get("claim").items()) {
+        let (claim, contests) = claim_check::read(claim.clone(), &node, specs)?;
         if paper.contests.insert(claim.id.clone(), contests).is_some() {
             return Err(node.get("id").error(format!("two claims are called `{}`; rename one", claim.id)));
         }
@@ -173,14 +171,13 @@ impl PaperFile {
 
     /// Each is a file beside the paper's or in the folder above, or else a built-in spec.
     fn specs(&self) -> Result<Vec<String>> {
-        let locate = |item: &Node| {
-            let name = item.text()?;
+        let locate = |Name(name): &Name, item: &Node| {
             let (folder, file) = (folder_of(&self.path), format!("{name}.toml"));
             let is_plain = folder.file_name().is_some() && !folder.is_symlink();
             let above = if is_plain { folder.with_file_name(&file) } else { folder.join("..").join(&file) };
-            let mut paths = [self.path.with_file_name(&name), self.path.with_file_name(&file), above].into_iter();
+            let mut paths = [self.path.with_file_name(name), self.path.with_file_name(&file), above].into_iter();
             let path = paths.find(|path| self.path.is_file() && path.is_file() && *path != self.path);
-            let found = path.map_or(name, |path| path.to_string_lossy().into_owned());
+            let found = path.map_or(name.clone(), |path| path.to_string_lossy().into_owned());
             if !Path::new(&found).is_file() && SPECS.find(&found).is_none() && SPECS.in_working_folder(&found).is_none()
             {
                 let remedy = suggest(&found, SPECS.names());
@@ -188,7 +185,8 @@ impl PaperFile {
             }
             Ok(found)
         };
-        Node::root(&self.document).get("specs").list(locate, String::clone)
+        let root = Node::root(&self.document);
+        root.get("specs").list(&root.parsed::<written::Paper>()?.specs, locate, String::clone)
     }
 
     fn listed(&self) -> Vec<Node<'_>> {
@@ -196,19 +194,18 @@ impl PaperFile {
     }
 
     fn read(&self) -> Result<Paper> {
-        let root = Node::root(&self.document);
-        root.allow(&KEYS)?;
+        let given: written::Paper = Node::root(&self.document).parsed()?;
         let name = self.path.file_stem().unwrap_or_default().to_string_lossy();
         let is_built_in = PAPERS.has(&name, &self.document.text);
         // A built-in paper's claims are about its specs as they are built in. An edit may take away what one is about.
         let specs: Vec<Spec> = match is_built_in {
-            true => self.listed().iter().map(|item| Spec::shipped(&item.text()?, &[])).try_collect()?,
+            true => given.specs.iter().map(|Name(spec)| Spec::shipped(spec, &[])).try_collect()?,
             false => self.specs()?.iter().map(|spec| Spec::load(spec, &[])).try_collect()?,
         };
         let outlines: Vec<Outline> = specs.iter().map(Spec::outline).try_collect()?;
-        let paper = read_paper(&name, &self.document, &outlines)?;
+        let paper = read_paper(&name, &given, &self.document, &outlines)?;
         let file = self.path.canonicalize().ok().filter(|_| !is_built_in);
         let file = file.map(|path| path.to_string_lossy().into_owned());
-        Ok(Paper { file, citation: Some(root.get("citation").parsed()?.unwrap_or_default()), ..paper })
+        Ok(Paper { file, citation: Some(given.citation), ..paper })
     }
 }

@@ -1,5 +1,6 @@
 //! A spec's protocol: a file of defaults for its models, classifiers, noise, loading and split.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::Value;
@@ -8,8 +9,8 @@ use super::data;
 use super::document::{Document, read_text, setting_value};
 use super::node::Node;
 use super::recipe::{Recipe, Treatment};
+use super::written::{self, Name, NameOrFalse, Protocol};
 use crate::builtin::PROTOCOLS;
-use crate::data::{Load, Split};
 use crate::error::{Error, Result, suggest};
 use crate::model::kinds;
 use crate::outside;
@@ -19,14 +20,14 @@ use crate::settings::{self, Settings};
 pub const KEY: &str = "protocol";
 /// In a model's entry, `when.KEY.VALUE` holds further defaults for the models whose setting KEY has that VALUE.
 const WHEN: &str = "when";
-const KEYS: [&str; 6] = ["name", "model", "classifier", "corruption", "load", "split"];
 
-/// The file that `node` names. It names none if it is left out, `false`, or the protocol itself as a table.
-pub fn find(node: &Node, folder: &Path) -> Result<Option<Document>> {
-    if !node.is_given() || node.value == false || node.value.is_object() {
+/// The file that `given` names. It names none if it is left out, `false`, or the protocol itself as a table.
+pub fn find(given: &Value, node: &Node, folder: &Path) -> Result<Option<Document>> {
+    if given.is_null() || given.is_object() {
         return Ok(None);
     }
-    let (typed, base) = (node.text()?, node.base(folder));
+    let NameOrFalse(Some(Name(typed))) = node.parsed()? else { return Ok(None) };
+    let base = node.base(folder);
     let is_path = typed.contains(['/', '\\']) || typed.to_lowercase().ends_with(".toml");
     let name = typed.to_lowercase();
     let files = [format!("{typed}.toml"), format!("{name}.toml")];
@@ -54,15 +55,14 @@ pub fn built_in(name: &str) -> Result<Option<Document>> {
 }
 
 /// Checks every entry on its own, whether the spec uses it or not.
-pub fn check(protocol: &Node) -> Result<()> {
-    if !protocol.value.is_object() {
-        return Ok(());
+pub fn read(node: &Node) -> Result<Protocol> {
+    if !node.value.is_object() {
+        return Ok(Protocol::default());
     }
-    protocol.allow(&KEYS)?;
-    protocol.get("name").parsed::<String>()?;
-    for (kind, entry) in entries(&protocol.get("model"), kinds::names().chain(outside::KINDS.iter().copied()))? {
+    let protocol: Protocol = node.parsed()?;
+    for (kind, entry) in entries(&protocol.model, &node.get("model"), kinds::names().chain(outside::KINDS))? {
         if outside::KINDS.contains(&kind) {
-            entry.allow(&Vec::from_iter(settings::resolved(&Treatment::default()).keys()))?;
+            entry.allow(settings::keys::<Treatment>())?;
             settings::parse::<Treatment>(&entry.table(&[])?).map_err(|error| entry.blame(error))?;
         } else {
             let plain = entry.table(&[WHEN])?;
@@ -74,18 +74,16 @@ pub fn check(protocol: &Node) -> Result<()> {
             }
         }
     }
-    for (kind, entry) in entries(&protocol.get("classifier"), classify::kinds())? {
+    for (kind, entry) in entries(&protocol.classifier, &node.get("classifier"), classify::kinds())? {
         classify::build(kind, &entry.table(&[])?).map_err(|error| entry.blame(error))?;
     }
-    data::check_corruption(&protocol.get("corruption"))?;
-    let (load, split) = (protocol.get("load"), protocol.get("split"));
-    load.fields::<Load>(&[])?.check().map_err(|error| load.blame(error))?;
-    match split.fields::<Split>(&[])?.file {
-        Some(_) => {
-            Err(split.blame(Error::setting("file", "lists of indices belong to one dataset; give them in the spec")))
-        }
-        None => Ok(()),
+    data::read_corruption(&node.get("corruption"), Settings::new())?;
+    protocol.load.check().map_err(|error| node.get("load").blame(error))?;
+    if protocol.split.file.is_some() {
+        let cause = "lists of indices belong to one dataset; give them in the spec";
+        return Err(node.get("split").blame(Error::setting("file", cause)));
     }
+    Ok(protocol)
 }
 
 /// The defaults that a model's `entry` holds for a model with these `own` settings.
@@ -111,12 +109,17 @@ fn cases<'a>(entry: &Node<'a>) -> Result<Vec<(String, Value, Node<'a>)>> {
 }
 
 /// The tables under `group`, each of which must be named after one of `kinds`.
-fn entries<'a>(group: &Node<'a>, kinds: impl Iterator<Item = &'static str>) -> Result<Vec<(&'static str, Node<'a>)>> {
+fn entries<'a>(
+    tables: &BTreeMap<String, Settings>,
+    group: &Node<'a>,
+    kinds: impl Iterator<Item = &'static str>,
+) -> Result<Vec<(&'static str, Node<'a>)>> {
     let kinds = Vec::from_iter(kinds);
     group.allow(&kinds)?;
-    let entries = Vec::from_iter(kinds.iter().map(|kind| (*kind, group.get(kind))).filter(|(_, node)| node.is_given()));
+    let entries =
+        Vec::from_iter(kinds.into_iter().filter(|kind| tables.contains_key(*kind)).map(|kind| (kind, group.get(kind))));
     for (_, entry) in &entries {
-        if let Some(node) = ["kind", "sweep", "tune"].map(|key| entry.get(key)).into_iter().find(Node::is_given) {
+        if let Some(node) = settings::keys::<written::Model>().iter().map(|key| entry.get(key)).find(Node::is_given) {
             return Err(
                 node.error("a protocol holds plain settings by kind; write variants, sweeps and tuning in the spec")
             );
@@ -125,12 +128,10 @@ fn entries<'a>(group: &Node<'a>, kinds: impl Iterator<Item = &'static str>) -> R
     Ok(entries)
 }
 
-/// What the protocol of the spec in `document` holds, with its name; empty where it has none.
-pub fn content(document: &Document) -> Settings {
-    let mut protocol = Node::protocol(document).value.as_object().cloned().unwrap_or_default();
-    if let Value::String(typed) = &document.root[KEY] {
-        let file = Path::new(typed.trim()).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        protocol.entry("name").or_insert_with(|| file.trim_end_matches(".toml").into());
-    }
-    protocol
+/// What the manifest calls the `protocol` that a spec gives as `given`.
+pub fn name(protocol: &Protocol, given: &Value) -> Option<String> {
+    protocol.name.clone().or_else(|| {
+        let file = Path::new(given.as_str()?.trim()).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        Some(file.trim_end_matches(".toml").to_owned())
+    })
 }

@@ -53,5 +53,9 @@ fn ids_in_folder(folder: &Path) -> Vec<String> {
 fn ids(name: &str, text: &str) -> Vec<String> {
     let Ok(document) = Document::parse(name, text) else { return Vec::new() };
     let claims = Node::root(&document).get("claim").items();
-    claims.iter().filter_map(|claim| claim.get("id").text().ok()).chain([format!("{BEST_IN}{name}")]).collect()
+    claims
+        .iter()
+        .filter_map(|claim| Some(claim.value["id"].as_str()?.trim().to_owned()))
+        .chain([format!("{BEST_IN}{name}")])
+        .collect()
 }

@@ -1,5 +1,7 @@
 //! Which of a model's settings say its rank: its own, the spec's top-level `rank`, or the protocol's.
 
+use serde_json::Value;
+
 use super::node::Node;
 use super::recipe::PARAMETERS;
 use crate::model::Estimator;
@@ -11,24 +13,22 @@ const ESTIMATE: [&str; 2] = ["energy", "rank_from"];
 
 /// The model's `own` settings, with the top-level `rank` where that applies. In a file it yields to what the model's
 /// `table` says; on the command line, only to the command line.
-pub fn with_shared(mut own: Settings, kind: &str, table: &Node) -> Settings {
-    let (document, shared) = (table.document, Node::root(table.document).get(RANK));
-    let is_typed = document.is_edited(&shared.place);
+pub fn with_shared(mut own: Settings, rank: &Value, kind: &str, table: &Node) -> Settings {
+    let document = table.document;
+    let is_typed = document.is_edited(&[RANK.to_owned()]);
     let yields = |node: Node| node.is_given() && (!is_typed || document.is_edited(&node.place));
     let varies = |key: &&str| ["sweep", "tune"].iter().any(|grid| table.get(grid).get(key).is_given());
-    if !shared.is_given()
-        || ESTIMATE.iter().any(varies)
-        || ESTIMATE.iter().chain([&RANK]).any(|key| yields(table.get(key)))
+    if rank.is_null() || ESTIMATE.iter().any(varies) || ESTIMATE.iter().chain([&RANK]).any(|key| yields(table.get(key)))
     {
         return own;
     }
     if Estimator::new(kind, &Settings::new()).is_ok_and(|plain| plain.settings().contains_key(RANK)) {
         own.retain(|key, _| !ESTIMATE.contains(&key.as_str()));
-        own.insert(RANK.into(), shared.value.clone());
+        own.insert(RANK.into(), rank.clone());
     }
     for (key, value) in own.get_mut(PARAMETERS).and_then(|table| table.as_object_mut()).into_iter().flatten() {
         if [RANK, "n_components"].contains(&key.as_str()) && !yields(table.get(PARAMETERS).get(key)) {
-            value.clone_from(shared.value);
+            value.clone_from(rank);
         }
     }
     own

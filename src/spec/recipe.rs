@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::written;
 use crate::data::{Filter, Normalize};
 use crate::error::{Error, Result, suggest};
 use crate::model::Estimator;
@@ -13,7 +15,7 @@ use crate::outside::{self, Outside};
 use crate::settings::{self, Settings};
 
 /// As a rank, it stands for the number of classes in the data.
-const CLASSES: &str = "classes";
+pub const CLASSES: &str = "classes";
 /// Where an outside method's own settings are.
 pub const PARAMETERS: &str = "parameters";
 
@@ -32,16 +34,22 @@ pub enum Method {
 }
 
 /// The keys of `[model.X]` that the study reads itself.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[schemars(default)]
 pub struct Treatment {
+    /// The filter that training and test images pass first.
     pub filter: Filter,
+    /// Whether each image is scaled to length 1, after the noise and the filter.
     pub normalize: Normalize,
+    /// Whether the rank is estimated from the corrupted images, or from the clean ones, which only an experiment has.
     pub rank_from: RankFrom,
+    /// Which pixels the model is told to leave out: the missing ones, or also those that the noise has replaced, which
+    /// only an experiment knows.
     pub mask: Mask,
 }
 
 /// The images from which a model estimates its rank.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RankFrom {
     #[default]
@@ -50,7 +58,7 @@ pub enum RankFrom {
 }
 
 /// Which entries a model is told to leave out.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mask {
     /// Those that have no value.
@@ -62,7 +70,7 @@ pub enum Mask {
 
 impl Treatment {
     pub fn has_key(key: &str) -> bool {
-        settings::resolved(&Self::default()).contains_key(key)
+        settings::keys::<Self>().contains(&key)
     }
 }
 
@@ -149,7 +157,7 @@ fn with_own_keys(kind: &str, error: Error) -> Error {
     if known.contains(key) {
         return error;
     }
-    known.extend(["kind", "sweep", "tune"].map(String::from));
+    known.extend(settings::keys::<written::Model>().iter().map(|key| key.to_string()));
     Error::setting(key, format!("unknown key `{key}`; {}", suggest(key, known)))
 }
 

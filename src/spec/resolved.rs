@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::outline::SweptModel;
 use super::{Data, Outline, Published, Spec};
 use crate::error::{Error, Result};
 use crate::settings::{self, Settings};
@@ -14,39 +15,44 @@ impl Spec {
             Published::BuiltIn(name) => name.to_string(),
             Published::File(..) => Published::COPY.to_owned(),
         });
-        let outline = serde_json::from_value(self.resolved()).map_err(|error| Error::Failed(error.to_string()))?;
-        Ok(Outline { published, papers: self.papers.clone(), ..outline })
-    }
-
-    pub fn resolved(&self) -> Value {
-        let data = self.data.iter().map(|data| (data.name.clone(), data.resolved()));
-        let models = self.models.iter().map(|model| (model.name.clone(), without_unset(model.settings())));
-        let classifiers = self.classifiers.iter().map(|scorer| (scorer.name.clone(), without_unset(scorer.settings())));
         let mut sweeps = BTreeMap::<_, Vec<_>>::new();
         for model in self.models.iter().filter(|model| !model.swept.is_empty()) {
-            sweeps.entry(&model.family).or_default().push(json!({ "model": model.name, "values": model.swept }));
+            let point = SweptModel { model: model.name.clone(), values: table(model.swept.clone().into())? };
+            sweeps.entry(model.family.clone()).or_default().push(point);
         }
-        let mut resolved = json!({
-            "sweeps": sweeps,
-            "metrics": self.metrics,
-            "name": self.name,
-            "task": self.task,
+        let mut others = json!({
             "error": self.error,
             "dataset": Vec::from_iter(self.data.iter().map(|data| &data.name)),
             "noise": self.noise_names(),
-            "models": Vec::from_iter(self.models.iter().map(|model| &model.name)),
             "classifiers": Vec::from_iter(self.classifiers.iter().map(|scorer| &scorer.name)),
-            "seeds": self.seeds,
-            "table": self.layout,
-            "data": Settings::from_iter(data),
-            "model": Settings::from_iter(models),
-            "classifier": Settings::from_iter(classifiers),
         });
-        if let Some(name) = self.protocol().remove("name") {
-            resolved["protocol"] = name;
+        if let Some(name) = &self.protocol_name {
+            others["protocol"] = name.as_str().into();
         }
-        resolved
+        Ok(Outline {
+            name: self.name.clone(),
+            task: self.task,
+            metrics: self.metrics.iter().map(|metric| metric.to_string()).collect(),
+            models: self.models.iter().map(|model| model.name.clone()).collect(),
+            seeds: self.seeds.clone(),
+            published,
+            table: self.layout.clone(),
+            data: tables(self.data.iter().map(|data| (&data.name, data.resolved())))?,
+            model: tables(self.models.iter().map(|model| (&model.name, without_unset(model.settings()))))?,
+            classifier: tables(self.classifiers.iter().map(|scorer| (&scorer.name, without_unset(scorer.settings()))))?,
+            sweeps,
+            papers: self.papers.clone(),
+            others: table(others)?,
+        })
     }
+}
+
+fn table(settings: Value) -> Result<toml::Table> {
+    toml::Table::try_from(settings).map_err(|error| Error::Failed(error.to_string()))
+}
+
+fn tables<'a>(named: impl Iterator<Item = (&'a String, Value)>) -> Result<BTreeMap<String, toml::Table>> {
+    named.map(|(name, settings)| Ok((name.clone(), table(settings)?))).collect()
 }
 
 impl Data {

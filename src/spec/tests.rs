@@ -11,6 +11,10 @@ fn edited(name: &str, edits: &[&str]) -> Spec {
     Spec::builtin(name, &Vec::from_iter(edits.iter().map(|edit| edit.to_string()))).unwrap()
 }
 
+fn resolved(spec: &Spec) -> serde_json::Value {
+    serde_json::json!(spec.outline().unwrap())
+}
+
 const CLEAN: &str = "dataset = \"digits\"\nnoise = [\"sp-10\"]\nmodels = [\"linf\"]\nseeds = [1]\n\n\
                      [split]\norder = \"even\"\n\n[model.linf]\nrank = [3, 3]\nfeatures = \"isometric\"\n";
 
@@ -66,7 +70,7 @@ fn a_spec_as_people_save_it_reads_as_the_clean_one() {
     ];
     for text in variants {
         let spec = read(&text).unwrap_or_else(|error| panic!("{error}"));
-        assert_eq!(spec.resolved(), read(CLEAN).unwrap().resolved(), "{text}");
+        assert_eq!(resolved(&spec), resolved(&read(CLEAN).unwrap()), "{text}");
     }
 }
 
@@ -88,6 +92,17 @@ fn a_mistake_is_shown_on_its_line_with_its_remedy() {
         ("\"even\"", "\"evne\"", 7, "did you mean `even`?"),
         ("order = \"even\"", "train_fraction = 0,5", 7, "decimal point"),
         ("order = \"even\"", "classifiers = \"svm\"", 7, "move it above"),
+        ("seeds = [1]", "data = 'digits'", 4, "did you mean `dataset`?"),
+        ("seeds = [1]", "classifier = 'svm'", 4, "did you mean `classifiers`?"),
+        ("seeds = [1]", "table = ['model']", 4, "under a line `[table]`"),
+        ("seeds = [1]", "table.sprad = true", 4, "did you mean `spread`?"),
+        ("seeds = [1]", "record.image = true", 4, "did you mean `images`?"),
+        ("seeds = [1]", "corruption.shedule = 2", 4, "did you mean `schedule`?"),
+        ("seeds = [1]", "protocol.split.oder = 'even'", 4, "did you mean `order`?"),
+        ("[split]\norder", "[data.digits]\nsorce", 7, "did you mean `source`?"),
+        ("[split]\norder", "[data.digits.load]\ncolour", 7, "did you mean `color`?"),
+        ("[split]\norder", "[[claim]]\nwhere.nois", 7, "did you mean `noise`?"),
+        ("rank = [3, 3]", "kind = 'lnif'", 10, "did you mean `linf`?"),
         ("rank", "rnak", 10, "did you mean `rank`?"),
         ("\"isometric\"", "\"isometrik\"", 11, "did you mean `isometric`?"),
         ("rank = [3, 3]", "tolerance = nan", 10, "finite"),
@@ -103,8 +118,8 @@ fn a_mistake_is_shown_on_its_line_with_its_remedy() {
 fn set_takes_values_with_or_without_quotes_and_brackets() {
     let quoted = edited("demo", &["noise=[\"sp-5\", \"ms-5\"]", "model.linf.rank=[3,4]", "split.order='first'"]);
     let bare = edited("demo", &["noise=sp-5,ms-5", "model.linf.rank = 3,4", "split.order=first"]);
-    assert_eq!(quoted.resolved(), bare.resolved());
-    assert_eq!(bare.resolved()["model"]["linf"]["rank"], serde_json::json!([3, 4]));
+    assert_eq!(resolved(&quoted), resolved(&bare));
+    assert_eq!(resolved(&bare)["model"]["linf"]["rank"], serde_json::json!([3, 4]));
 }
 
 #[test]

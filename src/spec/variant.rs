@@ -1,6 +1,9 @@
 //! The names in `models` and `classifiers`, resolved against the tables that may define them.
 
+use std::collections::BTreeMap;
+
 use super::node::Node;
+use super::written::Name;
 use crate::error::{Result, suggest};
 
 pub struct Variant<'a> {
@@ -11,42 +14,46 @@ pub struct Variant<'a> {
     pub origin: Node<'a>,
 }
 
-fn variant<'a>(name: &str, mention: &Node<'a>, tables: &Node<'a>, kinds: &[&'static str]) -> Result<Variant<'a>> {
-    let table = tables.get(name);
-    let origin = if table.is_given() { table.clone() } else { mention.clone() };
-    let what = tables.place.join(".");
-    let own_kind = kinds.iter().copied().find(|kind| kind.eq_ignore_ascii_case(name));
-    if !table.is_given() && own_kind.is_none() {
-        let defined = tables.table(kinds)?;
-        let known = kinds.iter().copied().chain(defined.keys().map(String::as_str));
-        return Err(origin.error(format!("unknown {what} `{name}`; {}", suggest(name, known))));
-    }
-    table.table(&[])?;
-    let Some(kind) = table.get("kind").choice(kinds)?.or(own_kind) else {
-        let remedy = suggest(name, kinds);
-        return Err(
-            origin.error(format!("unknown {what} `{name}`; {remedy}\nfor a variant of your own, add `kind = \"…\"`"))
-        );
-    };
-    Ok(Variant { name: own_kind.unwrap_or(name).to_owned(), kind, table, origin })
+/// `[model]` or `[classifier]`.
+pub struct Group<'a> {
+    pub tables: Node<'a>,
+    /// The `kind` that each table gives.
+    pub defined: BTreeMap<&'a str, Option<&'a Name>>,
+    pub kinds: Vec<&'static str>,
 }
 
-/// The variants that `list` names. Tables that it does not name are checked too, as one may be misspelt.
-pub fn variants<T>(
-    list: &Node,
-    tables: &Node,
-    kinds: &[&'static str],
-    build: impl Fn(Variant) -> Result<T>,
-    name: impl Fn(&T) -> String,
-) -> Result<Vec<T>> {
-    if tables.is_given() && !tables.value.is_object() {
-        return Err(tables.error(format!("did you mean `{}`?", list.place.join("."))));
+impl<'a> Group<'a> {
+    fn variant(&self, name: &str, mention: &Node<'a>) -> Result<Variant<'a>> {
+        let (table, what, kinds) = (self.tables.get(name), self.tables.place.join("."), &self.kinds);
+        let origin = if table.is_given() { table.clone() } else { mention.clone() };
+        let find = |typed: &str| kinds.iter().copied().find(|kind| kind.eq_ignore_ascii_case(typed));
+        let unknown = |remedy: String| origin.error(format!("unknown {what} `{name}`; {remedy}"));
+        let kind = match self.defined.get(name.to_lowercase().as_str()) {
+            Some(Some(Name(typed))) => find(typed)
+                .ok_or_else(|| table.get("kind").error(format!("unknown value `{typed}`; {}", suggest(typed, kinds)))),
+            Some(None) => find(name).ok_or_else(|| {
+                unknown(format!("{}\nfor a variant of your own, add `kind = \"…\"`", suggest(name, kinds)))
+            }),
+            None => find(name).ok_or_else(|| {
+                let own = self.defined.keys().copied().filter(|name| find(name).is_none());
+                unknown(suggest(name, kinds.iter().copied().chain(own)))
+            }),
+        }?;
+        Ok(Variant { name: find(name).unwrap_or(name).to_owned(), kind, table, origin })
     }
-    let listed = list.list(|item| build(variant(&item.text()?, item, tables, kinds)?), &name)?;
-    let names: Vec<String> = listed.iter().map(|item| name(item).to_lowercase()).collect();
-    for unlisted in tables.table(&[])?.keys().filter(|key| !names.contains(key)) {
-        let table = tables.get(unlisted);
-        build(variant(unlisted, &table, tables, kinds)?)?;
+
+    /// The variants of these `names`, which stand at `list`. Other tables are checked too, as one may be misspelt.
+    pub fn variants<T>(
+        &self,
+        list: &Node<'a>,
+        names: &[Name],
+        build: impl Fn(Variant) -> Result<T>,
+        name: impl Fn(&T) -> String,
+    ) -> Result<Vec<T>> {
+        let listed = list.list(names, |Name(name), item| build(self.variant(name, item)?), name)?;
+        for unlisted in self.defined.keys().filter(|key| names.iter().all(|name| name.0.to_lowercase() != **key)) {
+            build(self.variant(unlisted, &self.tables.get(unlisted))?)?;
+        }
+        Ok(listed)
     }
-    Ok(listed)
 }

@@ -8,6 +8,7 @@ mod limits;
 mod model;
 mod report;
 mod run;
+mod settings;
 #[cfg(unix)]
 mod slurm;
 mod stored;

@@ -3,6 +3,7 @@
 //! Images are samples × height × width (× channels). NaN is a missing entry.
 
 use ndarray::{Array1, Array4, ArrayD, ArrayView2, ArrayViewD, CowArray, IxDyn, s};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The adaptive median's largest window reaches this far from its centre: it is 9×9.
@@ -10,7 +11,7 @@ const LARGEST_RADIUS: usize = 4;
 
 /// A remedy for salt-and-pepper noise, on each image and channel. A median is that of the observed values, so a filter
 /// also fills the holes that it reaches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Filter {
     #[default]
@@ -80,7 +81,7 @@ fn median(plane: ArrayView2<f64>, centre: [usize; 2], radius: usize) -> f64 {
 }
 
 /// How each image is scaled, after the noise and the filter.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Normalize {
     #[default]

@@ -1,6 +1,7 @@
 //! The kinds of noise, on one image with values in [0, 1].
 
 use ndarray::{ArrayViewMutD, Axis};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use statrs::function::gamma::ln_gamma;
 
@@ -9,7 +10,7 @@ use crate::random::Stream;
 use crate::settings::require;
 
 /// What the papers leave open about the noise: the keys of `[corruption]` beside `schedule`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Corruption {
     /// The value of a pixel that `ms` removes or `block` covers.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::data::dataset::{Census, Dataset, class_sizes, members};
@@ -15,12 +16,14 @@ use crate::settings::require;
 const FEWEST_BY_DEFAULT: usize = 3;
 
 /// Which images of a class train.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Order {
+    /// The first of each class.
     First,
     /// k of n, at positions ⌊j·n/k⌋.
     Even,
+    /// Drawn from the seed.
     Random,
     /// Every image, so that there is no test set.
     All,
@@ -29,16 +32,17 @@ pub enum Order {
 }
 
 /// How `train_total` is shared among the classes.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Shares {
-    /// To their sizes. This is the default.
+    /// In proportion to their sizes.
     Proportional,
+    /// Evenly.
     Equal,
 }
 
 /// What becomes of images that are equal.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Copies {
     /// They stay on one side of the split, and in one fold.
@@ -51,24 +55,28 @@ pub enum Copies {
 /// The `[split]` table. At most one of the three amounts is set; with none, half of each class
 /// trains, but three images where that leaves one to test. The default order is that of the data's own
 /// sides, or else random.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Split {
+    /// The number of training images in each class. With no amount, about half of each class trains.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub train_per_class: Option<usize>,
-    /// Shared among the classes as `shares` says, by largest remainder.
+    /// The number of training images in all, shared among the classes as `shares` says.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub train_total: Option<usize>,
-    /// Of each class, rounded so that it keeps an image on either side.
+    /// The share of each class that trains, rounded so that it keeps an image on either side.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub train_fraction: Option<f64>,
+    /// Which images of a class train. Unset, it is the card's order, or the data's own sides, or else random.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub order: Option<Order>,
+    /// How `train_total` is shared among the classes. Unset, it is proportional.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shares: Option<Shares>,
-    /// Lists of indices that give the data its sides, by their path from the spec.
+    /// A MAT, HDF5 or NumPy file with lists of the training and the test indices.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// Whether equal images stay on one side of the split, and in one fold. Unset, they are grouped, and do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub copies: Option<Copies>,
 }

@@ -1,13 +1,17 @@
 //! The tasks and their metrics. `runs.csv`, tables, diffs, claims and figures all follow these lists.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What a study asks of its models.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Task {
+    /// Each classifier learns from the training images' features, and labels the test images.
     Classify,
+    /// The model's version of each image is compared with the clean image.
     Reconstruct,
+    /// k-means divides the features into as many clusters as there are classes.
     Cluster,
 }
 

@@ -3,6 +3,8 @@
 mod reader;
 
 pub use reader::{Reader, Refusal};
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -40,6 +42,19 @@ pub fn resolved(settings: &impl Serialize) -> Settings {
         Ok(Value::Object(fields)) => fields,
         _ => Settings::new(),
     }
+}
+
+/// The keys of `T`, a struct that flattens no other.
+pub fn keys<T: DeserializeOwned>() -> &'static [&'static str] {
+    match T::deserialize(Reader(&Value::Null)) {
+        Err(Refusal::Table(keys)) => keys,
+        _ => &[],
+    }
+}
+
+/// The JSON Schema of a settings struct, with its fields' comments as their descriptions. It holds no references.
+pub fn schema<T: JsonSchema>() -> Schema {
+    T::json_schema(&mut SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator())
 }
 
 /// Refuses `key` unless `holds`; `wanted` completes the sentence "must be …".

@@ -17,6 +17,9 @@ pub enum Refusal {
     Choice(String, &'static [&'static str]),
     #[error("found {found}, expected {}", in_plain_words(.expected))]
     Type { found: String, expected: String },
+    /// No table, where one with these keys belongs.
+    #[error("write this as a table")]
+    Table(&'static [&'static str]),
     #[error("{0}")]
     Other(String),
 }
@@ -96,13 +99,26 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
         if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
-    /// One name stands for a list of one.
+    /// One value stands for a list of one.
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Refusal> {
-        if self.0.is_string() {
-            visitor.visit_seq(SeqDeserializer::new([self].into_iter()))
-        } else {
+        if self.0.is_array() || self.0.is_null() {
             self.deserialize_any(visitor)
+        } else {
+            visitor.visit_seq(SeqDeserializer::new([self].into_iter()))
         }
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Refusal> {
+        self.deserialize_struct("", &[], visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        keys: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Refusal> {
+        if self.0.is_object() { self.deserialize_any(visitor) } else { Err(Refusal::Table(keys)) }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Refusal> {
@@ -131,6 +147,6 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
 
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit unit_struct tuple
-        tuple_struct map struct identifier ignored_any
+        tuple_struct identifier ignored_any
     }
 }

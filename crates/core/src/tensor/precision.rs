@@ -3,10 +3,11 @@
 use bytemuck::Pod;
 use faer::traits::ComplexField;
 use ndarray::{Array2, ArrayView2, NdFloat};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Numbers of 32 or of 64 bits.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
     Single,

@@ -1,6 +1,7 @@
 //! smartcore's logistic regression and random forest. Neither is in the papers, and neither is tuned.
 
 use ndarray::{ArrayView2, Axis};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smartcore::ensemble::random_forest_classifier::{RandomForestClassifier, RandomForestClassifierParameters};
 use smartcore::error::Failed;
@@ -13,10 +14,11 @@ use crate::error::{Error, Result};
 use crate::random::Stream;
 use crate::settings::{self, Settings, require};
 
-#[derive(Serialize, Deserialize)]
+/// Multinomial logistic regression, on standardised features.
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Logistic {
-    /// The loss is the summed cross-entropy plus `penalty` · ‖W‖² / 2; scikit-learn's C is its reciprocal.
+    /// The weight of ‖W‖²/2 beside the summed cross-entropy. It is 1/C in scikit-learn.
     penalty: f64,
 }
 
@@ -42,11 +44,13 @@ impl Classifier for Logistic {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+/// A random forest.
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Forest {
+    /// The number of trees.
     trees: u16,
-    /// Unset, a tree grows until its leaves are pure.
+    /// The greatest depth of a tree. Unset, a tree grows until its leaves are pure.
     max_depth: Option<u16>,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::classifier::require_two_classes;
@@ -12,7 +13,7 @@ use crate::random::Stream;
 use crate::settings::require;
 
 /// How the folds' results become one score.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Scoring {
     /// The accuracy over all held-out samples.
@@ -22,7 +23,7 @@ pub enum Scoring {
 }
 
 /// Which of several equally good candidates wins, in the grid's ascending order.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Prefer {
     First,
@@ -40,14 +41,18 @@ impl Prefer {
 }
 
 /// The settings of cross-validation, which the tuned classifiers share.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Validation {
+    /// The number of folds in cross-validation, from 2 to 100.
     pub folds: usize,
+    /// Whether each class is spread evenly over the folds.
     pub stratified: bool,
+    /// How a candidate is scored: by the accuracy over all held-out samples, or by the mean of the folds' accuracies.
     pub scoring: Scoring,
+    /// Which of equally good candidates wins, in ascending order.
     pub prefer: Prefer,
-    /// Whether the reported model learns from the whole training set.
+    /// Whether the reported model learns from the whole training set. Otherwise it is the first fold's.
     pub refit: bool,
 }
 

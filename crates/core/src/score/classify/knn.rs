@@ -1,6 +1,7 @@
 //! k nearest neighbours by Euclidean distance, with k chosen by cross-validation.
 
 use ndarray::ArrayView1;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::classifier::{Classifier, Trained};
@@ -9,12 +10,15 @@ use super::folds::Validation;
 use crate::error::Result;
 use crate::settings::{self, Settings, require};
 
-#[derive(Serialize, Deserialize)]
+/// k nearest neighbours, with k chosen by cross-validation.
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Knn {
-    /// The candidates for k run from `min_k` to `max_k`.
+    /// The least number of neighbours that is tried.
     min_k: usize,
+    /// The greatest number of neighbours that is tried.
     max_k: usize,
+    /// Which class wins a tied vote: the lowest, or that of the nearest neighbour.
     tied_vote: TiedVote,
     #[serde(flatten)]
     validation: Validation,
@@ -27,7 +31,7 @@ impl Default for Knn {
 }
 
 /// Which of the classes with the most votes wins.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum TiedVote {
     /// The lowest class, as in MATLAB and scikit-learn.

@@ -1,6 +1,7 @@
 //! The errors that a study records for a set of reconstructed images.
 
 use ndarray::{Array2, ArrayD};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::quality::Quality;
@@ -10,7 +11,7 @@ use crate::score::task::Metric;
 use crate::tensor::dense::rows;
 
 /// How the relative errors of a set of images become one number.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Averaging {
     /// Σ‖x − x′‖² / Σ‖x‖².

@@ -9,6 +9,7 @@ mod tests;
 mod units;
 
 use ndarray::{Array1, Array2};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::classifier::{Classifier, Trained};
@@ -25,21 +26,23 @@ use span::Span;
 /// A feature larger than this would drown the others in single precision.
 const SINGLE_PRECISION_LIMIT: f64 = 1e3;
 
-/// The MLP's settings.
-#[derive(Serialize, Deserialize)]
+/// A network with one hidden layer, trained by L-BFGS.
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Mlp {
     /// The number of hidden units.
     hidden: usize,
-    /// The loss is the mean cross-entropy plus `penalty` · ‖W‖² / 2, over the weights but not the biases.
+    /// The weight of ‖W‖²/2 beside the mean cross-entropy. Biases are not penalised.
     penalty: f64,
     /// Whether the penalty is divided by the number of samples.
     divide_penalty: bool,
+    /// The rule that scales the random first weights.
     start: Start,
+    /// The most iterations of L-BFGS.
     max_iterations: usize,
-    /// Training stops once no entry of the gradient is larger.
+    /// Training stops once no entry of the gradient is larger than this.
     tolerance: f64,
-    /// Of the matrix products and the optimiser's direction. The weights are always in double precision.
+    /// The precision of the matrix products and the optimiser's direction. The weights are always in double precision.
     precision: Precision,
 }
 
@@ -58,7 +61,7 @@ impl Default for Mlp {
 }
 
 /// Weights and biases start uniform within ±√(6 / fan).
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Start {
     /// The fan is a layer's inputs plus its outputs.

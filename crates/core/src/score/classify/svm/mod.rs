@@ -9,6 +9,7 @@ mod search;
 mod tests;
 mod vote;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::classifier::{Classifier, Trained};
@@ -24,21 +25,21 @@ const LIMITS: [i32; 2] = [30, 60];
 /// The powers of two by which `widen` moves an edge at a time.
 const WIDENING: i32 = 4;
 
-/// The SVM's settings.
-#[derive(Serialize, Deserialize)]
+/// Support vector machines with a Gaussian kernel, with C and γ chosen by cross-validation.
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Svm {
     /// The first grid takes C = 2^i for every whole i from the first of these to the second.
     log2_c: [i32; 2],
-    /// Likewise for γ.
+    /// The first grid takes γ = 2^i for every whole i from the first of these to the second.
     log2_gamma: [i32; 2],
     /// Whether the first grid grows past an edge on which its best lies, for as long as that finds a better one.
     widen: bool,
-    /// Points on each side of the second grid; 0 leaves the decision to the first.
+    /// The number of points on each side of the second grid. With 0, the first grid decides.
     refine_points: usize,
     /// How far the second grid reaches on either side of the first one's best, in log2.
     refine_span: f64,
-    /// The largest violation of the optimality conditions that a solution may keep; LIBSVM's default.
+    /// The largest violation of the optimality conditions that a solution may keep.
     tolerance: f64,
     #[serde(flatten)]
     validation: Validation,
