@@ -16,33 +16,37 @@ pub struct Kind {
 }
 
 impl Kind {
-    /// A setting that only `defaults` has, as a registered extractor's, takes any value.
-    fn new(name: &'static str, schema: schemars::Schema, defaults: Settings) -> Self {
+    fn new(name: &'static str, schema: schemars::Schema) -> Self {
         let summary = schema.get("description").and_then(Value::as_str).unwrap_or_default().to_owned();
-        let mut settings = properties(schema);
+        Self { name, summary, settings: properties(schema) }
+    }
+
+    /// A setting that only `defaults` has, as a registered extractor's, takes any value.
+    fn with_defaults(mut self, defaults: Settings) -> Self {
         for (key, default) in defaults {
-            let setting = settings.entry(key).or_insert_with(|| json!({}));
+            let setting = self.settings.entry(key).or_insert_with(|| json!({}));
             if !default.is_null() {
                 setting["default"] = default;
             }
         }
-        Self { name, summary, settings }
+        self
     }
 }
 
 /// Every kind of model, and last the two for an outside method.
 pub fn models() -> Result<Vec<Kind>> {
-    let built_in = kinds::names().map(|name| {
+    let built_in = kinds::summaries().map(|(name, summary)| {
         let plain = Estimator::new(name, &Settings::new())?;
-        Ok(Kind::new(name, schemars::Schema::default(), plain.settings()))
+        let settings = properties(plain.schema()).into_iter().chain(keys_of::<kinds::Common>()).collect();
+        Ok(Kind { name, summary: summary.to_owned(), settings }.with_defaults(plain.settings()))
     });
-    built_in.chain(outside::KINDS.map(|name| Ok(Kind::new(name, outside::schema(name), Settings::new())))).collect()
+    built_in.chain(outside::KINDS.map(|name| Ok(Kind::new(name, outside::schema(name))))).collect()
 }
 
 pub fn classifiers() -> Result<Vec<Kind>> {
     let kind = |name| {
         let plain = classify::build(name, &Settings::new())?;
-        Ok(Kind::new(name, plain.schema(), plain.settings()))
+        Ok(Kind::new(name, plain.schema()).with_defaults(plain.settings()))
     };
     classify::kinds().map(kind).collect()
 }

@@ -10,12 +10,18 @@ use serde_json::Value;
 
 use super::kinds::{self, keys_of};
 use super::{Treatment, schema, setting_value, written};
-use crate::settings::Settings;
+use crate::model::kinds::Common;
+use crate::settings::{Settings, keys};
 
 /// The schema of each setting, by what the manual calls their owner.
 fn owners() -> BTreeMap<&'static str, Settings> {
     let schema: Value = serde_json::from_str(&schema::text().unwrap()).unwrap();
     let at = |place: &str| schema.pointer(&format!("{place}/properties")).expect(place).as_object().unwrap().clone();
+    let mut models = kinds::models().unwrap();
+    let mut common = Settings::new();
+    for model in &mut models {
+        common.extend(keys::<Common>().iter().filter_map(|key| model.settings.remove_entry(*key)));
+    }
     let tables = [
         ("spec", at("")),
         ("load", at("/properties/load")),
@@ -28,10 +34,10 @@ fn owners() -> BTreeMap<&'static str, Settings> {
         ("protocol", at("/definitions/protocol")),
         ("paper", at("/definitions/paper")),
         ("data", keys_of::<written::Data>()),
-        ("model", keys_of::<written::Model>().into_iter().chain(keys_of::<Treatment>()).collect()),
+        ("model", keys_of::<written::Model>().into_iter().chain(keys_of::<Treatment>()).chain(common).collect()),
         ("classifier", keys_of::<written::Classifier>()),
     ];
-    let kinds = kinds::classifiers().unwrap().into_iter();
+    let kinds = models.into_iter().chain(kinds::classifiers().unwrap());
     tables.into_iter().chain(kinds.map(|kind| (kind.name, kind.settings))).collect()
 }
 
@@ -60,7 +66,7 @@ fn rows() -> BTreeMap<(String, String), Vec<String>> {
 
 /// The value with which a cell starts, as in `"mean"`, 10,000 or `false`: why. Other cells are in words.
 fn literal(cell: &str) -> Option<Value> {
-    let start = cell.split(": ").next()?;
+    let start = cell.split([':', ';']).next()?;
     let code = start.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).filter(|code| !code.contains('`'));
     code.map(setting_value).or_else(|| start.replace(',', "").parse::<f64>().ok().map(Value::from))
 }
@@ -93,7 +99,7 @@ fn every_setting_has_a_description_and_a_row_of_its_own_in_the_manual_with_its_d
                 (Some(written), Some(default)) => is_same(&written, default),
                 (None, Some(_)) => false,
                 // What an unset one stands for is said in its comment.
-                (Some(_), None) => meaning.contains(cell.split(": ").next().unwrap().trim_matches(['`', '"'])),
+                (Some(_), None) => meaning.contains(cell.split([':', ';']).next().unwrap().trim_matches(['`', '"'])),
                 (None, None) => true,
             };
             if !agrees {

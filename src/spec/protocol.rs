@@ -19,7 +19,7 @@ use crate::settings::{self, Settings};
 
 pub const KEY: &str = "protocol";
 /// In a model's entry, `when.KEY.VALUE` holds further defaults for the models whose setting KEY has that VALUE.
-const WHEN: &str = "when";
+pub const WHEN: &str = "when";
 
 /// The file that `given` names. It names none if it is left out, `false`, or the protocol itself as a table.
 pub fn find(given: &Value, node: &Node, folder: &Path) -> Result<Option<Document>> {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::kinds::{self, Kind, for_toml, keys_of, one_or_list};
 use super::model::{SWEEP, TUNE};
+use super::protocol::WHEN;
 use super::rank::RANK;
 use super::recipe::{CLASSES, Treatment};
 use super::written;
@@ -64,7 +65,7 @@ fn model(kind: &Kind, name: &str) -> (Settings, Settings) {
     }
     let treatment = references(TREATMENT, &keys_of::<Treatment>());
     keys.extend(treatment.clone());
-    let (is_outside, plain) = (outside::KINDS.contains(&kind.name), references(name, &keys));
+    let (is_outside, mut plain) = (outside::KINDS.contains(&kind.name), references(name, &keys));
     let lists = plain.iter().map(|(key, one)| (key.clone(), json!({ "anyOf": one_or_list(one.clone()) })));
     let lists = Value::from_iter(lists);
     keys.extend(keys_of::<written::Model>());
@@ -75,6 +76,12 @@ fn model(kind: &Kind, name: &str) -> (Settings, Settings) {
     keys[SWEEP]["properties"] = lists;
     keys[SWEEP]["additionalProperties"] = false.into();
     keys[TUNE]["allOf"] = json!([to(&format!("{name}/properties/{SWEEP}"))]);
+    let case = to(&format!("protocol/properties/model/properties/{}", kind.name));
+    let when = json!({ "propertyNames": { "enum": Vec::from_iter(plain.keys()) }, "additionalProperties": { "additionalProperties": case } });
+    plain.insert(
+        WHEN.into(),
+        with(when, "description", "`when.KEY.VALUE` holds further defaults for the models whose KEY has that VALUE."),
+    );
     (keys, plain)
 }
 

@@ -12,6 +12,7 @@ fn models_lists_the_kinds_and_shows_the_settings_of_each() {
     assert!(knn.contains("tied_vote = \"lowest\"  [lowest, nearest]"), "{knn}");
     let linf = succeeds(folder.path(), "models linf");
     assert!(["rank (unset)", "solver = \"structured\"", "filter = \"none\""].iter().all(|line| linf.contains(line)));
+    assert!(linf.contains("The fit stops after this many iterations"), "{linf}");
     refuses(folder.path(), "models lnif", &["did you mean `linf`?"]);
 }
 

@@ -70,7 +70,7 @@ pub fn pseudo_inverse(factor: &Array2<f64>) -> Array2<f64> {
 }
 
 /// The setting `start`.
-#[derive(Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
     /// From the leading singular vectors, by way of a short least-squares fit.

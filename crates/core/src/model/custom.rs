@@ -1,6 +1,7 @@
 //! A user's own extractor, behind a smaller trait than the built-in models implement.
 
 use ndarray::{Array2, ArrayViewD};
+use schemars::Schema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -68,7 +69,9 @@ pub fn register<E: Extractor>() -> Result<()> {
             format!("`{}` cannot name a model; take a new name of lower-case letters, digits and `-`", E::KIND);
         return Err(Error::Input(message));
     }
-    kinds::add((E::KIND, |given| Ok(Box::new(Added(settings::parse::<E>(given)?)))));
+    kinds::add((E::KIND, "An extractor that this program has added.", |given| {
+        Ok(Box::new(Added(settings::parse::<E>(given)?)))
+    }));
     Ok(())
 }
 
@@ -82,6 +85,11 @@ struct Learned<E> {
 impl<E: Extractor> Kind for Added<E> {
     fn settings(&self) -> Settings {
         settings::resolved(&self.0)
+    }
+
+    /// An extractor need not describe its settings.
+    fn schema(&self) -> Schema {
+        Schema::default()
     }
 
     fn version(&self) -> u32 {

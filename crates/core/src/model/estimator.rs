@@ -30,6 +30,11 @@ impl Estimator {
         self.kind.settings().into_iter().chain(settings::resolved(&self.common)).collect()
     }
 
+    /// See [`Kind::schema`]. It leaves out the [`Common`] settings.
+    pub fn schema(&self) -> schemars::Schema {
+        self.kind.schema()
+    }
+
     /// See [`Kind::version`].
     pub fn version(&self) -> u32 {
         self.kind.version()

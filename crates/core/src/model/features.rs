@@ -1,12 +1,13 @@
 //! What a classifier sees of the codes of a factorisation.
 
 use ndarray::Array2;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::tensor::dense::{polar_basis, product};
 
 /// The setting `features`.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Features {
     /// The code itself, as in the papers.

@@ -23,6 +23,9 @@ pub trait Kind: Send + Sync {
     /// Every setting, defaults included.
     fn settings(&self) -> Settings;
 
+    /// What each setting means, and the values that it takes: [`crate::settings::schema`] of their struct.
+    fn schema(&self) -> schemars::Schema;
+
     /// Rises whenever a change to the code alters this model's results; part of the cache key.
     fn version(&self) -> u32;
 
@@ -147,7 +150,7 @@ pub trait Fitted: Send + Sync {
 }
 
 /// What a sample's code may depend on. Every model has this setting, as `encoding`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Encoding {
     /// Also on the other samples and on their order, as with the ℓ∞ paper's random cores and one stop for the batch.

@@ -11,36 +11,36 @@ use super::{flat, mixture, nmf, raw};
 use crate::error::{Error, Result, suggest};
 use crate::settings::{self, Settings};
 
-/// A kind's name in specs, and what checks its settings.
-type Entry = (&'static str, fn(&Settings) -> Result<Box<dyn Kind>>);
+/// A kind's name in specs, what it is, and what checks its settings.
+type Entry = (&'static str, &'static str, fn(&Settings) -> Result<Box<dyn Kind>>);
 
 const BUILT_IN: &[Entry] = &[
-    ("raw", raw::build),
-    ("l2", |given| frobenius::build(Norm::L2, given)),
-    ("l1", |given| frobenius::build(Norm::L1, given)),
-    ("linf", |given| frobenius::build(Norm::Linf, given)),
-    ("manhattan", manhattan::build),
-    ("mixture", mixture::build),
-    ("nmf", nmf::build_squares),
-    ("kl-nmf", nmf::build_divergence),
-    ("manhattan-nmf", nmf::build_manhattan),
-    ("l21-nmf", nmf::build_sample_norms),
-    ("huber-nmf", |given| nmf::build_weighted(nmf::Weight::Huber, given)),
-    ("cim-nmf", |given| nmf::build_weighted(nmf::Weight::Correntropy, given)),
-    ("cauchy-nmf", |given| nmf::build_weighted(nmf::Weight::Cauchy, given)),
-    ("gnmf", nmf::gnmf::build),
-    ("pca", flat::build::<pca::Pca>),
-    ("hooi", hooi::build),
-    ("rpca", rpca::build),
-    ("ppca", flat::build::<latent::ProbabilisticPca>),
-    ("fa", flat::build::<latent::FactorAnalysis>),
-    ("isomap", flat::build::<isomap::Isomap>),
-    ("lle", flat::build::<lle::Lle>),
-    ("laplacian", flat::build::<laplacian::Laplacian>),
-    ("autoencoder", flat::build::<autoencoder::Autoencoder>),
-    ("umap", flat::build::<umap::Umap>),
-    ("trimap", flat::build::<trimap::TriMap>),
-    ("pacmap", flat::build::<pacmap::PaCMap>),
+    ("raw", "The samples' own values.", raw::build),
+    ("l2", "Nonnegative Tucker, by least squares.", |given| frobenius::build(Norm::L2, given)),
+    ("l1", "Nonnegative Tucker, by the sum of the samples' errors.", |given| frobenius::build(Norm::L1, given)),
+    ("linf", "Nonnegative Tucker, by the worst sample's error.", |given| frobenius::build(Norm::Linf, given)),
+    ("manhattan", "Nonnegative Tucker, by the entries' absolute errors.", manhattan::build),
+    ("mixture", "A Tucker model that learns its noise, and repairs only the outliers.", mixture::build),
+    ("nmf", "Nonnegative matrix factorisation (NMF), by least squares.", nmf::build_squares),
+    ("kl-nmf", "NMF by the Kullback-Leibler divergence.", nmf::build_divergence),
+    ("manhattan-nmf", "NMF by the entries' absolute errors.", nmf::build_manhattan),
+    ("l21-nmf", "NMF by the sum of the samples' errors.", nmf::build_sample_norms),
+    ("huber-nmf", "NMF by Huber's loss.", |given| nmf::build_weighted(nmf::Weight::Huber, given)),
+    ("cim-nmf", "NMF by correntropy.", |given| nmf::build_weighted(nmf::Weight::Correntropy, given)),
+    ("cauchy-nmf", "NMF by the Cauchy loss.", |given| nmf::build_weighted(nmf::Weight::Cauchy, given)),
+    ("gnmf", "NMF that keeps neighbours close.", nmf::gnmf::build),
+    ("pca", "Principal component analysis (PCA).", flat::build::<pca::Pca>),
+    ("hooi", "Orthogonal Tucker decomposition.", hooi::build),
+    ("rpca", "Robust PCA: low rank plus sparse outliers.", rpca::build),
+    ("ppca", "Probabilistic PCA.", flat::build::<latent::ProbabilisticPca>),
+    ("fa", "Factor analysis.", flat::build::<latent::FactorAnalysis>),
+    ("isomap", "Classical scaling of geodesic distances.", flat::build::<isomap::Isomap>),
+    ("lle", "Locally linear embedding.", flat::build::<lle::Lle>),
+    ("laplacian", "Laplacian eigenmaps.", flat::build::<laplacian::Laplacian>),
+    ("autoencoder", "A deep autoencoder, pretrained by denoising.", flat::build::<autoencoder::Autoencoder>),
+    ("umap", "Uniform manifold approximation and projection.", flat::build::<umap::Umap>),
+    ("trimap", "An embedding that keeps the order of triplets.", flat::build::<trimap::TriMap>),
+    ("pacmap", "An embedding by near, mid-near and further pairs.", flat::build::<pacmap::PaCMap>),
 ];
 
 /// Kinds that a program built on the library has added.
@@ -65,26 +65,33 @@ pub fn add(entry: Entry) {
 
 /// The names of all kinds.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    entries().map(|(name, _)| name)
+    entries().map(|(name, ..)| name)
+}
+
+/// The name of each kind, and what it is.
+pub fn summaries() -> impl Iterator<Item = (&'static str, &'static str)> {
+    entries().map(|(name, summary, _)| (name, summary))
 }
 
 /// The kind called `name`, with `settings` checked and the rest at their defaults.
 pub fn build(name: &str, settings: &Settings) -> Result<Box<dyn Kind>> {
-    match entries().find(|(known, _)| *known == name) {
-        Some((_, build)) => build(settings),
+    match entries().find(|(known, ..)| *known == name) {
+        Some((.., build)) => build(settings),
         None => Err(Error::Input(format!("unknown model `{name}`; {}", suggest(name, names())))),
     }
 }
 
 /// The settings that every kind has.
-#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 pub struct Common {
+    /// Whether a sample's features depend on it and the model alone, or also on the samples that are encoded together
+    /// with it, as in the ℓ∞ paper.
     pub encoding: Encoding,
 }
 
 /// As [`build`], for settings that may include the [`Common`] ones.
 pub fn build_with_common(name: &str, given: &Settings) -> Result<(Box<dyn Kind>, Common)> {
-    let known = settings::resolved(&Common::default());
-    let (common, own) = given.clone().into_iter().partition(|(key, _)| known.contains_key(key));
+    let known = settings::keys::<Common>();
+    let (common, own) = given.clone().into_iter().partition(|(key, _)| known.contains(&key.as_str()));
     Ok((build(name, &own)?, settings::parse(&common)?))
 }

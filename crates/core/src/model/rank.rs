@@ -1,6 +1,7 @@
 //! The settings by which a model estimates its rank. All models of one shape share them, and so get one rank.
 
 use ndarray::{Array2, ArrayView2, ArrayViewD, s};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::holes::{has_holes, mean_filled};
@@ -18,7 +19,7 @@ const SIDE: (f64, usize) = (0.99, 8);
 const FLAT: (f64, usize) = (0.98, 40);
 
 /// Whose energy an estimated rank covers.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Rule {
     /// That which is left without the brightness and without the noise of single entries.
@@ -30,11 +31,13 @@ pub enum Rule {
     Total,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Estimate {
-    /// Whose energy an estimated rank covers.
+    /// Whose energy an estimated rank covers: that without the brightness and the noise, that without the noise, or
+    /// all.
     pub rank_rule: Rule,
-    /// The share of that energy. Unset, it is 0.99 for a side and 0.98 for flattened samples.
+    /// The share of the energy that an estimated rank covers. Unset, it is 0.99 for a side and 0.98 for flattened
+    /// samples.
     pub energy: Option<f64>,
     /// The least estimated rank. Unset, it is 8 for a side and 40 for flattened samples, or 1 beside an `energy`.
     pub min_rank: Option<usize>,

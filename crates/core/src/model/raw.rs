@@ -1,13 +1,14 @@
 //! The control: a sample's features are its own values.
 
 use ndarray::{Array2, ArrayView2, ArrayViewD};
+use schemars::Schema;
 
 use super::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Summary};
 use crate::error::Result;
 use crate::settings::{self, Settings};
 use crate::tensor::dense::rows;
 
-#[derive(Default, serde::Serialize, serde::Deserialize)]
+#[derive(Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 struct Raw {}
 
 pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
@@ -17,6 +18,10 @@ pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
 impl Kind for Raw {
     fn settings(&self) -> Settings {
         Settings::new()
+    }
+
+    fn schema(&self) -> Schema {
+        settings::schema::<Self>()
     }
 
     fn version(&self) -> u32 {

@@ -57,6 +57,14 @@ pub fn schema<T: JsonSchema>() -> Schema {
     T::json_schema(&mut SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator())
 }
 
+/// For `#[schemars(transform)]` on a choice that has a second `name`, which schemars does not take from serde.
+pub fn also_called(name: &'static str) -> impl FnMut(&mut Schema) {
+    move |choice| {
+        let own = choice.remove("const");
+        choice.insert("enum".into(), own.into_iter().chain([name.into()]).collect());
+    }
+}
+
 /// Refuses `key` unless `holds`; `wanted` completes the sentence "must be …".
 pub fn require(holds: bool, key: &str, wanted: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::setting(key, format!("must be {wanted}"))) }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1, Axis};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -20,8 +21,9 @@ use crate::tensor::dense::product;
 /// Unseen samples are encoded in blocks, whose geodesics are so many numbers.
 const BLOCK_NUMBERS: usize = 1 << 22;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Isomap {
+    /// The number of nearest samples to which each is linked.
     neighbours: usize,
 }
 

@@ -1,6 +1,7 @@
 //! Laplacian eigenmaps (Belkin and Niyogi), with a heat kernel on the neighbour graph.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, array, s};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::place::{blend, place};
@@ -17,14 +18,17 @@ use crate::solve::eigen::{eigen_numbers, smoothest};
 /// An eigenvalue that is zero but for rounding. Its vector has no extension, and unseen samples get 0 there.
 const NULL: f64 = 1e-9;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Laplacian {
+    /// The number of nearest samples to which each is linked.
     neighbours: usize,
     /// The heat kernel's deviation, in units of the longest edge.
     sigma: f64,
-    /// Nyström's formula divides by the eigenvalue, so near zero it throws unseen samples far from the training
-    /// ones. Coordinates after the first are zero if theirs is below this; 0 keeps them all.
+    /// Coordinates after the first are zero if their eigenvalue is below this, since dividing by it would throw unseen
+    /// samples far off. With 0, all are kept.
     min_eigenvalue: f64,
+    /// Whose formula gives a sample its features: that of the method's literature, or that of the MATLAB toolbox which
+    /// the ℓ∞ paper used.
     mapping: Mapping,
 }
 

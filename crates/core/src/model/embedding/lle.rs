@@ -1,6 +1,7 @@
 //! Locally linear embedding (Roweis and Saul).
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::place::{blend, place};
@@ -18,11 +19,14 @@ use crate::tensor::dense::product;
 /// Saul and Roweis's ridge on a neighbourhood's Gram matrix, as a share of its trace.
 pub const RIDGE: f64 = 1e-3;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Lle {
+    /// The number of nearest samples from which each is rebuilt.
     neighbours: usize,
-    /// See [`barycentric`].
+    /// Regularises the weights that rebuild a sample, as a share of the trace of its neighbours' Gram matrix.
     ridge: f64,
+    /// Whose formula gives a sample its features: that of the method's literature, or that of the MATLAB toolbox which
+    /// the ℓ∞ paper used.
     mapping: Mapping,
 }
 

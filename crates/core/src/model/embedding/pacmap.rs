@@ -1,6 +1,7 @@
 //! PaCMAP (Wang, Huang, Rudin and Shaposhnik): neighbours and mid-near pairs attract, further pairs repel.
 
 use ndarray::{Array2, ArrayView2, Axis};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::layout::{Layout, Links, add_difference};
@@ -20,15 +21,17 @@ use crate::tensor::lane::vectorised;
 /// A mid-near partner is the second nearest of so many random points.
 const CANDIDATES: usize = 6;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct PaCMap {
+    /// The number of near pairs for each sample.
     neighbours: usize,
-    /// Mid-near pairs for each neighbour.
+    /// The number of mid-near pairs for each near one.
     mid_near_ratio: f64,
-    /// Further pairs for each neighbour.
+    /// The number of further pairs for each near one.
     further_ratio: f64,
+    /// The size of Adam's steps.
     learning_rate: f64,
-    /// Shared among the three phases as 100 : 100 : 250.
+    /// The number of steps, shared among the three phases as 100 : 100 : 250.
     max_iterations: usize,
 }
 

@@ -1,6 +1,7 @@
 //! TriMap (Amid and Warmuth): a layout in which i is nearer to j than to k, for weighted triplets (i, j, k).
 
 use ndarray::{Array1, Array2, ArrayView2};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::layout::Links;
@@ -21,15 +22,17 @@ use crate::solve::optimiser::DeltaBarDelta;
 const RANDOM_WEIGHT: f64 = 0.1;
 const MEDIAN_STEPS: usize = 30;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct TriMap {
-    /// The j of each i.
+    /// The number of near samples with which each sample forms triplets.
     neighbours: usize,
-    /// The k of each i and j.
+    /// The number of far samples for each sample and each of its neighbours.
     outliers: usize,
-    /// Further triplets of each i, with j and k at random.
+    /// The number of further triplets for each sample, drawn at random.
     random_triplets: usize,
+    /// The size of the steps of the descent.
     learning_rate: f64,
+    /// The number of steps of the descent.
     max_iterations: usize,
 }
 

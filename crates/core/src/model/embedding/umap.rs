@@ -2,6 +2,7 @@
 //! the similarities q = 1 / (1 + a ‖y_i − y_j‖^2b) of a layout.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::layout::Layout;
@@ -22,16 +23,18 @@ use crate::tensor::lane::vectorised;
 /// The most that one force moves a coordinate, before the learning rate.
 const CLIP: f32 = 4.0;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Umap {
-    /// As in umap-learn, a training sample counts as one of its own.
+    /// The number of nearest samples to which each is linked. As in umap-learn, a training sample counts as one of its
+    /// own.
     neighbours: usize,
     /// Points nearer than this in the layout are as good as alike.
     min_distance: f64,
-    /// Random points that repel, for each neighbour that attracts.
+    /// The number of random points that repel, for each neighbour that attracts.
     negative_samples: usize,
+    /// The size of the first steps of the descent.
     learning_rate: f64,
-    /// Epochs of training. An unseen sample gets a fifth as many, at a quarter of the rate.
+    /// The epochs of training. An unseen sample gets a fifth as many, at a quarter of the rate.
     max_iterations: usize,
 }
 

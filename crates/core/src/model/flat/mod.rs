@@ -7,6 +7,7 @@ pub mod tests;
 use std::collections::BTreeMap;
 
 use ndarray::{Array2, ArrayView2, ArrayViewD};
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -32,7 +33,7 @@ pub type Matrices = BTreeMap<&'static str, Array2<f64>>;
 pub type Shape = (&'static str, [char; 2]);
 
 /// The settings and the mathematics in which these models differ. Samples are rows.
-pub trait Flat: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static {
+pub trait Flat: Clone + Default + Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
     /// See [`Kind::version`].
     const VERSION: u32;
     const SHAPES: &[Shape];
@@ -70,7 +71,7 @@ pub trait Flat: Clone + Default + Serialize + DeserializeOwned + Send + Sync + '
 }
 
 /// Whose formula gives a sample its features, where there are two.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mapping {
     /// That of the method's literature.
@@ -94,9 +95,10 @@ pub fn require_positive(key: &str, value: f64) -> Result<()> {
     require((1e-12..=1e6).contains(&value), key, "a number from 1e-12 to 1e6")
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Baseline<M> {
-    /// The length of a code: a number, or a list of one. Unset, it is estimated.
+    /// The number of features. Unset, it is estimated.
+    #[schemars(with = "Option<Vec<usize>>")]
     rank: Value,
     #[serde(flatten)]
     estimate: Estimate,
@@ -131,6 +133,10 @@ impl<M: Flat> Baseline<M> {
 impl<M: Flat> Kind for Baseline<M> {
     fn settings(&self) -> Settings {
         settings::resolved(self)
+    }
+
+    fn schema(&self) -> Schema {
+        settings::schema::<Self>()
     }
 
     fn version(&self) -> u32 {

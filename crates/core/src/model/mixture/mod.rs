@@ -12,6 +12,7 @@ mod tests;
 mod weigh;
 
 use ndarray::{Array2, ArrayView2, ArrayViewD};
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use self::em::{Estimates, Learned};
@@ -27,27 +28,34 @@ use crate::tensor::precision::Precision;
 const ENCODING: StopRule = StopRule { min_iterations: 10, max_iterations: 200, tolerance: 1e-2 };
 
 /// What a sample's code is, and so its features and its reconstruction.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Features {
     /// The sample with its outliers, holes and dense noise replaced by the low-rank fit.
     Repaired,
     /// The core of the low-rank fit. The factors are orthonormal, so it keeps distances.
     #[serde(alias = "core")]
+    #[schemars(transform = settings::also_called("core"))]
     Isometric,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Mixture {
-    /// Left out, it follows the noise as that is learned.
+    /// The rank of each mode, or one for all. Unset, it follows the noise as that is learned.
     rank: Option<Ranks>,
+    /// The fit runs for more than this many iterations.
     min_iterations: usize,
+    /// The fit stops after this many iterations, converged or not.
     max_iterations: usize,
+    /// The fit has converged once an iteration changes the inliers' mean scale by less than this share.
     tolerance: f64,
-    /// For encoding, in place of the last two.
+    /// The most iterations for a new sample. Unset, it is 200.
     encoding_iterations: Option<usize>,
+    /// Encoding stops once an iteration changes a sample's scale by less than this share. Unset, it is 0.01.
     encoding_tolerance: Option<f64>,
+    /// What a classifier sees: the whole repaired sample, or the core of its low-rank part.
     features: Features,
+    /// The precision of the samples and of the steps on them.
     precision: Precision,
 }
 
@@ -87,6 +95,10 @@ impl Mixture {
 impl Kind for Mixture {
     fn settings(&self) -> Settings {
         settings::resolved(self)
+    }
+
+    fn schema(&self) -> Schema {
+        settings::schema::<Self>()
     }
 
     fn version(&self) -> u32 {

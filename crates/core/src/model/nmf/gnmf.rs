@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use itertools::izip;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, Axis, s};
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::basis::{BASIS, Encoder, fitted};
@@ -36,20 +37,27 @@ const PENALTY: &str = "penalty";
 /// The least denominator of an update.
 const LEAST_DENOMINATOR: f32 = 1e-10;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Gnmf {
+    /// The number of bases. Unset, it is estimated.
     rank: Option<usize>,
     #[serde(flatten)]
     estimate: Estimate,
+    /// The number of nearest samples to which each is linked.
     neighbours: usize,
-    /// λ.
+    /// The weight λ of the distances between neighbours' codes, beside the squared error.
     weight: f64,
-    /// So many random starts run `start_iterations` each, and the best goes on to `max_iterations`.
+    /// The number of random starts, of which the best goes on.
     starts: usize,
+    /// The iterations after which the starts are compared.
     start_iterations: usize,
+    /// The iterations of the best start, in all.
     max_iterations: usize,
-    /// Updates of H, and then of W, that share one product with the samples. The paper's order is 1.
+    /// The updates of the codes, and then of the basis, that share one product with the samples. With 1 they alternate,
+    /// as in the paper.
     updates_per_pass: usize,
+    /// What a classifier sees: the code itself, or its isometric form, whose distances are those between
+    /// reconstructions.
     features: Features,
 }
 
@@ -91,6 +99,10 @@ impl Gnmf {
 impl Kind for Gnmf {
     fn settings(&self) -> Settings {
         settings::resolved(self)
+    }
+
+    fn schema(&self) -> Schema {
+        settings::schema::<Self>()
     }
 
     fn version(&self) -> u32 {

@@ -1,6 +1,7 @@
 //! What sets the models apart.
 
 use ndarray::ArrayView2;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::tile::Step;
@@ -29,13 +30,15 @@ pub enum Loss {
 }
 
 /// How the width δ of the Huber loss shrinks.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 pub struct Smoothing {
-    /// A share of the largest value: wide, so that the first steps are nearly least squares, which moves fast.
+    /// The first width δ of the smoothing, as a share of the largest value. A wide one makes the first steps nearly
+    /// least squares, which moves fast.
     pub delta_start: f64,
-    /// A share of [`Loss::unit`]: narrow, so that the last steps are nearly ℓ1.
+    /// The last width, as a share of the largest value or of four times the median positive one, whichever is less. A
+    /// narrow one makes the last steps nearly ℓ1.
     pub delta_end: f64,
-    /// The iterations from one to the other.
+    /// The iterations from the first width to the last.
     pub delta_iterations: usize,
     /// Whether a fit that may have spent a component on outliers is tried again with a narrow δ throughout.
     pub retry: bool,

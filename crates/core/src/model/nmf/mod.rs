@@ -15,6 +15,7 @@ mod tile;
 mod weights;
 
 use ndarray::{Array2, ArrayView2, ArrayViewD, Axis, arr2};
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use self::fit::{Factors, Start};
@@ -39,13 +40,13 @@ const WIDTH: &str = "width";
 /// When a sample that is encoded alone stops, however short the fit was.
 const CONVERGED: StopRule = StopRule { min_iterations: 50, max_iterations: 5000, tolerance: 1e-6 };
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Options {
     /// The number of bases. Unset, it is estimated.
     rank: Option<usize>,
     #[serde(flatten)]
     estimate: Estimate,
-    /// Where the fit starts.
+    /// Where the fit starts: from the leading singular vectors, or at random.
     start: Origin,
     /// Whether the fit looks ahead along its last step, wherever that lowers the objective.
     momentum: bool,
@@ -55,11 +56,12 @@ struct Options {
     max_iterations: usize,
     /// The fit has converged once an iteration, and under momentum ten of them, change the objective by less than this share.
     tolerance: f64,
-    /// The most iterations in encoding.
+    /// The most iterations in encoding. Unset, it is 5000, or follows `max_iterations` under `encoding = "together"`.
     encoding_iterations: Option<usize>,
-    /// The tolerance in encoding.
+    /// The tolerance at which encoding stops. Unset, it is 1e-6, or `tolerance` under `encoding = "together"`.
     encoding_tolerance: Option<f64>,
-    /// What a classifier sees.
+    /// What a classifier sees: the code itself, or its isometric form, whose distances are those between
+    /// reconstructions.
     features: Features,
 }
 
@@ -80,7 +82,7 @@ impl Default for Options {
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 struct ManhattanOptions {
     #[serde(flatten)]
     options: Options,
@@ -185,6 +187,14 @@ impl Kind for Nmf {
             all.extend(settings::resolved(smoothing));
         }
         all
+    }
+
+    fn schema(&self) -> Schema {
+        if let Loss::Manhattan(_) = self.loss {
+            settings::schema::<ManhattanOptions>()
+        } else {
+            settings::schema::<Options>()
+        }
     }
 
     fn version(&self) -> u32 {

@@ -1,6 +1,7 @@
 //! A deep autoencoder (Hinton and Salakhutdinov): pretrained a layer at a time by denoising, then fine-tuned whole.
 
 use ndarray::{Array2, ArrayView2, Axis, array};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::network::{Layer, Trainer};
@@ -18,13 +19,15 @@ const DEPTH: usize = 4;
 /// The weights grow with the square of a sample's length; at this one, training takes about 1 GB.
 const MAX_LENGTH: usize = 4096;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Autoencoder {
-    /// Epochs for each layer.
+    /// The epochs of pretraining for each layer.
     pretraining_epochs: usize,
-    /// Epochs of fine-tuning.
+    /// The epochs of fine-tuning.
     max_iterations: usize,
+    /// The number of samples in one step of Adam.
     batch_size: usize,
+    /// The size of Adam's steps.
     learning_rate: f64,
     /// The share of a layer's inputs that pretraining hides.
     masking: f64,

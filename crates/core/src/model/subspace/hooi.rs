@@ -2,6 +2,7 @@
 //! Sample i is G_i ×₁ U⁽¹⁾ ×₂ U⁽²⁾ …, where the factors U⁽ʲ⁾ (n_j×r_j) have orthonormal columns, and any sign.
 
 use ndarray::{Array2, ArrayView2, ArrayViewD};
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::pca::principal_axes;
@@ -17,14 +18,15 @@ use crate::tensor::batch::Batch;
 use crate::tensor::dense::{largest, rows};
 use crate::tensor::lane::flat;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Hooi {
-    /// A rank for each side, or one for all. Unset, it is estimated.
+    /// The rank of each mode, or one for all. Unset, it is estimated.
     rank: Option<Ranks>,
     #[serde(flatten)]
     estimate: Estimate,
+    /// The fit stops after this many iterations, converged or not.
     max_iterations: usize,
-    /// A fit stops once the cores' sum of squares grows by under this share of itself.
+    /// The fit has converged once the cores' sum of squares grows by under this share of itself.
     tolerance: f64,
 }
 
@@ -45,6 +47,10 @@ pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
 impl Kind for Hooi {
     fn settings(&self) -> Settings {
         settings::resolved(self)
+    }
+
+    fn schema(&self) -> Schema {
+        settings::schema::<Self>()
     }
 
     fn version(&self) -> u32 {

@@ -2,6 +2,7 @@
 //! Gaussian noise of diagonal covariance Ψ. A sample's code is the posterior mean of z.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::pca::principal_axes;
@@ -22,11 +23,14 @@ pub type ProbabilisticPca = Latent<true>;
 pub type FactorAnalysis = Latent<false>;
 
 /// With `ISOTROPIC`, all values share one noise variance.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Latent<const ISOTROPIC: bool> {
+    /// The fit stops after this many steps of EM, converged or not.
     max_iterations: usize,
-    /// EM stops once a step gains less than this in log-likelihood a sample.
+    /// The fit has converged once a step gains less than this in log-likelihood a sample.
     tolerance: f64,
+    /// Whose formula gives a sample its features: that of the method's literature, or that of the MATLAB toolbox which
+    /// the ℓ∞ paper used.
     mapping: Mapping,
 }
 

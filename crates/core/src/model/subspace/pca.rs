@@ -1,6 +1,7 @@
 //! Principal component analysis, exact and centred: x ≈ mean + V c, with orthonormal axes V (d×f).
 
 use ndarray::{Array1, Array2, ArrayView2, s};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -10,7 +11,7 @@ use crate::solve::eigen::{Pairs, eigen_numbers, mean_row, unspanned};
 use crate::solve::lanczos::leading_of_gram;
 use crate::tensor::dense::product;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Pca {}
 
 impl Flat for Pca {

@@ -6,6 +6,7 @@
 use faer::Accum;
 use itertools::izip;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, ArrayViewMut2, Axis, array, s};
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -31,14 +32,16 @@ const NEGLIGIBLE: f64 = 1e-8;
 /// Samples that are encoded at once.
 const BLOCK: usize = 128;
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 struct Rpca {
-    /// How many of L's directions a code keeps. Unset, it keeps them all.
+    /// The number of directions of the low-rank part that a code keeps. Unset, it keeps them all.
     rank: Option<usize>,
-    /// λ, in units of 1/√(the longer side of X).
+    /// The weight λ of the outliers, in units of 1/√(the longer side of the data). A higher one takes fewer entries for
+    /// outliers.
     sparsity: f64,
+    /// The fit stops after this many iterations, converged or not.
     max_iterations: usize,
-    /// The iteration stops once ‖X − L − S‖ is under this share of ‖X‖.
+    /// The fit has converged once the low-rank and the sparse part leave under this share of the data's norm.
     tolerance: f64,
 }
 
@@ -60,6 +63,10 @@ pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
 impl Kind for Rpca {
     fn settings(&self) -> Settings {
         settings::resolved(self)
+    }
+
+    fn schema(&self) -> Schema {
+        settings::schema::<Self>()
     }
 
     fn version(&self) -> u32 {

@@ -1,11 +1,12 @@
 //! The `rank` setting, and the shapes that a Tucker model accepts.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
 /// The sides of a core.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "must be a whole number, or a list with one for each mode, such as [10, 10]")]
 pub enum Ranks {
     Alike(usize),

@@ -11,6 +11,7 @@ mod stall;
 pub mod update;
 
 use ndarray::ArrayViewD;
+use schemars::Schema;
 
 use super::decomposition::fitted;
 use super::descent::CONVERGED;
@@ -91,6 +92,10 @@ impl Frobenius {
 impl Kind for Frobenius {
     fn settings(&self) -> Settings {
         settings::resolved(&self.options)
+    }
+
+    fn schema(&self) -> Schema {
+        settings::schema::<Options>()
     }
 
     fn version(&self) -> u32 {

@@ -1,5 +1,6 @@
 //! The settings of the three models.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::update::Solver;
@@ -11,7 +12,7 @@ use crate::solve::stop::StopRule;
 use crate::tensor::precision::Precision;
 
 /// How the cores are updated beside factors that are solved for.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum CoreSolver {
     /// By accelerated projected gradient steps.
@@ -20,13 +21,13 @@ pub enum CoreSolver {
     Multiplicative,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Options {
-    /// A rank for each side, or one for all. Unset, it is estimated.
+    /// The rank of each mode, or one for all. Unset, it is estimated.
     pub rank: Option<Ranks>,
     #[serde(flatten)]
     pub estimate: Estimate,
-    /// Where the fit starts.
+    /// Where the fit starts: from the leading singular vectors, or at random.
     pub start: Origin,
     /// The fit runs for more than this many iterations.
     pub min_iterations: usize,
@@ -34,19 +35,20 @@ pub struct Options {
     pub max_iterations: usize,
     /// The fit has converged once an iteration changes the objective by less than this share.
     pub tolerance: f64,
-    /// The most iterations in encoding.
+    /// The most iterations in encoding. Unset, it is 10,000, or follows `max_iterations` under `encoding = "together"`.
     pub encoding_iterations: Option<usize>,
-    /// The tolerance in encoding.
+    /// The tolerance at which encoding stops. Unset, it is 1e-6, or `tolerance` under `encoding = "together"`.
     pub encoding_tolerance: Option<f64>,
     /// Whether a fit from a random start that may have stalled is made again, from where HALS ends.
     pub retry: bool,
-    /// How a factor is updated. Unset, it is `hals` for `l2`, and `structured` for the others.
+    /// How a factor is updated. Only `l2` takes `hals` and `multiplicative`.
     pub solver: Option<Solver>,
     /// How the cores are updated beside the solvers `structured` and `clarabel`.
     pub core_solver: CoreSolver,
-    /// What a classifier sees.
+    /// What a classifier sees: the code itself, or its isometric form, whose distances are those between
+    /// reconstructions.
     pub features: Features,
-    /// The precision of samples and cores.
+    /// The precision of the samples and the cores.
     pub precision: Precision,
 }
 

@@ -1,6 +1,7 @@
 //! One factor update, by the solver that the settings name.
 
 use ndarray::{Array2, ArrayView2, Zip};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::cores::FLUSH;
@@ -24,7 +25,7 @@ const SWEEPS: usize = 5;
 const LARGEST_PROGRAM: usize = 40_000_000;
 
 /// How a factor is updated.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Solver {
     /// One multiplicative step, which only the ℓ2 model has.
@@ -33,6 +34,7 @@ pub enum Solver {
     Hals,
     /// To optimality, by this crate's own solvers.
     #[serde(alias = "exact")]
+    #[schemars(transform = crate::settings::also_called("exact"))]
     Structured,
     /// To optimality, as the cone program that the paper prints.
     Clarabel,

@@ -6,6 +6,7 @@ mod cores;
 use std::time::Instant;
 
 use ndarray::ArrayViewD;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::decomposition::fitted;
@@ -39,13 +40,13 @@ const SINGLE_BRIGHTNESS: f64 = 0.9;
 /// The largest value that a start from singular vectors sees, in the same units.
 const TAME: f64 = 2.0;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Manhattan {
-    /// A rank for each side, or one for all. Unset, it is estimated.
+    /// The rank of each mode, or one for all. Unset, it is estimated.
     rank: Option<Ranks>,
     #[serde(flatten)]
     estimate: Estimate,
-    /// Where the fit starts.
+    /// Where the fit starts: from the leading singular vectors, or at random.
     start: Origin,
     /// The fit stops after this many iterations, converged or not.
     max_iterations: usize,
@@ -57,13 +58,14 @@ struct Manhattan {
     delta_end: f64,
     /// The iterations from the first width to the last, or all of `max_iterations` if those are fewer.
     delta_iterations: usize,
-    /// What a classifier sees.
+    /// What a classifier sees: the code itself, or its isometric form, whose distances are those between
+    /// reconstructions.
     features: Features,
-    /// The precision of samples and cores.
+    /// The precision of the samples and the cores.
     precision: Precision,
-    /// The tolerance in encoding.
+    /// Encoding stops once a sample's step is under this share of its core. Unset, it is 1e-6.
     encoding_tolerance: Option<f64>,
-    /// The most iterations in encoding.
+    /// The most iterations in encoding. Unset, it is 10,000.
     encoding_iterations: Option<usize>,
 }
 
@@ -187,6 +189,10 @@ fn majorise<L: Lanes>(state: &mut State<L>, samples: &Batch<L>, delta: f64) -> [
 impl Kind for Manhattan {
     fn settings(&self) -> Settings {
         settings::resolved(self)
+    }
+
+    fn schema(&self) -> Schema {
+        settings::schema::<Self>()
     }
 
     fn version(&self) -> u32 {
