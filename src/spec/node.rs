@@ -176,9 +176,12 @@ fn unknown_key(place: &[String], key: &str, known: &[&str]) -> String {
 }
 
 fn not_a_table(place: &[String]) -> String {
-    match place.join(".").as_str() {
-        "data" => "did you mean `dataset`?".to_owned(),
-        group @ ("model" | "classifier") => format!("did you mean `{group}s`?"),
-        name => format!("write this as a table, under a line `[{name}]`"),
-    }
+    let table = match Vec::from_iter(place.iter().map(String::as_str))[..] {
+        ["data"] => return "did you mean `dataset`?".to_owned(),
+        [group @ ("model" | "classifier")] => return format!("did you mean `{group}s`?"),
+        ["claim", _] => "[claim]".to_owned(),
+        ["claim", _, key] => format!("claim.{key}"),
+        _ => place.join("."),
+    };
+    format!("write this as a table, under a line `[{table}]`")
 }

@@ -95,6 +95,8 @@ fn a_mistake_is_shown_on_its_line_with_its_remedy() {
         ("seeds = [1]", "data = 'digits'", 4, "did you mean `dataset`?"),
         ("seeds = [1]", "classifier = 'svm'", 4, "did you mean `classifiers`?"),
         ("seeds = [1]", "table = ['model']", 4, "under a line `[table]`"),
+        ("seeds = [1]", "claim = 'mine wins'", 4, "under a line `[[claim]]`"),
+        ("[split]\norder", "[[claim]]\nwhere", 7, "under a line `[claim.where]`"),
         ("seeds = [1]", "table.sprad = true", 4, "did you mean `spread`?"),
         ("seeds = [1]", "record.image = true", 4, "did you mean `images`?"),
         ("seeds = [1]", "corruption.shedule = 2", 4, "did you mean `schedule`?"),
