@@ -9,7 +9,7 @@ use super::table::{Cell, Table};
 use crate::error::Result;
 use crate::paths::{follow, from_anywhere};
 use crate::results::details::{self, Detail, Details};
-use crate::results::{Manifest, Repeat, Run, answers, runs};
+use crate::results::{self, Manifest, Repeat, Run, answers, runs};
 use crate::score::{Metric, Task};
 
 pub const SEEDS_ONLY: &str = "The intervals cover seeds only, and not the sample of images, so they may be too narrow: \
@@ -30,9 +30,11 @@ pub struct Results {
 
 impl Results {
     pub fn read(folder: &Path) -> Result<Self> {
-        let manifest = Manifest::read(folder)?;
-        let mut runs =
-            runs::read(folder)?.into_iter().map_ok(|run| manifest.complete(run)).collect::<Result<Vec<_>>>()?;
+        let manifest = results::read_manifest(folder)?;
+        let mut runs = runs::read(folder)?
+            .into_iter()
+            .map_ok(|run| results::migrate::complete_run(&manifest, run))
+            .collect::<Result<Vec<_>>>()?;
         runs::attach(&mut runs, &answers::read(folder).into_iter().collect::<Result<_>>()?);
         Self::new(folder, manifest, runs)
     }

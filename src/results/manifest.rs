@@ -6,9 +6,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::repeat::Repeat;
-use super::runs::{Converged, Run};
 use crate::error::{Error, Result, damaged, refusal};
-use crate::spec::{Outline, paper};
+use crate::spec::Outline;
 
 pub const FILE: &str = "manifest.toml";
 /// The format of the whole folder: the one that this program writes, and the newest that it reads.
@@ -42,39 +41,16 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub fn read(folder: &Path) -> Result<Self> {
+    /// As it is written. [`super::migrate::read_manifest`] adds what an older format left out.
+    pub(super) fn read(folder: &Path) -> Result<Self> {
         Self::refuse_newer(folder)?;
         let path = folder.join(FILE);
         let text = std::fs::read_to_string(&path).map_err(Error::io(&path))?;
-        let mut manifest: Self = toml::from_str(&text).map_err(|error| damaged(&path, error.message()))?;
-        if manifest.spec.name.is_empty() {
-            manifest.spec.name = folder_name(folder);
-        }
-        // Before a manifest named the rule for white, that was the largest value.
-        for table in manifest.spec.data.values_mut() {
-            if let toml::Value::Table(load) = table.entry("load").or_insert(toml::Table::new().into()) {
-                load.entry("white").or_insert("largest".into());
-            }
-        }
-        if manifest.format < 2 {
-            manifest.spec.papers = paper::of_format_1(&manifest.spec)?;
-        }
-        Ok(manifest)
+        toml::from_str(&text).map_err(|error| damaged(&path, error.message()))
     }
 
     pub fn is_of_another_version(&self) -> bool {
         self.program != PROGRAM
-    }
-
-    /// One of the folder's runs, with what its format left out. Format 1 did not record how a fit ended. But one that
-    /// has a tolerance, and used all its iterations, met its cap.
-    pub fn complete(&self, run: Run) -> Run {
-        let capped = || {
-            let settings = self.spec.model.get(&run.model).filter(|settings| settings.contains_key("tolerance"))?;
-            let cap = settings.get("max_iterations")?.as_integer()?;
-            (self.format < 2 && run.iterations? as i64 >= cap).then_some(Converged::No)
-        };
-        Run { converged: run.converged.or_else(capped), ..run }
     }
 
     /// What `dataset` is a variant of. Sources that give the same images go by the name of the first.

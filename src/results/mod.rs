@@ -4,12 +4,14 @@ pub mod answers;
 pub mod details;
 mod folder;
 pub mod manifest;
+pub mod migrate;
 pub mod own;
 mod repeat;
 pub mod runs;
 
 pub use folder::{holds_results, spec_folders};
 pub use manifest::{Manifest, folder_name};
+pub use migrate::read_manifest;
 pub use repeat::Repeat;
 pub use runs::{Run, Status};
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::details::{Bin, Detail, Elapsed, Embedded, Picture, Step, Timing};
-use super::{Manifest, RANKING, TABLE, TABLE_LATEX, TABLE_MARKDOWN, answers, manifest, runs};
+use super::{RANKING, TABLE, TABLE_LATEX, TABLE_MARKDOWN, answers, manifest, runs};
 use crate::ownership::{has_mark, starts_with};
 use crate::spec::Published;
 
@@ -26,7 +26,7 @@ const ALWAYS_WRITTEN: [&str; 5] = [manifest::FILE, runs::FILE, TABLE, TABLE_MARK
 /// The places in `folder` that a run may write or clear, and that hold no file of the program's. `published` is the
 /// user's table, if the run would copy one.
 pub fn foreign(folder: &Path, published: Option<&[u8]>) -> Vec<PathBuf> {
-    let manifest = Manifest::read(folder).ok();
+    let manifest = super::migrate::read_manifest(folder).ok();
     let has_results = manifest.is_some()
         || has_mark(&folder.join(manifest::FILE), "\nprogram = \"ntd ")
         || starts_with(&folder.join(runs::FILE), RUNS_HEADER) && has_mark(&folder.join(runs::FILE), ",inputs");

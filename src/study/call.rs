@@ -18,7 +18,7 @@ use super::warnings::warnings;
 use crate::data::Store;
 use crate::error::Result;
 use crate::report;
-use crate::results::{Manifest, spec_folders};
+use crate::results::{self, spec_folders};
 use crate::spec::{Outline, Spec, qualifiers};
 
 /// The flags of `ntd run`.
@@ -124,7 +124,11 @@ pub fn run<'a>(specs: &'a [Spec], options: &'a Options, progress: Progress) -> R
 
 /// The specs whose results are in `out`.
 fn recorded(out: &Path) -> Vec<Outline> {
-    spec_folders(out).into_iter().flatten().filter_map(|folder| Some(Manifest::read(&folder).ok()?.spec)).collect()
+    spec_folders(out)
+        .into_iter()
+        .flatten()
+        .filter_map(|folder| Some(results::read_manifest(&folder).ok()?.spec))
+        .collect()
 }
 
 /// Which files the specs, their papers and their protocols came from, since a name may mean a file or a built-in one.

@@ -218,7 +218,7 @@ impl Source {
     }
 
     /// Class sizes and image shape, without decoding a folder's images unless duplicates are to be
-    /// dropped. A dataset that is missing is outlined from its card.
+    /// dropped. A dataset that is missing is counted from its card.
     pub fn census(&self, store: &Store) -> Result<Census> {
         let load = &self.card.load;
         if let Some(census) =

@@ -8,7 +8,7 @@ use crate::error::{Error, Result, bad_input, suggest};
 use crate::report::grid::Grid;
 use crate::report::recorded::Results;
 use crate::results::TABLE;
-use crate::results::{Manifest, folder_name, holds_results, spec_folders};
+use crate::results::{self, folder_name, holds_results, spec_folders};
 
 /// Compares `ours` with `other`, or else with its published table. `ours` is a table, a spec's folder, or a
 /// folder of such folders; then the second part of the result says which of them could not be compared.
@@ -28,7 +28,7 @@ pub fn compare(ours: &Path, other: Option<&Path>) -> Result<(Vec<Diff>, Vec<Erro
         let counterpart = other.map(|other| other.join(folder_name(&folder)));
         let has_counterpart = match &counterpart {
             Some(counterpart) => counterpart.is_dir(),
-            None => Manifest::read(&folder)?.spec.published.is_some(),
+            None => results::read_manifest(&folder)?.spec.published.is_some(),
         };
         if has_counterpart {
             match compare_file(&folder.join(TABLE), counterpart.as_deref()) {
@@ -51,7 +51,7 @@ pub fn compare(ours: &Path, other: Option<&Path>) -> Result<(Vec<Diff>, Vec<Erro
 fn compare_file(path: &Path, other: Option<&Path>) -> Result<Diff> {
     let ours = Grid::read(path)?;
     let folder = crate::atomic::folder_of(path);
-    let manifest = holds_results(folder).then(|| Manifest::read(folder)).transpose()?;
+    let manifest = holds_results(folder).then(|| results::read_manifest(folder)).transpose()?;
     let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let name = if manifest.is_some() || path.ends_with(TABLE) { folder_name(folder) } else { stem };
     let is_named = other.is_some();

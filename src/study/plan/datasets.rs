@@ -12,7 +12,7 @@ pub struct Datasets<'a> {
     store: &'a Store,
     /// By [`identity`].
     checksums: HashMap<String, String>,
-    outlines: HashMap<String, Census>,
+    censuses: HashMap<String, Census>,
     /// By checksum.
     loaded: HashMap<String, Dataset>,
 }
@@ -22,13 +22,13 @@ fn identity(source: &Source) -> String {
     format!("{source:?}")
 }
 
-fn outline_key(checksum: &str) -> Key {
+fn census_key(checksum: &str) -> Key {
     Key::dataset(checksum).with("outline")
 }
 
 impl<'a> Datasets<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, checksums: HashMap::new(), outlines: HashMap::new(), loaded: HashMap::new() }
+        Self { store, checksums: HashMap::new(), censuses: HashMap::new(), loaded: HashMap::new() }
     }
 
     pub fn checksum(&mut self, source: &Source) -> Result<String> {
@@ -43,14 +43,14 @@ impl<'a> Datasets<'a> {
     /// From the cache, if the files with this `checksum` have been read before.
     pub fn census(&mut self, source: &Source, checksum: Option<&str>, cache: &Cache) -> Result<Census> {
         let Some(checksum) = checksum else { return source.census(self.store) };
-        if let Some(census) = self.outlines.get(&identity(source)) {
+        if let Some(census) = self.censuses.get(&identity(source)) {
             return Ok(census.clone());
         }
-        let census = match cache.get(outline_key(checksum)) {
+        let census = match cache.get(census_key(checksum)) {
             Some(census) => census,
             None => source.census(self.store)?,
         };
-        self.outlines.insert(identity(source), census.clone());
+        self.censuses.insert(identity(source), census.clone());
         Ok(census)
     }
 
@@ -67,7 +67,7 @@ impl<'a> Datasets<'a> {
         if !pinned && data.source.checksum(self.store)? != checksum {
             return Err(bad_input!("the files of `{}` changed during the run; run again", data.name));
         }
-        cache.put(outline_key(checksum), &dataset.census())?;
+        cache.put(census_key(checksum), &dataset.census())?;
         cache.put(Key::dataset(checksum), &seconds)?;
         Ok(self.loaded.entry(checksum.to_owned()).or_insert(dataset).notes.clone())
     }

@@ -56,7 +56,7 @@ impl<'a> Plan<'a> {
                 plan.checksums.insert(&data.name, checksum);
             }
             if picks.has_data(data) {
-                // A missing dataset is outlined from its card, so it is checked before it is fetched.
+                // A missing dataset is counted from its card, so it is checked before it is fetched.
                 let size = match datasets.census(&data.source, found.as_deref().ok(), cache) {
                     Ok(census) => Ok(check(spec, data, &census)?),
                     Err(error) => Err(error),

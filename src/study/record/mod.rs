@@ -5,7 +5,6 @@ mod kept;
 mod manifest;
 mod replaced;
 mod runs;
-mod upgrade;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -41,7 +40,7 @@ impl Folder {
     pub fn new(out: &Path, spec: &Spec) -> Result<Self> {
         let path = out.join(&spec.name);
         Manifest::refuse_newer(&path)?;
-        let folder = Self { earlier: Manifest::read(&path).ok(), path };
+        let folder = Self { earlier: results::read_manifest(&path).ok(), path };
         folder.check(spec).map(|()| folder)
     }
 
@@ -74,9 +73,9 @@ impl Folder {
 
     /// Every run of the plan, in the spec's order, as it stands now.
     pub fn rows(&self, plan: &Plan, cache: &Cache, failures: &Failures) -> Vec<Row> {
-        let (mut runs, manifest) = (self.runs(), Manifest::read(&self.path).ok());
+        let (mut runs, manifest) = (self.runs(), results::read_manifest(&self.path).ok());
         if let Some(manifest) = &manifest {
-            runs = runs.into_iter().map(|run| manifest.complete(run)).collect();
+            runs = runs.into_iter().map(|run| results::migrate::complete_run(manifest, run)).collect();
         }
         runs::collect(plan, cache, failures, &runs, manifest.as_ref())
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::upgrade;
 use crate::paths::hide_home;
+use crate::results::migrate::{self, Planned};
 use crate::results::runs::Converged;
 use crate::results::{Manifest, Run, Status};
 use crate::score::Metric;
@@ -114,7 +114,6 @@ pub fn collect(
 ) -> Vec<Row> {
     let earlier = || earlier.iter().filter(|run| run.status != Status::Pending);
     let by_inputs: HashMap<&str, &Run> = earlier().map(|run| (run.inputs.as_str(), run)).collect();
-    let first_format = manifest.filter(|manifest| manifest.format <= 1);
     let by_names: HashMap<_, &Run> = earlier().map(|run| ((run.names(), run.seed), run)).collect();
     let products = plan.runs();
     let mut rows = Vec::new();
@@ -123,8 +122,15 @@ pub fn collect(
         for (&product, (unit, facts)) in products.iter().cartesian_product(seeds.iter().zip(&facts)) {
             let (blank, key) = (pending(unit, product), unit.key.map(|fit| product.key(fit)));
             let upgraded = || {
-                let (manifest, run) = (first_format?, *by_names.get(&(blank.names(), blank.seed))?);
-                upgrade::is_same(manifest, run, plan, unit, product).then_some(run)
+                let (manifest, run) = (manifest?, *by_names.get(&(blank.names(), blank.seed))?);
+                let (scorer, averaging) = match product {
+                    Product::Score(scorer) => (Some(scorer), None),
+                    Product::Errors(averaging) => (None, Some(averaging)),
+                    Product::Clusters | Product::Embedding | Product::Pictures => (None, None),
+                };
+                let checksum = plan.checksums.get(run.dataset.as_str());
+                let planned = Planned { data: unit.data, checksum, model: unit.model, scorer, averaging };
+                migrate::is_same(manifest, run, planned).then_some(run)
             };
             let picked = plan.is_picked(unit, product);
             let (from_cache, from_earlier) = match unit.trust {
