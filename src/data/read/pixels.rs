@@ -212,6 +212,17 @@ impl Cells {
         }
         Ok(columns)
     }
+
+    /// Whether the last row holds the sums of three or more others in these `columns`, as far as rounding tells.
+    fn ends_in_totals(&self, columns: &[usize]) -> bool {
+        let others = self.lines.len() - 1;
+        let last = |column: usize| self.numbers[others * self.width + column];
+        let is_total = |&column: &usize| {
+            let sum: f64 = self.column(column).take(others).filter(|value| !value.is_nan()).sum();
+            (last(column) - sum).abs() <= 0.01 * sum.abs()
+        };
+        others > 2 && columns.iter().all(is_total) && columns.iter().any(|&column| last(column) != 0.0)
+    }
 }
 
 const NO_ROWS: &str = "found no row of pixels; write a row for each image, with its label and then its pixels";
@@ -223,6 +234,10 @@ pub fn read(path: &Path, load: &Load) -> Result<Unscaled> {
     columns.retain(|&column| Some(column) != label_column);
     let (columns, mut notes) = (cells.pixel_columns(columns)?, Vec::new());
     let labels = label_column.map(|column| cells.labels(column, &mut notes)).transpose()?.unwrap_or_default();
+    if labels.split_last().is_none_or(|(last, others)| !others.contains(last)) && cells.ends_in_totals(&columns) {
+        let line = cells.lines[cells.lines.len() - 1];
+        return Err(bad_input!("line {line} holds the totals of the rows above it, and no image; remove it"));
+    }
     let note = match label_column {
         Some(column) => {
             format!("took column {} for the labels, and {} columns for the pixels", column + 1, columns.len())

@@ -301,6 +301,9 @@ fn a_table_of_pixels_is_read_as_people_write_it() {
     }
     assert_refused(read_table(table("", first) + "1,2,3", ""), &["pixels.csv", "line 25", "3 cells"]);
     assert_refused(read_table(table("", first) + "Total" + &",9".repeat(144), ""), &["line 25", "`Total`"]);
+    let named = "cat,1,5,0,2\ndog,7,1,0,4\ncat,2,2,0,9\n";
+    assert_refused(read_table(format!("{named}Summe,10,8,0,15"), ""), &["line 4", "totals"]);
+    assert_eq!(read_table(format!("{named}dog,10,8,0,15"), "").unwrap().census().class_sizes, [2, 2]);
 }
 
 #[test]
