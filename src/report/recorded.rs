@@ -92,10 +92,7 @@ impl Results {
     /// What runs it again from any folder. The user's own spec writes into this one.
     pub fn command(&self) -> String {
         let (spec, folder) = (&self.manifest.spec, &self.folder);
-        let Some(repeat) = &self.manifest.repeat else {
-            let guess = if spec.papers.is_empty() { format!("./{}.toml", self.name) } else { self.name.clone() };
-            return Repeat::default().command(&[&guess]);
-        };
+        let Some(repeat) = &self.manifest.repeat else { return results::migrate::command(spec) };
         let located = |way: &str| from_anywhere(&follow(folder, way));
         let repeat = Repeat { directory: repeat.directory.as_deref().map(located), ..repeat.clone() };
         let own_file = (!repeat.built_in).then_some(&repeat.file);

@@ -5,11 +5,12 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::manifest::{Manifest, folder_name};
+use super::repeat::Repeat;
 use super::runs::{Converged, Run};
 use crate::error::Result;
 use crate::score::classify;
 use crate::settings::Settings;
-use crate::spec::{Averaging, Data, Method, ModelSpec, Scorer, paper};
+use crate::spec::{Averaging, Data, Method, ModelSpec, Outline, Scorer, paper};
 
 /// The manifest of `folder`, with what its format left out.
 pub fn read_manifest(folder: &Path) -> Result<Manifest> {
@@ -37,6 +38,12 @@ pub fn complete_run(manifest: &Manifest, run: Run) -> Run {
         (manifest.format < 2 && run.iterations? as i64 >= cap).then_some(Converged::No)
     };
     Run { converged: run.converged.or_else(capped), ..run }
+}
+
+/// Format 1 did not say how to run its `spec` again, so this is a guess.
+pub fn command(spec: &Outline) -> String {
+    let guess = if spec.papers.is_empty() { format!("./{}.toml", spec.name) } else { spec.name.clone() };
+    Repeat::default().command(&[&guess])
 }
 
 /// What models did before they had these settings, whatever the defaults are now. Any other setting that format 1

@@ -16,8 +16,7 @@ pub struct FitFacts {
     pub candidate: usize,
     pub train_samples: usize,
     pub pixels: usize,
-    #[serde(default)]
-    pub conditions: Option<Conditions>,
+    pub conditions: Conditions,
     pub corrupt_seconds: f64,
     pub fit_seconds: f64,
 }
@@ -68,8 +67,6 @@ pub struct Pictures {
     /// Empty if the model does not reconstruct.
     pub reconstructed: Vec<Vec<u8>>,
     /// Each pixel's chance of being an outlier, and the outliers' law. Empty if the model does not learn its noise.
-    #[serde(default)]
     pub outliers: Vec<Vec<u8>>,
-    #[serde(default)]
     pub law: Vec<(f64, f64)>,
 }

@@ -63,7 +63,7 @@ fn converged(ending: Ending) -> Option<Converged> {
 fn done(blank: &Run, unit: &Unit, facts: &FitFacts, measured: Measured) -> Run {
     let summary = &facts.summary;
     let score = |metric: &Metric| Some((metric.name, *measured.scores.get(metric.name)?));
-    let (candidate, conditions) = (unit.model.candidates.get(facts.candidate), facts.conditions.as_ref());
+    let (candidate, conditions) = (unit.model.candidates.get(facts.candidate), &facts.conditions);
     let tuned = candidate.map(Candidate::text).unwrap_or_default();
     let filled = measured.filled.then_some("it takes no mask, so missing entries got the training images' mean");
     Run {
@@ -71,9 +71,9 @@ fn done(blank: &Run, unit: &Unit, facts: &FitFacts, measured: Measured) -> Run {
         scores: unit.task.metrics().iter().filter_map(score).collect(),
         rank: shape_text(&summary.rank),
         rank_estimated: candidate.map(|candidate| candidate.recipe.estimates_rank()),
-        test_samples: conditions.map(|conditions| conditions.test_samples),
-        corrupted_samples: conditions.map(|conditions| conditions.corrupted_samples),
-        preparation: conditions.map(|conditions| conditions.preparation.clone()).unwrap_or_default(),
+        test_samples: Some(conditions.test_samples),
+        corrupted_samples: Some(conditions.corrupted_samples),
+        preparation: conditions.preparation.clone(),
         iterations: Some(summary.objective.len()),
         objective: summary.objective.last().copied(),
         converged: converged(summary.ending),
@@ -84,8 +84,8 @@ fn done(blank: &Run, unit: &Unit, facts: &FitFacts, measured: Measured) -> Run {
         fallbacks: Some(summary.fallbacks),
         train_samples: Some(facts.train_samples),
         pixels: Some(facts.pixels),
-        copies: conditions.map(|conditions| conditions.copies),
-        unscored: conditions.map(|conditions| conditions.unscored),
+        copies: Some(conditions.copies),
+        unscored: Some(conditions.unscored),
         answers: measured.answers.map(Arc::new),
         train_l1_error: measured.train_l1_error,
         test_l1_error: measured.test_l1_error,

@@ -72,7 +72,7 @@ impl<'a> Job<'a> {
         }
         let train_samples = scenario.train_labels.len();
         let pixels = scenario.train.len() / train_samples;
-        let conditions = Some(self.conditions(dataset, &scenario));
+        let conditions = self.conditions(dataset, &scenario);
         let facts = FitFacts { summary, candidate, train_samples, pixels, conditions, corrupt_seconds, fit_seconds };
         cache.put(key, &facts)?;
         job.measure(&learned, &scenario, cache, &|products, error| fail(key, products, error)).map(|()| key)
