@@ -20,13 +20,13 @@ pub struct Origin {
 
 /// One difference, and the scores that it is the sum of. There are none where their test images are not known.
 #[derive(Clone)]
-struct Row {
+struct Difference {
     difference: f64,
     terms: Vec<Term>,
 }
 
 /// A dataset's rows, by seed.
-type Seeds = BTreeMap<Option<u64>, Vec<Row>>;
+type Seeds = BTreeMap<Option<u64>, Vec<Difference>>;
 
 /// All rows of one source and seed share images, so they make one observation.
 #[derive(Clone, Default)]
@@ -36,7 +36,7 @@ pub struct Differences {
     passed_over: usize,
 }
 
-impl Row {
+impl Difference {
     /// The sum of `rows`, each times its factor.
     fn sum<'a>(rows: impl IntoIterator<Item = (f64, &'a Self)>) -> Self {
         let rows = rows.into_iter().collect_vec();
@@ -57,7 +57,7 @@ impl Row {
 
 impl Differences {
     pub fn add(&mut self, origin: Origin, seed: Option<u64>, difference: f64, terms: Vec<Term>) {
-        self.datasets.entry(origin).or_default().entry(seed).or_default().push(Row { difference, terms });
+        self.datasets.entry(origin).or_default().entry(seed).or_default().push(Difference { difference, terms });
     }
 
     /// These, where one side was picked as the best of so many `models`. Intervals then hold for all of them at
@@ -72,7 +72,8 @@ impl Differences {
         for (origin, seeds) in &self.datasets {
             for (seed, rows) in seeds {
                 if let Some(others) = other.datasets.get(origin).and_then(|seeds| seeds.get(seed)) {
-                    let Row { difference, terms } = Row::sum([(1.0, &Row::mean(rows)), (-1.0, &Row::mean(others))]);
+                    let Difference { difference, terms } =
+                        Difference::sum([(1.0, &Difference::mean(rows)), (-1.0, &Difference::mean(others))]);
                     result.add(origin.clone(), *seed, difference, terms);
                 }
             }
@@ -89,14 +90,14 @@ impl Differences {
     }
 
     /// For each source, the observation of each seed. The variants of a source weigh equally in it.
-    fn observations(&self) -> Vec<Vec<Row>> {
+    fn observations(&self) -> Vec<Vec<Difference>> {
         let mut sources = BTreeMap::<&str, Seeds>::new();
         for (origin, seeds) in &self.datasets {
             for (seed, rows) in seeds {
-                sources.entry(&origin.source).or_default().entry(*seed).or_default().push(Row::mean(rows));
+                sources.entry(&origin.source).or_default().entry(*seed).or_default().push(Difference::mean(rows));
             }
         }
-        sources.values().map(|seeds| seeds.values().map(|variants| Row::mean(variants)).collect()).collect()
+        sources.values().map(|seeds| seeds.values().map(|variants| Difference::mean(variants)).collect()).collect()
     }
 
     /// The mean over the sources of the mean over each one's seeds.
@@ -108,10 +109,10 @@ impl Differences {
     /// those. With v each of these over D², the interval is ± t·√Σv, with Welch's degrees of freedom.
     pub fn estimate(&self) -> Option<Estimate> {
         let (value, sources) = (self.value()?, self.observations());
-        let variances = |seeds: &Vec<Row>| {
+        let variances = |seeds: &Vec<Difference>| {
             let count = seeds.len() as f64;
             let spread = deviation(&seeds.iter().map(|seed| seed.difference).collect_vec())?;
-            let both = [(spread * spread / count, count - 1.0), sample::variance(&Row::mean(seeds).terms)];
+            let both = [(spread * spread / count, count - 1.0), sample::variance(&Difference::mean(seeds).terms)];
             Some(both.map(|(variance, freedom)| (variance / (sources.len() as f64).powi(2), freedom)))
         };
         let has_seeds = self.datasets.values().flat_map(Seeds::keys).any(Option::is_some);

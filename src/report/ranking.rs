@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::recorded::Results;
-use super::scores::{Scores, Side};
+use super::scores::{Scores, Whose};
 use super::stats::{Estimate, Lack, TIE, friedman, holm, mean, ranks};
 use super::table::{Cell, grouped};
 use crate::score::Metric;
@@ -84,7 +84,7 @@ impl Results {
 impl Ranking {
     fn new(results: &Results, metric: &'static Metric) -> Option<Self> {
         let (spec, scores) =
-            (&results.manifest.spec, Scores::new(&[results], &Filter::default(), Some(metric.name), Side::Ours));
+            (&results.manifest.spec, Scores::new(&[results], &Filter::default(), Some(metric.name), Whose::Ours));
         let mut models = scores.0.iter().map(|cell| cell.model.as_str()).unique().collect_vec();
         let shared = Scores(scores.contests(&models).into_iter().flatten().cloned().collect());
         let merit =

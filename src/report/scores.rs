@@ -6,7 +6,7 @@ use crate::report::table::{Cell, grouped};
 use crate::spec::claim::Filter;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Side {
+pub enum Whose {
     Ours,
     Published,
 }
@@ -16,7 +16,7 @@ pub struct Scores(pub Vec<Cell>);
 
 impl Scores {
     /// Without a `metric`, it is the first of each spec's task.
-    pub fn new(specs: &[&Results], filter: &Filter, metric: Option<&str>, side: Side) -> Self {
+    pub fn new(specs: &[&Results], filter: &Filter, metric: Option<&str>, side: Whose) -> Self {
         let cells = specs.iter().flat_map(|results| {
             let spec = &results.manifest.spec;
             let metric = metric.unwrap_or(spec.task.metrics()[0].name);
@@ -24,8 +24,8 @@ impl Scores {
             cells.filter(|cell| spec.passes(filter, [&cell.dataset, &cell.noise, &cell.classifier]))
         });
         let of_side = |cell: &Cell| match side {
-            Side::Ours => cell.clone(),
-            Side::Published => Cell { mean: cell.published, by_seed: Vec::new(), ..cell.clone() },
+            Whose::Ours => cell.clone(),
+            Whose::Published => Cell { mean: cell.published, by_seed: Vec::new(), ..cell.clone() },
         };
         Self(cells.map(of_side).filter(|cell| cell.mean.is_some()).collect())
     }

@@ -92,7 +92,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     // Only reading images uses this pool. Without it, that takes every core.
     let _ = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.min(64)).build_global();
 
-    let progress = Mutex::new(progress::Progress::new(options.dry_run));
+    let progress = Mutex::new(progress::Meter::new(options.dry_run));
     let outcome = study::run(&specs, &options, &|event| progress.lock().expect("showing cannot panic").show(event))?;
     if options.dry_run {
         outcome.specs.iter().try_for_each(|studied| print(listing::planned(studied, options.force)))?;

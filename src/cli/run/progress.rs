@@ -9,7 +9,7 @@ use crate::cli::download::Downloading;
 use crate::cli::terminal::{tell, warn};
 use crate::study::{Event, Workload};
 
-pub struct Progress {
+pub struct Meter {
     dry_run: bool,
     /// Hidden without a terminal, and until there is work.
     bar: ProgressBar,
@@ -20,7 +20,7 @@ pub struct Progress {
     last_line: Instant,
 }
 
-impl Progress {
+impl Meter {
     pub fn new(dry_run: bool) -> Self {
         let (downloading, planned, done) = Default::default();
         let now = Instant::now();

@@ -28,7 +28,7 @@ struct File {
 }
 
 /// The images of a folder, in natural order, and what was passed over.
-pub struct Folder {
+pub struct ImageFolder {
     root: PathBuf,
     images: Vec<(File, ImageFormat)>,
     /// Names, by the reason for which they were skipped.
@@ -50,7 +50,7 @@ fn spelled(name: &OsStr) -> String {
         .collect()
 }
 
-impl Folder {
+impl ImageFolder {
     pub fn scan(root: &Path, load: &Load) -> Result<Self> {
         let exclude = load.wildcards()?;
         let mut folder =

@@ -12,7 +12,7 @@ use crate::arrays::numbers::{Encoding, Kind, damaged, refuse_pointer};
 use crate::error::{Result, bad_input};
 
 /// Files whose names, such as `train-images-idx3-ubyte.gz`, give those of the variables: `train-images`.
-pub struct Files(pub Vec<PathBuf>);
+pub struct IdxFiles(pub Vec<PathBuf>);
 
 /// The name of the variable in this file, if it is named as an IDX file.
 fn variable_name(path: &Path) -> Option<&str> {
@@ -25,7 +25,7 @@ fn variable_name(path: &Path) -> Option<&str> {
     stem.strip_suffix(['-', '.', '_']).filter(|_| is_ending && !name.starts_with('.'))
 }
 
-impl Files {
+impl IdxFiles {
     /// The IDX files in the folder `path`; or the file `path`, with the labels that lie beside it. There may be none.
     pub fn at(path: &Path) -> Self {
         let own = variable_name(path).filter(|_| !path.is_dir());
@@ -69,7 +69,7 @@ fn open(path: &Path) -> Result<Opened> {
     Ok((input, Encoding { kind, width, big_endian: true }, shape))
 }
 
-impl Container for Files {
+impl Container for IdxFiles {
     fn variables(&mut self) -> Result<Vec<Variable>> {
         let mut variables = Vec::new();
         for path in &self.0 {

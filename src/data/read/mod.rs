@@ -31,13 +31,13 @@ use crate::error::{Error, Result, bad_input, refusal};
 pub use arrays::digits;
 use container::Container;
 pub use folder::file_digest;
-use folder::{Folder, listing_digest};
+use folder::{ImageFolder, listing_digest};
 
 /// Reads the file or folder at `path`, with its labels if `labelled`.
 pub fn read(path: &Path, load: &Load, labelled: bool) -> Result<Unscaled> {
-    let read = match idx::Files::at(path) {
+    let read = match idx::IdxFiles::at(path) {
         mut files if !files.0.is_empty() => arrays::read(&mut files, load, labelled),
-        _ if path.is_dir() => return Folder::scan(path, load)?.read(load, labelled),
+        _ if path.is_dir() => return ImageFolder::scan(path, load)?.read(load, labelled),
         _ => match open(path)? {
             Some(mut file) => arrays::read(&mut *file, load, labelled),
             None if table::is_table(path) => pixels::read(path, load),
@@ -79,14 +79,14 @@ pub fn refuse_pointer_at(path: &Path) -> Result<()> {
 
 /// The census of a folder of image files, for which none is decoded. Other data has to be read.
 pub fn quick_census(path: &Path, load: &Load) -> Option<Result<Census>> {
-    (path.is_dir() && idx::Files::at(path).0.is_empty()).then(|| Folder::scan(path, load)?.census(load))
+    (path.is_dir() && idx::IdxFiles::at(path).0.is_empty()).then(|| ImageFolder::scan(path, load)?.census(load))
 }
 
 /// The SHA-256 of a file, or of what `sha256sum` prints for a folder's images or IDX files.
 pub fn digest(path: &Path, load: &Load) -> Result<String> {
-    match idx::Files::at(path).0 {
+    match idx::IdxFiles::at(path).0 {
         _ if !path.is_dir() => file_digest(path),
-        files if files.is_empty() => Folder::scan(path, load)?.digest(),
+        files if files.is_empty() => ImageFolder::scan(path, load)?.digest(),
         files => {
             let names = Vec::from_iter(files.iter().map(|file| file.file_name().unwrap_or_default().to_string_lossy()));
             listing_digest(&files.iter().zip(&names).map(|(file, name)| (&**file, &**name)).collect_vec())
@@ -96,7 +96,7 @@ pub fn digest(path: &Path, load: &Load) -> Result<String> {
 
 /// The files of labels that are read along with `path`, and that its digest does not cover.
 pub fn label_files(path: &Path, load: &Load) -> Vec<PathBuf> {
-    if path.is_dir() { list::files(path, load) } else { idx::Files::at(path).0.into_iter().skip(1).collect() }
+    if path.is_dir() { list::files(path, load) } else { idx::IdxFiles::at(path).0.into_iter().skip(1).collect() }
 }
 
 /// The sides of `count` images by the lists of indices in the file at `path`, and a note on them.

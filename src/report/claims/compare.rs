@@ -5,12 +5,12 @@ use itertools::{Itertools, iproduct};
 use super::question::Question;
 use super::verdict::{Finding, Verdict, each_dataset, pooled};
 use crate::report::differences::Differences;
-use crate::report::scores::{Side, paired};
+use crate::report::scores::{Whose, paired};
 use crate::report::table::Cell;
 use crate::spec::claim::{Filter, Test, Wildcards};
 
 /// The advantages that the claim is about, in the cells of `filter`, each with its name.
-pub fn advantages(question: &Question, filter: &Filter, side: Side) -> Vec<(String, Differences)> {
+pub fn advantages(question: &Question, filter: &Filter, side: Whose) -> Vec<(String, Differences)> {
     let (claim, model) = (question.claim, question.model());
     let mut advantages = Vec::new();
     for metric in question.metrics() {
@@ -35,12 +35,12 @@ pub fn advantages(question: &Question, filter: &Filter, side: Side) -> Vec<(Stri
 }
 
 /// The same advantages on every dataset, also on those that the claim leaves out.
-fn on_all_datasets(question: &Question, side: Side) -> Vec<(String, Differences)> {
+fn on_all_datasets(question: &Question, side: Whose) -> Vec<(String, Differences)> {
     advantages(question, &Filter { dataset: Wildcards::default(), ..question.claim.cells.clone() }, side)
 }
 
 /// `ahead`, `within` and `better`.
-pub fn above(question: &Question, side: Side) -> Finding {
+pub fn above(question: &Question, side: Whose) -> Finding {
     let (claim, threshold) = (question.claim, -question.claim.margin.unwrap_or(0.0));
     let (claimed, all) = (advantages(question, &claim.cells, side), on_all_datasets(question, side));
     let deciding = if claim.per_dataset { each_dataset } else { pooled };

@@ -14,7 +14,7 @@ use question::Question;
 pub use verdict::{Finding, Judged, Verdict, Verdicts};
 
 use super::recorded::Results;
-use super::scores::{Scores, Side};
+use super::scores::{Scores, Whose};
 use super::table::grouped;
 use crate::error::Result;
 use crate::report::terms;
@@ -60,7 +60,7 @@ pub fn judge(folder: &[Results]) -> Result<Verdicts> {
 fn answer(question: &Question, paper: &Paper) -> Result<Judged> {
     let Question { claim, specs, .. } = question;
     let planned = paper.contests.get(&claim.id).copied().unwrap_or(0);
-    let find = |side: Side| -> Result<Finding> {
+    let find = |side: Whose| -> Result<Finding> {
         let decided = question.decided(side);
         let finding = match claim.test {
             // Fewer than half of its cells cannot speak for a claim.
@@ -69,7 +69,7 @@ fn answer(question: &Question, paper: &Paper) -> Result<Judged> {
             }
             Test::Ahead | Test::Within | Test::Better => compare::above(question, side),
             Test::Wins => wins::wins(question, side),
-            _ if side == Side::Published => Finding::default(),
+            _ if side == Whose::Published => Finding::default(),
             Test::Monotone => fitting::never_rises(question)?,
             Test::Settles => fitting::settles_early(question)?,
             Test::SameTime => fitting::costs_alike(question)?,
@@ -77,12 +77,12 @@ fn answer(question: &Question, paper: &Paper) -> Result<Judged> {
             Test::Separates => fitting::separates(question)?,
         };
         // A published table may have a cell that cannot be read.
-        Ok(Finding { partial: question.decided(Side::Ours).max(decided) < planned, ..finding })
+        Ok(Finding { partial: question.decided(Whose::Ours).max(decided) < planned, ..finding })
     };
     let stated =
         claim.stated.as_ref().map(|place| Finding::new(Verdict::Stated, format!("shown in {place}, without numbers")));
-    let published = Some(find(Side::Published)?).filter(|finding| finding.verdict != Verdict::NotRun).or(stated);
-    let mut ours = find(Side::Ours)?;
+    let published = Some(find(Whose::Published)?).filter(|finding| finding.verdict != Verdict::NotRun).or(stated);
+    let mut ours = find(Whose::Ours)?;
     let departures =
         specs.iter().flat_map(|spec| spec.manifest.departures.iter().map(|text| format!("{}: {text}", spec.name)));
     let departures = departures.collect_vec();
@@ -133,7 +133,7 @@ fn asks_nothing(spec: &Results) -> bool {
 
 /// The claim that the best model of `spec` is clearly the best.
 fn best_model(spec: &Results) -> Option<(Claim, Paper)> {
-    let scores = |metric: &Metric| Scores::new(&[spec], &Filter::default(), Some(metric.name), Side::Ours);
+    let scores = |metric: &Metric| Scores::new(&[spec], &Filter::default(), Some(metric.name), Whose::Ours);
     let (metric, scores) = spec
         .ranked_metrics()
         .into_iter()

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::report::recorded::Results;
-use crate::report::scores::{Scores, Side};
+use crate::report::scores::{Scores, Whose};
 use crate::report::table::Cell;
 use crate::results::{Repeat, Run};
 use crate::spec::claim::{Claim, Filter, Test};
@@ -25,7 +25,7 @@ pub struct Question<'a> {
 impl<'a> Question<'a> {
     pub fn new(claim: &'a Claim, specs: Vec<&'a Results>, folder: &'a [Results]) -> Self {
         let outlines = specs.iter().map(|&spec| &spec.manifest.spec).collect_vec();
-        let scores = Scores::new(&specs, &claim.cells, claim.metric.first().map(String::as_str), Side::Ours);
+        let scores = Scores::new(&specs, &claim.cells, claim.metric.first().map(String::as_str), Whose::Ours);
         let best_of = |sweep: &str| {
             let points = outlines.iter().filter_map(|&outline| outline.sweeps.get(sweep)).flatten();
             scores.best(points.map(|point| point.model.as_str()))
@@ -61,7 +61,7 @@ impl<'a> Question<'a> {
         named.chain(self.claim.metric.is_empty().then_some(None)).collect()
     }
 
-    pub fn scores(&self, filter: &Filter, metric: Option<&str>, side: Side) -> Scores {
+    pub fn scores(&self, filter: &Filter, metric: Option<&str>, side: Whose) -> Scores {
         Scores::new(&self.specs, filter, metric, side)
     }
 
@@ -72,7 +72,7 @@ impl<'a> Question<'a> {
         Some((specs, than.over(cells)))
     }
 
-    pub fn other_scores(&self, cells: &Filter, metric: Option<&str>, side: Side) -> Option<Scores> {
+    pub fn other_scores(&self, cells: &Filter, metric: Option<&str>, side: Whose) -> Option<Scores> {
         self.others(cells).map(|(specs, filter)| Scores::new(&specs, &filter, metric, side))
     }
 
@@ -122,7 +122,7 @@ impl<'a> Question<'a> {
     }
 
     /// In how many of its contests every entrant has a result.
-    pub fn decided(&self, side: Side) -> usize {
+    pub fn decided(&self, side: Whose) -> usize {
         let count = |metric| {
             let others = self.other_scores(&self.claim.cells, metric, side).filter(|_| self.claim.test == Test::Better);
             let has_pair =

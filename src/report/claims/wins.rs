@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::compare::advantages;
 use super::question::{HALF, Question};
 use super::verdict::{Finding, Verdict, pooled, pooled_and_each};
-use crate::report::scores::{Side, paired};
+use crate::report::scores::{Whose, paired};
 use crate::report::stats::{Estimate, Lack, TIE, share_interval};
 use crate::report::table::{Cell, grouped};
 use crate::spec::claim::Claim;
@@ -60,19 +60,19 @@ fn extremes(question: &Question, contests: &[Contest], alone: bool) -> Result<(f
 
 /// The share of `contests` that are won. Its interval spans the [`extremes`], and Wilson's for what chance does to
 /// each cell apart. That needs no adding where `every` cell is judged alone.
-fn share_won(question: &Question, contests: &[Contest], every: bool, side: Side) -> Estimate {
+fn share_won(question: &Question, contests: &[Contest], every: bool, side: Whose) -> Estimate {
     let won = count_won(question.claim, contests);
     let wilson = share_interval(won, contests.len());
     let interval = match side {
-        Side::Published => Err(Lack::Published),
-        Side::Ours if every => extremes(question, contests, true),
-        Side::Ours => extremes(question, contests, false).map(|(low, high)| (low.min(wilson.0), high.max(wilson.1))),
+        Whose::Published => Err(Lack::Published),
+        Whose::Ours if every => extremes(question, contests, true),
+        Whose::Ours => extremes(question, contests, false).map(|(low, high)| (low.min(wilson.0), high.max(wilson.1))),
     };
     let seeds = contests.iter().flat_map(|cells| cells[0].by_seed.iter().map(|(seed, _)| (&cells[0].source, seed)));
     Estimate { value: won as f64 / contests.len() as f64, interval, p: None, clusters: seeds.unique().count() }
 }
 
-pub fn wins(question: &Question, side: Side) -> Finding {
+pub fn wins(question: &Question, side: Whose) -> Finding {
     let (claim, needed) = (question.claim, question.claim.share.unwrap_or(HALF));
     let scores = question.metrics().into_iter().map(|metric| question.scores(&claim.cells, metric, side)).collect_vec();
     let contests = scores.iter().flat_map(|scores| scores.contests(&question.entrants())).collect_vec();

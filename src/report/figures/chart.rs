@@ -2,7 +2,7 @@
 
 use super::axis::Axis;
 use super::look::Look;
-use super::panel::{Anchor, FAINT, FONT, GREY, LINE, Panel, Place, Shape, Text, WIDTH, text_width};
+use super::panel::{Anchor, FAINT, FONT, GREY, LINE, Panel, Position, Shape, Text, WIDTH, text_width};
 use crate::report::recorded::Results;
 
 /// The edges of the plot.
@@ -85,7 +85,7 @@ impl Chart {
         let ends = || self.series.iter().flat_map(|series| self.shown(series)).flat_map(Point::ends);
         let mirrored = || ends().chain(ends().filter(|_| self.diagonal).map(|(x, y)| (y, x)));
         let (x, y) = (self.x.around(mirrored().map(|(x, _)| x)), self.y.around(mirrored().map(|(_, y)| y)));
-        let place = |(across, up): Place| (x.place(across, LEFT, RIGHT), y.place(up, BOTTOM, TOP));
+        let place = |(across, up): Position| (x.place(across, LEFT, RIGHT), y.place(up, BOTTOM, TOP));
 
         let mut panel = Panel::new(&self.title);
         draw_axes(&mut panel, &x, &y);
@@ -110,15 +110,15 @@ impl Chart {
         self.series[index].look.unwrap_or(Look(index))
     }
 
-    fn draw_series(&self, panel: &mut Panel, index: usize, place: &dyn Fn(Place) -> Place) {
+    fn draw_series(&self, panel: &mut Panel, index: usize, place: &dyn Fn(Position) -> Position) {
         let (series, look) = (&self.series[index], self.look(index));
         // Dots of one category stand side by side.
         let side_by_side = series.style == Style::Dots && !self.x.categories().is_empty();
         let shift = if side_by_side { 0.7 * ((index as f64 + 0.5) / self.series.len() as f64 - 0.5) } else { 0.0 };
-        let place = |(x, y): Place| place((x + shift, y));
-        let places: Vec<Place> = self.shown(series).map(|point| place((point.x, point.y))).collect();
+        let place = |(x, y): Position| place((x + shift, y));
+        let places: Vec<Position> = self.shown(series).map(|point| place((point.x, point.y))).collect();
         let spreads = self.shown(series).filter(|point| point.spread.is_some());
-        let spreads: Vec<[Place; 2]> = spreads.map(|point| point.ends().map(place)).collect();
+        let spreads: Vec<[Position; 2]> = spreads.map(|point| point.ends().map(place)).collect();
         if series.style == Style::Dots {
             spreads.iter().for_each(|ends| panel.rule(*ends, look.colour()));
         } else {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::panel::{Colour, Place, Shape};
+use super::panel::{Colour, Position, Shape};
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for their yellow.
 const COLOURS: [Colour; 8] = [0x0072b2, 0xe69f00, 0x009e73, 0xd55e00, 0xcc79a7, 0x000000, 0x56b4e9, 0x808080];
@@ -20,11 +20,11 @@ impl Look {
         COLOURS[self.0 % COLOURS.len()]
     }
 
-    pub fn line(self, points: Vec<Place>) -> Shape {
+    pub fn line(self, points: Vec<Position>) -> Shape {
         Shape::Line { points, colour: self.colour(), width: 1.6, dashes: DASHES[self.0 % DASHES.len()] }
     }
 
-    pub fn marker(self, centre: Place, radius: f64) -> Shape {
+    pub fn marker(self, centre: Position, radius: f64) -> Shape {
         let (corners, turn, inner) = MARKERS[self.0 % MARKERS.len()];
         let corner = |index: u8| {
             let (sine, cosine) = (TAU * (turn + f64::from(index) / f64::from(corners))).sin_cos();

@@ -1,7 +1,7 @@
 //! A drawn part of a figure, as shapes that any format can write. Lengths are in pixels, from the top left.
 
 pub type Colour = u32;
-pub type Place = (f64, f64);
+pub type Position = (f64, f64);
 
 pub const WIDTH: f64 = 360.0;
 pub const FONT: f64 = 12.0;
@@ -23,25 +23,25 @@ pub struct Panel {
 pub enum Shape {
     /// `dashes` are the lengths of the strokes and the gaps in turn.
     Line {
-        points: Vec<Place>,
+        points: Vec<Position>,
         colour: Colour,
         width: f64,
         dashes: &'static [f64],
     },
     Area {
-        points: Vec<Place>,
+        points: Vec<Position>,
         colour: Colour,
         is_veil: bool,
     },
     Disc {
-        centre: Place,
+        centre: Position,
         radius: f64,
         colour: Colour,
     },
     Text(Text),
     /// Grey levels, row by row, in a square.
     Image {
-        corner: Place,
+        corner: Position,
         side: f64,
         columns: u32,
         rows: u32,
@@ -52,7 +52,7 @@ pub enum Shape {
 pub struct Text {
     pub text: String,
     /// Half way up its letters.
-    pub at: Place,
+    pub at: Position,
     pub size: f64,
     pub anchor: Anchor,
     /// Whether it reads from the bottom up.
@@ -69,14 +69,14 @@ pub enum Anchor {
 
 impl Text {
     /// At `size`, or as much smaller as it takes to fit into `room`.
-    pub fn new(text: &str, at: Place, size: f64, anchor: Anchor, room: f64) -> Self {
+    pub fn new(text: &str, at: Position, size: f64, anchor: Anchor, room: f64) -> Self {
         let text: String = text.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
         let size = (size * room / text_width(&text, size)).min(size);
         Self { text, at, size, anchor, turned: false, colour: INK }
     }
 
     /// Where its baseline is anchored.
-    pub fn base(&self) -> Place {
+    pub fn base(&self) -> Position {
         let ((x, y), drop) = (self.at, 0.35 * self.size);
         if self.turned { (x + drop, y) } else { (x, y + drop) }
     }
@@ -94,7 +94,7 @@ impl Panel {
     }
 
     /// A solid line, a pixel wide.
-    pub fn rule(&mut self, points: impl Into<Vec<Place>>, colour: Colour) {
+    pub fn rule(&mut self, points: impl Into<Vec<Position>>, colour: Colour) {
         self.shapes.push(Shape::Line { points: points.into(), colour, width: 1.0, dashes: &[] });
     }
 }

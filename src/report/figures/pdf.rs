@@ -5,7 +5,7 @@ use std::io::Write;
 use flate2::write::ZlibEncoder;
 use itertools::Itertools;
 
-use super::panel::{Anchor, Colour, Panel, Place, Shape, Text, VEIL, WIDTH, letter_width, short};
+use super::panel::{Anchor, Colour, Panel, Position, Shape, Text, VEIL, WIDTH, letter_width, short};
 
 /// A column of a two-column journal, in points.
 const COLUMN: f64 = 245.0;
@@ -92,8 +92,8 @@ fn shares(colour: Colour) -> String {
     colour.to_be_bytes()[1..].iter().map(|level| format!("{:.3}", f64::from(*level) / 255.0)).join(" ")
 }
 
-fn path(points: &[Place]) -> String {
-    let step = |(index, (x, y)): (usize, &Place)| {
+fn path(points: &[Position]) -> String {
+    let step = |(index, (x, y)): (usize, &Position)| {
         format!("{} {} {}", short(*x), short(*y), if index == 0 { 'm' } else { 'l' })
     };
     points.iter().enumerate().map(step).join(" ")

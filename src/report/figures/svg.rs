@@ -5,7 +5,7 @@ use html_escape::encode_text;
 use image::{GrayImage, ImageFormat};
 use itertools::Itertools;
 
-use super::panel::{Anchor, INK, Panel, Place, Shape, Text, VEIL, WIDTH, short};
+use super::panel::{Anchor, INK, Panel, Position, Shape, Text, VEIL, WIDTH, short};
 
 const PANELS_ACROSS: usize = 3;
 
@@ -28,7 +28,7 @@ pub fn file(title: &str, panels: &[Panel]) -> String {
     )
 }
 
-fn path(points: &[Place]) -> String {
+fn path(points: &[Position]) -> String {
     points.iter().map(|(x, y)| format!("{},{}", short(*x), short(*y))).join(" ")
 }
 
