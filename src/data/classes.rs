@@ -41,7 +41,8 @@ pub fn of_labels(labels: &[Label]) -> Classes {
     let (labels, distinct) = number(labels, |left, right| match (left, right) {
         (Label::Number(left), Label::Number(right)) => left.cmp(right),
         (Label::Name(left), Label::Name(right)) => natural(left, right),
-        _ => matches!(left, Label::Name(_)).cmp(&matches!(right, Label::Name(_))),
+        (Label::Number(_), Label::Name(_)) => std::cmp::Ordering::Less,
+        (Label::Name(_), Label::Number(_)) => std::cmp::Ordering::Greater,
     });
     (labels, distinct.iter().map(Label::name).collect())
 }

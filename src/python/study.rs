@@ -46,7 +46,12 @@ pub fn run(
             match event {
                 Event::Warning(text) => warn(text),
                 Event::Failed { run, cause } => warn(format!("{run} failed: {cause}")),
-                _ => {}
+                Event::Note(_)
+                | Event::Download(..)
+                | Event::Planned(_)
+                | Event::Started
+                | Event::Finished { .. }
+                | Event::Ended => {}
             }
         })?;
         let mut rows = Vec::new();
