@@ -9,7 +9,8 @@ use ndarray::Array2;
 use robust_ntd::internals::model::tucker::factors::Factors;
 use robust_ntd::internals::random::Stream;
 use robust_ntd::internals::tensor::batch::{Batch, Chain, Entries, contract};
-use robust_ntd::internals::tensor::dense::{product, squared_distances};
+use robust_ntd::internals::tensor::dense::product;
+use robust_ntd::internals::tensor::distance::squared_distances;
 use robust_ntd::internals::tensor::kernel::Combine;
 use robust_ntd::internals::tensor::lane::{Lane, WIDTH};
 
