@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use itertools::Itertools;
 use ndarray::{ArrayD, ArrayViewMut, Dimension};
 
 use super::load::{Load, White};
@@ -10,6 +11,8 @@ use crate::text::counted;
 
 /// At most one value in so many is a stray.
 const RARE_VALUES: usize = 500;
+/// At most one value in so many is that of a stuck pixel.
+const STUCK_VALUES: usize = 10;
 /// Strays lie in at most one image in so many, or at as few places. No more images than that are unusually bright.
 const RARE_IMAGES: usize = 10;
 /// An image in which more than one value in so many stands apart is bright, and has no strays.
@@ -38,7 +41,14 @@ pub(super) fn cut_strays<D: Dimension>(mut images: Vec<ArrayViewMut<f64, D>>, lo
     }
     // Under a hundred values tell no stray from the rest.
     let few = |count: usize| if count < 100 { 0 } else { count.div_ceil(RARE_VALUES) };
-    let limit = below_gap(images.iter().flatten().copied(), few)?;
+    let values = || images.iter().flatten().copied();
+    // In small images, one pixel that is stuck at one value is already more than that.
+    let is_stuck = |limit: &f64| {
+        let mut strays = images.iter().flat_map(|image| image.iter().enumerate().filter(|(_, value)| **value > *limit));
+        strays.all_equal() && images[0].len() >= RARE_PIXELS
+    };
+    let stuck = || below_gap(values(), |count| images.len().min(count / STUCK_VALUES)).filter(is_stuck);
+    let limit = below_gap(values(), few).or_else(stuck)?;
     let rare = images.len().div_ceil(RARE_IMAGES);
     images.retain(|image| {
         (1..=image.len().div_ceil(RARE_PIXELS)).contains(&image.iter().filter(|value| **value > limit).count())
@@ -66,4 +76,22 @@ pub(super) fn find(images: &ArrayD<f64>, sides: Option<&[Side]>, load: &Load) ->
     let peaks = Vec::from_iter(images.map(|(_, image)| image.fold(0.0, |peak: f64, &value| peak.max(value))));
     let typical = below_gap(peaks.iter().copied(), |count| count / RARE_IMAGES).filter(|_| is_typical);
     typical.or_else(|| peaks.into_iter().filter(|peak| *peak > 0.0).reduce(f64::max)).unwrap_or(1.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array3, s};
+
+    use super::*;
+
+    #[test]
+    fn a_pixel_that_is_stuck_in_every_small_image_is_cut_but_one_that_varies_is_data() {
+        let mut images = Array3::from_shape_fn((50, 8, 8), |(i, row, column)| ((i + row * column) % 17) as f64);
+        images.slice_mut(s![.., 2, 3]).fill(1000.0);
+        let mut varying = images.clone();
+        varying[[7, 2, 3]] = 900.0;
+        assert!(cut_strays(varying.outer_iter_mut().collect(), &Load::default()).is_none());
+        assert!(cut_strays(images.outer_iter_mut().collect(), &Load::default()).unwrap().contains("50 stray values"));
+        assert_eq!(find(&images.into_dyn(), None, &Load::default()), 16.0);
+    }
 }

@@ -94,7 +94,8 @@ impl Results {
         let (spec, folder) = (&self.manifest.spec, &self.folder);
         let Some(repeat) = &self.manifest.repeat else { return results::migrate::command(spec) };
         let located = |way: &str| from_anywhere(&follow(folder, way));
-        let repeat = Repeat { directory: repeat.directory.as_deref().map(located), ..repeat.clone() };
+        let mut repeat = Repeat { directory: repeat.directory.as_deref().map(located), ..repeat.clone() };
+        repeat.edits.extend(results::migrate::protocol_edit(self.manifest.format).filter(|_| !repeat.built_in));
         let own_file = (!repeat.built_in).then_some(&repeat.file);
         match spec.papers.iter().find_map(|paper| paper.file.as_ref()).or(own_file) {
             Some(file) => repeat.command(&[&located(file), "--out", &located("..")]),

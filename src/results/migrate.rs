@@ -40,10 +40,16 @@ pub fn complete_run(manifest: &Manifest, run: Run) -> Run {
     Run { converged: run.converged.or_else(capped), ..run }
 }
 
+/// The `--set` under which a user's own spec, kept in a folder of this `format`, gives what it gave then.
+pub fn protocol_edit(format: i64) -> Option<String> {
+    (format < 3).then(|| format!("protocol={}", include_str!("../../configs/earlier-protocol.txt").trim()))
+}
+
 /// Format 1 did not say how to run its `spec` again, so this is a guess.
 pub fn command(spec: &Outline) -> String {
     let guess = if spec.papers.is_empty() { format!("./{}.toml", spec.name) } else { spec.name.clone() };
-    Repeat::default().command(&[&guess])
+    let edits = Vec::from_iter(protocol_edit(1).filter(|_| spec.papers.is_empty()));
+    Repeat { edits, ..Repeat::default() }.command(&[&guess])
 }
 
 /// What models did before they had these settings, whatever the defaults are now. Any other setting that format 1

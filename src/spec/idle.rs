@@ -9,6 +9,7 @@ use super::node::{Context, Node};
 use super::output::Extras;
 use super::written::Name;
 use crate::error::Result;
+use crate::model::rank::Estimate;
 use crate::score::Task;
 
 /// The keys of `[corruption]` that only some kinds of noise read.
@@ -51,7 +52,8 @@ pub fn warnings(
         let table = root.get("model").get(family);
         let places = |key| [table.get(key), table.get("sweep").get(key), table.get("tune").get(key)];
         if places("rank").iter().any(Node::is_given) {
-            idle.extend(places("energy").map(|node| (node, "`rank` is given, so none is estimated".into())));
+            let keys = Estimate::KEYS.into_iter().flat_map(places);
+            idle.extend(keys.map(|node| (node, "`rank` is given, so none is estimated".into())));
         }
     }
     let has_rank = |model: &ModelSpec| {

@@ -146,7 +146,7 @@ fn read_family(Variant { name, kind, table, origin }: Variant, context: &Context
         let candidate = |tuned: Settings| {
             let mut settings = shared.clone();
             swept.iter().chain(&tuned).for_each(|(key, value)| Recipe::set(kind, &mut settings, key, value.clone()));
-            let defaults = super::protocol::defaults(&entry, &settings)?;
+            let defaults = super::protocol::defaults(&entry, kind, &settings)?;
             let recipe = Recipe::new(kind, &rank::over(settings, defaults), program.base(folder));
             Ok(Candidate { tuned, recipe: recipe.map_err(|error| blame(origin.document, &origin.place, error))? })
         };

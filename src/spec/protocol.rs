@@ -12,7 +12,7 @@ use super::recipe::{Recipe, Treatment};
 use super::written::{self, Name, NameOrFalse, Protocol};
 use crate::builtin::PROTOCOLS;
 use crate::error::{Error, Result, suggest};
-use crate::model::kinds;
+use crate::model::{Estimator, kinds};
 use crate::outside;
 use crate::score::classify;
 use crate::settings::{self, Settings};
@@ -86,12 +86,13 @@ pub fn read(node: &Node) -> Result<Protocol> {
     Ok(protocol)
 }
 
-/// The defaults that a model's `entry` holds for a model with these `own` settings.
-pub fn defaults(entry: &Node, own: &Settings) -> Result<Settings> {
+/// The defaults that a model's `entry` holds for a model of this `kind` with these `own` settings.
+pub fn defaults(entry: &Node, kind: &str, own: &Settings) -> Result<Settings> {
     let mut defaults = entry.table(&[WHEN])?;
+    let usual = Estimator::new(kind, &Settings::new()).map(|plain| plain.settings()).unwrap_or_default();
     let spelt = |value: &Value| value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
     for (key, value, case) in cases(entry)? {
-        if own.get(&key).or(entry.value.get(&key)).is_some_and(|has| spelt(has) == spelt(&value)) {
+        if own.get(&key).or(entry.value.get(&key)).or(usual.get(&key)).is_some_and(|has| spelt(has) == spelt(&value)) {
             defaults.extend(case.table(&[])?);
         }
     }

@@ -74,6 +74,7 @@ fn results_of_format_2_keep_their_intervals_and_say_that_these_cover_seeds_only(
             .map(|file| read(root.join(file)).contains("seeds only"))
     };
     assert_eq!(says_so(), [true; 4]);
+    assert!(read(root.join("claims.md")).contains("--set protocol=linf-paper"));
     assert!(read(root.join("claims.csv")).contains("raw − pca is +0.2196 [+0.1874, +0.2518]"));
     let (table, page) = (read(stored.join("study/table.csv")), read(root.join("report.html")));
     assert!(table.lines().skip(1).flat_map(|line| line.split(',').skip(1)).all(|cell| page.contains(cell)));

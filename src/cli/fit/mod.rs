@@ -10,6 +10,7 @@ use self::input::{Input, announce};
 use super::terminal::Outcome;
 use super::terminal::warn;
 use crate::error::{Error, Result, bad_input};
+use crate::model::rank::Estimate;
 use crate::model::{Estimator, Model, Params, read_start};
 use crate::spec::setting_value;
 use crate::text::shape_text;
@@ -75,8 +76,9 @@ impl Args {
             }
             settings.push((key, setting_value(value.trim())));
         }
-        if ["rank", "energy"].iter().all(|wanted| settings.iter().any(|(key, _)| key == wanted)) {
-            warn("`energy` has no effect: the rank is given, so none is estimated; remove it");
+        let is_given = |wanted: &str| settings.iter().any(|(key, _)| key == wanted);
+        for key in Estimate::KEYS.into_iter().filter(|key| is_given("rank") && is_given(key)) {
+            warn(format!("`{key}` has no effect: the rank is given, so none is estimated; remove it"));
         }
         for (key, value) in settings {
             params = params.set(&key, value);

@@ -131,12 +131,12 @@ fn a_top_level_rank_reaches_every_model_that_has_one() {
 fn a_protocols_case_holds_only_for_the_models_with_that_setting() {
     let study = Study::new();
     study.write("mine.toml", "[model.l2]\ntolerance = 0.25\n[model.l2.when.solver.hals]\ntolerance = 0.125");
-    let models = "models = ['l2', 'quick', 'own']\nmodel.l2.solver = 'multiplicative'\n\
+    let models = "models = ['l2', 'quick', 'own', 'plain']\nmodel.plain.kind = 'l2'\nmodel.l2.solver = 'multiplicative'\n\
                   model.quick = { kind = 'l2', solver = 'HALS' }\nmodel.own = { kind = 'l2', solver = 'hals', tolerance = 0.5 }";
     study.write("study.toml", format!("protocol = 'mine.toml'\ndataset = 'shapes'\nrank = 2\n{models}"));
     study.run("out", "");
     let manifest = study.read("out/study/manifest.toml");
-    for (model, tolerance) in [("l2", "0.25"), ("quick", "0.125"), ("own", "0.5")] {
+    for (model, tolerance) in [("l2", "0.25"), ("quick", "0.125"), ("own", "0.5"), ("plain", "0.125")] {
         let table = manifest.split("\n[").find(|table| table.starts_with(&format!("spec.model.{model}]"))).unwrap();
         assert!(table.contains(&format!("\ntolerance = {tolerance}\n")), "{table}");
     }

@@ -14,7 +14,7 @@ use crate::tensor::rank::{ENERGY, MOST_ROWS, Spectrum, unfold};
 /// The longest side whose Gram matrix is summed over blocks of samples, each of which holds one of its own.
 const SUMMED_SIDE: usize = 128;
 /// The default `energy` and `min_rank` for a side of a tensor. A short side has too little in common to judge it by.
-const SIDE: (f64, usize) = (0.99, 8);
+const SIDE: (f64, usize) = (0.99, 10);
 /// The same for flattened samples, whose fainter directions sink under heavy noise.
 const FLAT: (f64, usize) = (0.98, 40);
 
@@ -39,11 +39,14 @@ pub struct Estimate {
     /// The share of the energy that an estimated rank covers. Unset, it is 0.99 for a side and 0.98 for flattened
     /// samples.
     pub energy: Option<f64>,
-    /// The least estimated rank. Unset, it is 8 for a side and 40 for flattened samples, or 1 beside an `energy`.
+    /// The least estimated rank. Unset, it is 10 for a side and 40 for flattened samples, or 1 beside an `energy`.
     pub min_rank: Option<usize>,
 }
 
 impl Estimate {
+    /// Its settings, which have no effect beside a given rank.
+    pub const KEYS: [&str; 3] = ["rank_rule", "energy", "min_rank"];
+
     pub fn check(self) -> Result<()> {
         require(self.energy.is_none_or(|share| share > 0.0 && share <= 1.0), "energy", "above 0 and at most 1")
     }
@@ -174,7 +177,7 @@ mod tests {
         let [clean, noisy] = blocks();
         let estimate = Estimate::default();
         assert_eq!(estimate.sides(&clean.view()).unwrap(), [4, 5]);
-        assert_eq!(estimate.sides(&noisy.view()).unwrap(), [8, 8]);
+        assert_eq!(estimate.sides(&noisy.view()).unwrap(), [10, 10]);
         assert_eq!([true, false].map(|centred| estimate.flat(clean.view(), centred).unwrap()), [12, 13]);
         assert_eq!(estimate.flat(noisy.view(), true).unwrap(), 40);
     }

@@ -123,7 +123,8 @@ fn alternate(
             Step::Weighted { weight, .. } => Step::Weighted { weight, end: width as f32, progress: 1.0 },
             Step::Squares if by_sample => Step::Squares,
             Step::Squares if summary.objective.last().is_none_or(|&last| last > close_fit) => Step::ExpandedSquares,
-            step => step,
+            step @ (Step::Squares | Step::ExpandedSquares | Step::Huber { .. } | Step::Excess { .. }) => step,
+            step @ (Step::Divergence | Step::UnscoredDivergence) => step,
         };
         // The pass that readies this iteration also scores the one before.
         let score = |codes: &mut Side, basis: &Side| {
@@ -158,7 +159,11 @@ fn alternate(
         let step = match step {
             Step::Divergence => Step::UnscoredDivergence,
             Step::Weighted { weight, end, .. } => Step::Excess { weight, end },
-            step => step,
+            Step::Squares
+            | Step::ExpandedSquares
+            | Step::UnscoredDivergence
+            | Step::Huber { .. }
+            | Step::Excess { .. } => step,
         };
         let fixed = match by_sample {
             true => Fixed::weighted(codes.factor(), &sample_weights(&losses)),
@@ -173,7 +178,8 @@ fn alternate(
         let sums = basis.factor().sum_axis(Axis(1));
         basis.scale(sums.iter().map(|sum| sum.recip()));
         codes.scale(sums.iter().copied());
-        if momentum {
+        // Hastened while its width is wide, a robust fit would settle on the outliers.
+        if momentum && done >= loss.narrowing() {
             [&mut codes, &mut basis].into_iter().for_each(|side| side.look_ahead(streak / (streak + 3.0)));
             streak += 1.0;
         }

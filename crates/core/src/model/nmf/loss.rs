@@ -101,6 +101,15 @@ impl Loss {
         median.map_or(largest, |median| (4.0 * median).clamp(largest / 1000.0, largest))
     }
 
+    /// The iterations in which its width narrows, if it has one.
+    pub fn narrowing(&self) -> usize {
+        match self {
+            Self::Squares | Self::Divergence | Self::SampleNorms => 0,
+            Self::Manhattan(smoothing) => smoothing.delta_iterations,
+            Self::Weighted(..) => NARROWING,
+        }
+    }
+
     /// Whether it is the square of a small residual.
     pub fn is_squared(&self) -> bool {
         matches!(self, Self::Squares | Self::Weighted(..))

@@ -139,7 +139,7 @@ impl Nmf {
         let loss = match self.loss {
             Loss::SampleNorms => Loss::Squares,
             Loss::Weighted(weight, _) => Loss::Weighted(weight, Some(width)),
-            loss => loss,
+            Loss::Squares | Loss::Divergence | Loss::Manhattan(_) => self.loss,
         };
         let [together, alone] = [self.stop_rule(), CONVERGED].map(|usual| Solver::new(loss, self.encoding.or(usual)));
         basis::fitted(basis, self.options.features, Solvers { together, alone })
@@ -265,7 +265,9 @@ impl Encoder for Solvers {
     fn arrays(&self) -> Arrays {
         match self.alone.loss {
             Loss::Weighted(_, Some(width)) => Arrays::from([(WIDTH.to_owned(), arr2(&[[width]]).into_dyn())]),
-            _ => Arrays::new(),
+            Loss::Squares | Loss::Divergence | Loss::Manhattan(_) | Loss::SampleNorms | Loss::Weighted(_, None) => {
+                Arrays::new()
+            }
         }
     }
 }

@@ -152,7 +152,7 @@ impl Tile {
             Step::Huber { start, end, progress } => shrunk(start, end, progress),
             Step::Weighted { end, progress, .. } => shrunk(1.0, end, progress),
             Step::Excess { end, .. } => Lane([end; WIDTH]),
-            _ => ZERO,
+            Step::Squares | Step::ExpandedSquares | Step::Divergence | Step::UnscoredDivergence => ZERO,
         };
         let mut losses = vec![0.0; self.count];
         self.slope.fill(ZERO);

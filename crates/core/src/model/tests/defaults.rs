@@ -54,5 +54,5 @@ fn models_of_one_shape_estimate_one_rank_whatever_the_brightness_and_contrast() 
             ranks.insert(kind.with_rank_of(samples.view()).unwrap().settings()["rank"].to_string());
         }
     }
-    assert_eq!(Vec::from_iter(ranks), ["20", "[8,8]"]);
+    assert_eq!(Vec::from_iter(ranks), ["20", "[10,10]"]);
 }

@@ -35,7 +35,7 @@ impl<'a> Exact<'a> {
         let new: Vec<usize> = samples.iter().copied().filter(|sample| !self.known.contains_key(sample)).collect();
         let formed = match self.all.precision {
             Precision::Single if !new.is_empty() => (self.form)(&new),
-            _ => new.iter().map(|&sample| self.all.sample(sample)).collect(),
+            Precision::Single | Precision::Double => new.iter().map(|&sample| self.all.sample(sample)).collect(),
         };
         self.known.extend(new.into_iter().zip(formed));
         samples.iter().map(|sample| &self.known[sample]).collect()

@@ -71,7 +71,7 @@ impl Encoder for Huber {
     fn encode(&self, factors: &Factors, samples: ArrayViewD<f64>, _: u64, encoding: Encoding) -> Encoded {
         let smoothed = match self.precision {
             Precision::Single if factors.suit_single() => self.smoothed::<Single>(factors, samples.view()),
-            _ => self.smoothed::<Lane>(factors, samples.view()),
+            Precision::Single | Precision::Double => self.smoothed::<Lane>(factors, samples.view()),
         };
         if encoding == Encoding::Together {
             return (smoothed * self.scale).into();
