@@ -114,7 +114,7 @@ def test_a_search_tunes_the_rank_and_any_setting():
 
 def test_a_capped_fit_warns(images):
     with pytest.warns(ConvergenceWarning, match="max_iterations"):
-        assert Tucker("linf", max_iterations=2).fit(images).converged_ is False
+        assert Tucker("linf", rank=2, max_iterations=2).fit(images).converged_ is False
 
 
 @pytest.mark.parametrize(
