@@ -125,9 +125,12 @@ impl Recipe {
         self.counts_classes().then(build).transpose()
     }
 
-    /// Whether the method has a rank, and none is given.
+    /// Whether the method has a rank, none is given, and its features have that shape, as a repaired image has not.
     pub fn estimates_rank(&self) -> bool {
-        matches!(&self.method, Method::BuiltIn(estimator) if estimator.settings().get("rank") == Some(&Value::Null))
+        let settings = Value::from(self.settings());
+        matches!(self.method, Method::BuiltIn(_))
+            && settings.get("rank") == Some(&Value::Null)
+            && settings["features"] != "repaired"
     }
 
     fn counts_classes(&self) -> bool {
