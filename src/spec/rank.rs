@@ -5,11 +5,19 @@ use serde_json::Value;
 use super::node::Node;
 use super::recipe::PARAMETERS;
 use crate::model::Estimator;
+use crate::model::rank::Estimate;
 use crate::settings::Settings;
 
 pub const RANK: &str = "rank";
+
 /// The keys that say how a rank is estimated, where none is given.
-const ESTIMATE: [&str; 2] = ["energy", "rank_from"];
+fn estimate_keys() -> impl Iterator<Item = &'static str> {
+    Estimate::KEYS.into_iter().chain(["rank_from"])
+}
+
+fn is_of_estimate(key: &str) -> bool {
+    estimate_keys().any(|known| known == key)
+}
 
 /// The model's `own` settings, with the top-level `rank` where that applies. In a file it yields to what the model's
 /// `table` says; on the command line, only to the command line.
@@ -17,13 +25,13 @@ pub fn with_shared(mut own: Settings, rank: &Value, kind: &str, table: &Node) ->
     let document = table.document;
     let is_typed = document.is_edited(&[RANK.to_owned()]);
     let yields = |node: Node| node.is_given() && (!is_typed || document.is_edited(&node.place));
-    let varies = |key: &&str| ["sweep", "tune"].iter().any(|grid| table.get(grid).get(key).is_given());
-    if rank.is_null() || ESTIMATE.iter().any(varies) || ESTIMATE.iter().chain([&RANK]).any(|key| yields(table.get(key)))
+    let varies = |key: &str| ["sweep", "tune"].iter().any(|grid| table.get(grid).get(key).is_given());
+    if rank.is_null() || estimate_keys().any(varies) || estimate_keys().chain([RANK]).any(|key| yields(table.get(key)))
     {
         return own;
     }
     if Estimator::new(kind, &Settings::new()).is_ok_and(|plain| plain.settings().contains_key(RANK)) {
-        own.retain(|key, _| !ESTIMATE.contains(&key.as_str()));
+        own.retain(|key, _| !is_of_estimate(key));
         own.insert(RANK.into(), rank.clone());
     }
     for (key, value) in own.get_mut(PARAMETERS).and_then(|table| table.as_object_mut()).into_iter().flatten() {
@@ -37,8 +45,8 @@ pub fn with_shared(mut own: Settings, rank: &Value, kind: &str, table: &Node) ->
 /// The `own` settings over the protocol's. A rank that is given and one that is estimated exclude each other.
 pub fn over(own: Settings, mut protocol: Settings) -> Settings {
     if own.contains_key(RANK) {
-        protocol.retain(|key, _| !ESTIMATE.contains(&key.as_str()));
-    } else if ESTIMATE.iter().any(|key| own.contains_key(*key)) {
+        protocol.retain(|key, _| !is_of_estimate(key));
+    } else if own.keys().any(|key| is_of_estimate(key)) {
         protocol.remove(RANK);
     }
     protocol.extend(own);

@@ -17,23 +17,28 @@ pub type Settings = serde_json::Map<String, Value>;
 /// Keys are applied one at a time, so that an error names the one at fault.
 pub fn parse<T: Default + Serialize + DeserializeOwned>(given: &Settings) -> Result<T> {
     let mut parsed = T::default();
-    let mut all = resolved(&parsed);
+    apply(resolved(&parsed), given, &mut |all| T::deserialize(Reader(all)).map(|read| parsed = read))?;
+    Ok(parsed)
+}
+
+/// Sets each of `given` in `all`, and has `read` take the result.
+fn apply(mut all: Settings, given: &Settings, read: &mut dyn FnMut(&Value) -> Result<(), Refusal>) -> Result<()> {
     for (key, value) in given {
         if !all.contains_key(key) {
             return Err(Error::setting(key, format!("unknown setting; {}", suggest(key, all.keys()))));
         }
         let mut with = |value: Value| {
             all.insert(key.clone(), value);
-            T::deserialize(Reader(&Value::Object(all.clone())))
+            read(&Value::Object(all.clone()))
         };
         // The choices of a flattened struct do not pass the reader, which takes them in any letter case.
-        parsed = match with(value.clone()) {
+        match with(value.clone()) {
             Err(Refusal::Choice(typed, _)) if value.is_string() => with(typed.trim().to_lowercase().into()),
             other => other,
         }
         .map_err(|refusal| Error::setting(key, refusal.to_string()))?;
     }
-    Ok(parsed)
+    Ok(())
 }
 
 /// Every field of a settings struct, defaults included. An unset option is `null`.

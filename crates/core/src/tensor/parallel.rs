@@ -2,6 +2,8 @@
 //! in parallel instead, which scales better.
 
 use std::cell::Cell;
+use std::ops::Range;
+use std::sync::Mutex;
 
 thread_local!(static ALLOWED: Cell<bool> = const { Cell::new(false) });
 
@@ -15,20 +17,30 @@ pub fn allow<T>(work: impl FnOnce() -> T) -> T {
 
 /// `work` on each item, in order, with scratch memory that serves many items.
 pub fn map<Item: Send, Scratch: Default, Out: Send>(
-    mut items: impl Iterator<Item = Item>,
+    items: impl Iterator<Item = Item>,
     work: impl Fn(&mut Scratch, Item) -> Out + Sync,
 ) -> Vec<Out> {
-    let in_turn = |items: &mut dyn Iterator<Item = Item>| -> Vec<Out> {
+    const UNSHARED: &str = "a slot has one user, whose panic ends the work";
+    let slots = Vec::from_iter(items.map(|item| Mutex::new((Some(item), None))));
+    share_out(slots.len(), &|share| {
         let mut scratch = Scratch::default();
-        items.inspect(|_| crate::interrupt::check()).map(|item| work(&mut scratch, item)).collect()
-    };
+        for slot in &slots[share] {
+            crate::interrupt::check();
+            let (item, out) = &mut *slot.lock().expect(UNSHARED);
+            *out = item.take().map(|item| work(&mut scratch, item));
+        }
+    });
+    slots.into_iter().filter_map(|slot| slot.into_inner().expect(UNSHARED).1).collect()
+}
+
+/// Calls `work` on ranges that cover `0..count`, one a thread. It is not generic, so rayon is compiled only once.
+fn share_out(count: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
     #[cfg(feature = "study")]
     if ALLOWED.get() {
-        use itertools::Itertools;
         use rayon::prelude::*;
-        let share = items.size_hint().0.div_ceil(rayon::current_num_threads()).max(1);
-        let shares: Vec<Vec<_>> = items.chunks(share).into_iter().map(Iterator::collect).collect();
-        return shares.into_par_iter().flat_map_iter(|share| in_turn(&mut share.into_iter())).collect();
+        let share = count.div_ceil(rayon::current_num_threads()).max(1);
+        let firsts = (0..count).into_par_iter().step_by(share);
+        return firsts.for_each(|first| work(first..count.min(first + share)));
     }
-    in_turn(&mut items)
+    work(0..count);
 }
