@@ -15,7 +15,7 @@ const NAMED: usize = 4;
 pub fn notes<'a>(spec: &Outline, runs: impl Iterator<Item = &'a Run>) -> Vec<String> {
     let known = runs.filter(|run| run.is_done() && run.corrupted_samples.is_some());
     let of_dataset = |(dataset, runs): (String, Vec<&Run>)| {
-        let sentences = [Some(images(spec, &runs)), hits(spec, &runs), ranks(&runs)];
+        let sentences = [Some(images(spec, &runs)), hits(spec, &runs), ranks(spec, &runs)];
         Vec::from_iter(sentences.into_iter().flatten().map(|sentence| format!("{dataset}: {sentence}.")))
     };
     grouped(known, |run| run.dataset.clone()).into_iter().flat_map(of_dataset).collect()
@@ -57,9 +57,10 @@ fn hits(spec: &Outline, runs: &[&Run]) -> Option<String> {
     (!parts.is_empty()).then(|| format!("noise hits {parts}{test}"))
 }
 
-fn ranks(runs: &[&Run]) -> Option<String> {
+fn ranks(spec: &Outline, runs: &[&Run]) -> Option<String> {
     let entries = |rank: &&String| rank.split('x').map(|side| side.parse().unwrap_or(1)).fold(1, u64::saturating_mul);
-    let by_model = grouped(runs.iter().filter(|run| run.rank_estimated == Some(true)), |run| &run.model);
+    let estimated = runs.iter().filter(|run| run.rank_estimated == Some(true));
+    let by_model = grouped(estimated, |run| spec.sweep_of(&run.model).unwrap_or(&run.model));
     let spans = by_model
         .iter()
         .map(|(model, runs)| (model, span(runs.iter().map(|run| &run.rank), |rank| (entries(rank), *rank))));

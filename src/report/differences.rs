@@ -124,7 +124,9 @@ impl Differences {
         Some(Estimate {
             value,
             interval: margin.map(|margin| (value - margin, value + margin)),
-            p: error.ok().map(|(error, law)| 2.0 * law.sf(value.abs() / error)),
+            p: error
+                .ok()
+                .map(|(error, law)| (2.0 * law.sf(value.abs() / error) * (self.passed_over + 1) as f64).min(1.0)),
             clusters: if has_seeds { sources.iter().map(Vec::len).sum() } else { 0 },
         })
     }

@@ -1,5 +1,7 @@
 //! Tables, comparisons, claims and figures, all computed from the files that a study recorded.
 
+mod advice;
+mod chapter;
 mod chosen;
 mod claims;
 pub mod diff;
@@ -25,21 +27,29 @@ use itertools::Itertools;
 use crate::builtin::SPECS;
 use crate::error::Result;
 use crate::ownership::refuse_taken;
-use crate::results::RANKING;
 use crate::{atomic, results};
 pub use export::terminal::aligned;
 use recorded::Results;
 
-/// Writes `table.csv`, `table.md`, `table.tex` and `ranking.csv` from the runs recorded in `folder`.
+/// The files of a spec that both a run and a report write.
+fn derived_files(spec: &Results) -> Vec<(PathBuf, String)> {
+    let latex = export::latex::full_table(&spec.reader_table(), &spec.name, spec.title());
+    vec![
+        (spec.folder.join(results::RANKING), export::csv::ranking(spec)),
+        (spec.folder.join(results::FULL_TABLE), export::csv::full_table(&spec.table)),
+        (spec.folder.join(results::FULL_TABLE_LATEX), latex),
+    ]
+}
+
+/// Writes the tables and `ranking.csv` from the runs recorded in `folder`.
 pub fn write_tables(folder: &Path) -> Result<()> {
     let spec = Results::read(folder)?;
-    let table = &spec.table;
-    atomic::write_all(&[
-        (folder.join(RANKING), export::csv::ranking(&spec.rankings())),
-        (folder.join(crate::results::TABLE), export::csv::table(table)),
-        (folder.join(results::TABLE_MARKDOWN), export::markdown::table(table)),
-        (folder.join(results::TABLE_LATEX), export::latex::table(table, &spec.name, spec.title())),
-    ])
+    let tables = vec![
+        (folder.join(results::TABLE), export::csv::table(&spec.table)),
+        (folder.join(results::TABLE_MARKDOWN), export::markdown::table(&spec.table)),
+        (folder.join(results::TABLE_LATEX), export::latex::table(&spec.reader_table(), &spec.name, spec.title())),
+    ];
+    atomic::write_all(&[derived_files(&spec), tables].concat())
 }
 
 /// The table of the runs recorded in `folder`, for a terminal, without its empty rows and columns.
@@ -65,29 +75,37 @@ pub struct Written {
     pub verdicts: String,
 }
 
-/// Writes `report.html`, the claims and the figures into `folder`, from the results of every spec in it.
+/// Writes `report.html`, its pages, the claims and the figures into `folder`, from the results of every spec in it.
 pub fn write_report(folder: &Path) -> Result<Written> {
     const REMEDY: &str = "copy the results to a folder of their own";
     let folders = results::spec_folders(folder)?;
     let mut specs = folders.iter().map(|folder| Results::read(folder)).collect::<Result<Vec<_>>>()?;
     refuse_taken(own::foreign_texts(folder, folders.iter().map(PathBuf::as_path)), REMEDY)?;
     specs.sort_by_key(|spec| SPECS.names().position(|name| name == spec.name).unwrap_or(usize::MAX));
-    let models = specs.iter().flat_map(|spec| spec.all_models.clone()).unique().collect_vec();
-    specs.iter_mut().for_each(|spec| spec.all_models.clone_from(&models));
+    let mut taken = Vec::new();
+    specs.iter_mut().for_each(|spec| spec.stem = chapter::free_stem(&spec.name, &mut taken));
+    figures::assign_looks(&mut specs);
     let verdicts = claims::judge(&specs)?;
-    let gallery = figures::draw(&specs, &verdicts)?;
+    let chapters = chapter::chapters(&specs, &verdicts);
+    let gallery = figures::draw(&specs, &chapters)?;
+    let (front, pages) = html::pages(folder, &specs, &chapters, &verdicts, &gallery)?;
     let drawn = gallery.all().flat_map(|(name, _)| own::figure_files(folder, name));
-    refuse_taken(drawn.filter(|(_, is_own)| !is_own).map(|(path, _)| path), REMEDY)?;
+    let places = drawn.chain(pages.iter().map(|(path, _)| (path.clone(), own::is_page(path))));
+    refuse_taken(places.filter(|(_, is_own)| !is_own).map(|(path, _)| path), REMEDY)?;
+    // Before the writing, since a file system may take two names that differ in letter case for one.
+    for stale in own::pages(folder).iter().filter(|page| pages.iter().all(|(path, _)| path != *page)) {
+        let _ = std::fs::remove_file(stale);
+    }
 
-    let report = folder.join(own::PAGE);
+    let report = folder.join(own::FRONT);
     let texts = [
-        (report.clone(), html::Page::new(&specs, &verdicts, &gallery)?.to_string()),
+        (report.clone(), front),
         (folder.join(own::CLAIMS), export::csv::claims(&verdicts)),
         (folder.join(own::CLAIMS_MARKDOWN), export::markdown::Claims { verdicts: &verdicts }.to_string()),
         (folder.join(own::DIFFERENCES), export::csv::differences(&verdicts.0)),
     ];
-    let rankings = specs.iter().map(|spec| (spec.folder.join(RANKING), export::csv::ranking(&spec.rankings())));
-    let mut files = texts.into_iter().chain(rankings).map(|(path, text)| (path, text.into_bytes())).collect_vec();
+    let texts = texts.into_iter().chain(pages).chain(specs.iter().flat_map(derived_files));
+    let mut files = texts.map(|(path, text)| (path, text.into_bytes())).collect_vec();
     for (name, figure) in gallery.all() {
         files.extend(figure.files().map(|(ending, bytes)| (own::figure_path(folder, name, ending), bytes)));
     }

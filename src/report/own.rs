@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use super::figures::ENDINGS;
 use crate::ownership::{has_mark, starts_with};
-use crate::results::RANKING;
-use crate::results::own::RANKING_HEADER;
+use crate::results::own::foreign_derived;
 
-pub const PAGE: &str = "report.html";
+pub const FRONT: &str = "report.html";
+const PAGES: &str = "pages";
 pub const CLAIMS: &str = "claims.csv";
 pub const CLAIMS_MARKDOWN: &str = "claims.md";
 pub const DIFFERENCES: &str = "differences.csv";
 
-/// The page names its generator. Those of formats 2 and 1 are told by their style and by their title.
+/// The front page names its generator. Those of formats 2 and 1 are told by their style and by their title.
 const PAGE_MARKS: [&str; 3] = [
     r#"<meta name="generator" content="ntd">"#,
     ":root { color-scheme: light; }\nbody { font: 15px",
@@ -28,17 +28,45 @@ const PDF_MARK: &str = "1 0 obj\n<</Type/Catalog/Pages 2 0 R>>\nendobj\n2 0 obj\
 /// The places in `folder` and in those of its `specs` that a report writes, and that hold no file of the program's.
 pub fn foreign_texts<'a>(folder: &Path, specs: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
     let starts = |name, mark| starts_with(&folder.join(name), mark);
-    let has_page = PAGE_MARKS.iter().any(|mark| has_mark(&folder.join(PAGE), mark));
+    let has_page = PAGE_MARKS.iter().any(|mark| has_mark(&folder.join(FRONT), mark));
     let has_claims = starts(CLAIMS, "id,group,claim,verdict,");
     let texts = [
-        (PAGE, has_page),
+        (FRONT, has_page),
         (CLAIMS, has_claims),
         // Anybody might choose this heading.
         (CLAIMS_MARKDOWN, (has_page || has_claims) && starts(CLAIMS_MARKDOWN, "# Verdicts")),
         (DIFFERENCES, starts(DIFFERENCES, "id,source,quantity,")),
     ];
-    let rankings = specs.map(|spec| spec.join(RANKING)).filter(|path| !starts_with(path, RANKING_HEADER));
-    texts.into_iter().filter(|(_, is_own)| !is_own).map(|(name, _)| folder.join(name)).chain(rankings).collect()
+    let tables = specs.flat_map(foreign_derived);
+    texts.into_iter().filter(|(_, is_own)| !is_own).map(|(name, _)| folder.join(name)).chain(tables).collect()
+}
+
+/// `name` as a part of a link, in which no letter has a meaning of its own.
+pub fn encoded(name: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    name.bytes()
+        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
+        .collect()
+}
+
+pub fn page_path(folder: &Path, stem: &str) -> PathBuf {
+    folder.join(PAGES).join(format!("{stem}.html"))
+}
+
+/// A page names its own file, so that a copy that the user keeps under another name is the user's.
+pub fn page_mark(stem: &str) -> String {
+    format!(r#"<meta name="ntd-page" content="{}">"#, encoded(&stem.to_lowercase()))
+}
+
+pub fn is_page(path: &Path) -> bool {
+    let stem = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".html"));
+    stem.is_some_and(|stem| has_mark(path, &page_mark(stem)))
+}
+
+/// The pages that a report has written into `folder`.
+pub fn pages(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.join(PAGES).read_dir().into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).filter(|path| is_page(path)).collect()
 }
 
 pub fn figure_path(folder: &Path, name: &str, ending: &str) -> PathBuf {

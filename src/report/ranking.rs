@@ -1,13 +1,12 @@
-//! Which model to use: a spec's models in order, and the difference of each pair.
+//! A spec's models in order, and the difference of each pair.
 
 use itertools::Itertools;
 
-use super::recorded::Results;
-use super::scores::{Scores, Whose};
-use super::stats::{Estimate, Lack, TIE, friedman, holm, mean, ranks};
+use super::scores::Scores;
+use super::stats::{Estimate, Lack, TIE, decimals_for, friedman, holm, mean, ranks};
 use super::table::{Cell, grouped};
 use crate::score::Metric;
-use crate::spec::claim::Filter;
+use crate::spec::Outline;
 use crate::text::counted;
 
 /// The level of the pairs' tests.
@@ -28,8 +27,8 @@ pub struct Ranking {
     pub friedman: Option<(f64, f64)>,
     /// How many datasets there are. Variants of one source are one.
     pub datasets: usize,
-    /// A sentence on what the pairs' intervals leave out.
-    pub seeds_only: Option<&'static str>,
+    /// The decimals that the spec asks for.
+    digits: Option<usize>,
 }
 
 pub struct Standing {
@@ -38,12 +37,18 @@ pub struct Standing {
     pub mean_rank: f64,
     /// The cells where no model is better.
     pub wins: usize,
-    /// 1 for the best, and for every model that it is not clearly ahead of. The next model starts the next group.
+    /// Its place lies between these: that of the first model that is not ahead of it, and that of the last one that it
+    /// is not ahead of. So the places of two models that no test sets apart always overlap.
     pub place: usize,
-    /// Whether another model has the same place.
-    pub tied: bool,
+    pub last_place: usize,
     /// Whether it is the best of a sweep, which its own test scores made it.
     pub optimistic: bool,
+}
+
+impl Standing {
+    pub fn is_tied(&self) -> bool {
+        self.place < self.last_place
+    }
 }
 
 pub struct Pair {
@@ -62,6 +67,11 @@ impl Pair {
     pub fn is_untested(&self) -> bool {
         self.advantage.interval == Err(Lack::OneSeed)
     }
+
+    /// Whether the first is ahead of the second. Without a test, the means decide.
+    fn is_apart(&self) -> bool {
+        self.is_clear() || self.is_untested() && self.advantage.value > TIE
+    }
 }
 
 /// The mean over sources, and within each over its variants, of the mean of `value` in their contests.
@@ -74,19 +84,12 @@ fn balanced(contests: &[Vec<&Cell>], value: impl Fn(&[&Cell]) -> f64) -> f64 {
     mean(sources.into_iter().filter_map(|(_, contests)| of_source(contests))).unwrap_or(0.0)
 }
 
-impl Results {
-    /// One for each metric of the table that has a complete cell.
-    pub fn rankings(&self) -> Vec<Ranking> {
-        self.ranked_metrics().into_iter().filter_map(|metric| Ranking::new(self, metric)).collect()
-    }
-}
-
 impl Ranking {
-    fn new(results: &Results, metric: &'static Metric) -> Option<Self> {
-        let (spec, scores) =
-            (&results.manifest.spec, Scores::new(&[results], &Filter::default(), Some(metric.name), Whose::Ours));
+    /// Of the models that have `scores`. One that is part of a sweep stands for that sweep.
+    pub fn new(spec: &Outline, scores: &Scores) -> Option<Self> {
+        let metric = scores.0.first()?.metric;
         let mut models = scores.0.iter().map(|cell| cell.model.as_str()).unique().collect_vec();
-        let shared = Scores(scores.contests(&models).into_iter().flatten().cloned().collect());
+        let shared: Scores = scores.contests(&models).into_iter().flatten().cloned().collect();
         let merit =
             |contests: &[Vec<&Cell>], index: usize| metric.merit(balanced(contests, |cells| cells[index].exact_mean()));
         let unordered = shared.contests(&models);
@@ -95,11 +98,8 @@ impl Ranking {
         let contests = Some(shared.contests(&models)).filter(|contests| !contests.is_empty())?;
 
         let pair = |(&better, &worse): (&&str, &&str)| {
-            Some(Pair {
-                models: [better, worse].map(str::to_owned),
-                advantage: shared.lead(better, worse).estimate()?,
-                holm: None,
-            })
+            let lead = shared.lead(better, worse).picked_among(spec.choices(better).max(spec.choices(worse)));
+            Some(Pair { models: [better, worse].map(str::to_owned), advantage: lead.estimate()?, holm: None })
         };
         let mut pairs = models.iter().tuple_combinations().filter_map(pair).collect_vec();
         let corrected = holm(&pairs.iter().map(|pair| pair.advantage.p).collect_vec());
@@ -116,11 +116,9 @@ impl Ranking {
                 .map(|cells| ranked(cells))
                 .filter(|ranks| ranks.iter().all(|rank| ranks[index] <= *rank))
                 .count(),
-            place: places[index],
-            tied: places.iter().filter(|place| **place == places[index]).count() > 1,
-            optimistic: spec
-                .sweep_of(model)
-                .is_some_and(|sweep| models[..index].iter().all(|other| spec.sweep_of(other) != Some(sweep))),
+            place: places[index].0,
+            last_place: places[index].1,
+            optimistic: spec.sweep_of(model).is_some(),
         };
         let sources = grouped(contests.iter().cloned(), |cells| &cells[0].source);
         let blocks =
@@ -132,13 +130,33 @@ impl Ranking {
             pairs,
             friedman: friedman(&blocks.collect_vec()).filter(|_| sources.len().min(models.len()) >= FEWEST),
             datasets: sources.len(),
-            seeds_only: results.seeds_only(),
+            digits: spec.table.digits,
         })
+    }
+
+    /// That of `model` and `rival`, if `model` has the better mean.
+    pub fn pair(&self, model: &str, rival: &str) -> Option<&Pair> {
+        self.pairs.iter().find(|pair| pair.models[0] == model && pair.models[1] == rival)
     }
 
     /// The advantage of the best model over `model`.
     pub fn behind(&self, model: &str) -> Option<&Pair> {
-        self.pairs.iter().find(|pair| pair.models[0] == self.standings[0].model && pair.models[1] == model)
+        self.pair(&self.standings[0].model, model)
+    }
+
+    /// The best model, and those that it is not ahead of.
+    pub fn leaders(&self) -> Vec<&Standing> {
+        self.standings.iter().filter(|standing| standing.place == 1).collect()
+    }
+
+    /// Whether there were too few seeds to test any pair.
+    pub fn is_untested(&self) -> bool {
+        self.pairs.iter().all(Pair::is_untested)
+    }
+
+    pub fn mean_text(&self, standing: &Standing) -> String {
+        let usual = if standing.mean.abs() >= 10.0 { 2 } else { decimals_for(standing.mean.abs() / 10.0).min(8) };
+        format!("{:.1$}", standing.mean, self.digits.unwrap_or(usual))
     }
 
     /// What Friedman's test can say, in a sentence.
@@ -163,16 +181,14 @@ pub fn p_text(p: f64) -> String {
     if p >= 0.001 { format!("{p:.3}") } else { format!("{p:.0e}") }
 }
 
-/// A model shares the place of the first of its group, unless that one is clearly ahead of it. Without a test, the
-/// means decide.
-fn places(models: &[&str], pairs: &[Pair]) -> Vec<usize> {
-    let mut leader = 0;
-    let place = |(index, model): (usize, &&str)| {
-        let pair = pairs.iter().find(|pair| pair.models[0] == models[leader] && pair.models[1] == *model);
-        if pair.is_some_and(|pair| pair.is_clear() || pair.is_untested() && pair.advantage.value > TIE) {
-            leader = index;
-        }
-        leader + 1
-    };
-    models.iter().enumerate().map(place).collect()
+/// The first and the last place that each of `models` may have. They are in the order of their means.
+fn places(models: &[&str], pairs: &[Pair]) -> Vec<(usize, usize)> {
+    let mut places = (1..=models.len()).map(|place| (place, place)).collect_vec();
+    for pair in pairs.iter().filter(|pair| !pair.is_apart()) {
+        let position = |name: &String| models.iter().position(|model| model == name).expect("it is one of them");
+        let [better, worse] = pair.models.each_ref().map(position);
+        places[better].1 = places[better].1.max(worse + 1);
+        places[worse].0 = places[worse].0.min(better + 1);
+    }
+    places
 }

@@ -1,22 +1,28 @@
 //! One spec's folder, read, with its table.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
 use super::grid::Grid;
-use super::table::{Cell, Table};
+use super::ranking::Ranking;
+use super::scores::{Scores, Whose};
+use super::table::{Cell, Table, grouped};
 use crate::error::Result;
 use crate::paths::{follow, from_anywhere};
 use crate::results::details::{self, Detail, Details};
 use crate::results::{self, Manifest, Repeat, Run, answers, runs};
 use crate::score::{Metric, Task};
+use crate::spec::claim::{Filter, Paper};
 
 pub const SEEDS_ONLY: &str = "The intervals cover seeds only, and not the sample of images, so they may be too narrow: \
     these results do not record which test images were right. Run the spec again to cover both.";
 
 pub struct Results {
     pub name: String,
+    /// What the files of its figures and its page are called: its name, unless another spec of the report has that.
+    pub stem: String,
     pub folder: PathBuf,
     pub manifest: Manifest,
     pub runs: Vec<Run>,
@@ -24,8 +30,27 @@ pub struct Results {
     pub table: Table,
     /// Those of every metric of the task, shown or not.
     pub cells: Vec<Cell>,
-    /// The models of the whole report. Their places decide how they look in its figures.
-    pub all_models: Vec<String>,
+    entries: OnceCell<Vec<String>>,
+    rankings: OnceCell<Vec<Ranking>>,
+    /// How each of its entries looks in figures, as a number.
+    pub looks: Vec<usize>,
+}
+
+impl Scores {
+    /// Without a `metric`, it is the first of each spec's task.
+    pub fn new(specs: &[&Results], filter: &Filter, metric: Option<&str>, side: Whose) -> Self {
+        let cells = specs.iter().flat_map(|results| {
+            let spec = &results.manifest.spec;
+            let metric = metric.unwrap_or(spec.task.metrics()[0].name);
+            let cells = results.cells.iter().filter(move |cell| cell.metric.name == metric);
+            cells.filter(|cell| spec.passes(filter, [&cell.dataset, &cell.noise, &cell.classifier]))
+        });
+        let of_side = |cell: &Cell| match side {
+            Whose::Ours => cell.clone(),
+            Whose::Published => Cell { mean: cell.published, by_seed: Vec::new(), ..cell.clone() },
+        };
+        cells.map(of_side).filter(|cell| cell.mean.is_some()).collect()
+    }
 }
 
 impl Results {
@@ -52,7 +77,10 @@ impl Results {
         Ok(Self {
             name: manifest.spec.name.clone(),
             folder: folder.to_owned(),
-            all_models: manifest.spec.models.clone(),
+            stem: manifest.spec.name.clone(),
+            entries: OnceCell::new(),
+            rankings: OnceCell::new(),
+            looks: Vec::new(),
             manifest,
             runs,
             published,
@@ -80,13 +108,59 @@ impl Results {
         self.table.metrics.iter().copied().sorted_by_key(|metric| metric.is_of_training()).collect()
     }
 
-    pub fn model_position(&self, name: &str) -> Option<usize> {
-        self.all_models.iter().position(|model| model == name)
+    fn scores(&self, metric: &Metric) -> Scores {
+        Scores::new(&[self], &Filter::default(), Some(metric.name), Whose::Ours)
+    }
+
+    /// The models that a reader meets. The best model of a sweep stands for it, by the metric that decides most.
+    pub fn entries(&self) -> &[String] {
+        self.entries.get_or_init(|| {
+            let spec = &self.manifest.spec;
+            let mut scores = self.ranked_metrics().into_iter().map(|metric| self.scores(metric));
+            let scores = scores.find(|scores| !scores.0.is_empty());
+            let models = self.runs.iter().map(|run| run.model.as_str()).unique();
+            let best = |(_, models): (&str, Vec<&str>)| {
+                scores.as_ref().and_then(|scores| scores.best(models.iter().copied())).unwrap_or(models[0]).to_owned()
+            };
+            grouped(models, |model| spec.sweep_of(model).unwrap_or(model)).into_iter().map(best).collect()
+        })
+    }
+
+    pub fn is_entry(&self, model: &str) -> bool {
+        self.entries().iter().any(|entry| entry == model)
+    }
+
+    pub fn entry_scores(&self, metric: &Metric) -> Scores {
+        self.scores(metric).0.into_iter().filter(|cell| self.is_entry(&cell.model)).collect()
+    }
+
+    /// The table of the entries, and of any other model that has a published value.
+    pub fn reader_table(&self) -> Table {
+        let compared = self.table.planned().filter(|cell| cell.published.is_some()).map(|cell| &cell.model);
+        let (spec, shown) = (&self.manifest.spec, compared.chain(self.entries()).unique().collect_vec());
+        let is_shown = |run: &Run| shown.contains(&&run.model);
+        let mut table =
+            Table::of_some(spec, self.table.metrics.clone(), &self.runs, self.published.as_ref(), &is_shown);
+        for cell in table.cells.iter_mut().flatten().filter(|cell| cell.mean.is_some()) {
+            cell.optimistic = self.is_entry(&cell.model) && spec.sweep_of(&cell.model).is_some();
+        }
+        table
+    }
+
+    /// Of the entries: one for each metric of the table that has a complete cell.
+    pub fn rankings(&self) -> &[Ranking] {
+        let ranking = |metric| Ranking::new(&self.manifest.spec, &self.entry_scores(metric));
+        self.rankings.get_or_init(|| self.ranked_metrics().into_iter().filter_map(ranking).collect())
+    }
+
+    /// Its own title, headline and claims.
+    pub fn own_paper(&self) -> Option<&Paper> {
+        self.manifest.spec.papers.iter().find(|paper| paper.citation.is_none())
     }
 
     /// Its own title, or else its name.
     pub fn title(&self) -> &str {
-        self.manifest.spec.papers.iter().find(|paper| paper.citation.is_none()).map_or(&self.name, |own| &own.title)
+        self.own_paper().map_or(&self.name, |own| &own.title)
     }
 
     /// What runs it again from any folder. The user's own spec writes into this one.

@@ -1,9 +1,11 @@
 //! Some cells of the tables, ours or published, and the comparisons among them.
 
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
 use crate::report::differences::Differences;
-use crate::report::recorded::Results;
 use crate::report::table::{Cell, grouped};
-use crate::spec::claim::Filter;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Whose {
@@ -11,30 +13,29 @@ pub enum Whose {
     Published,
 }
 
-/// Complete cells of one metric.
-pub struct Scores(pub Vec<Cell>);
+/// Complete cells of one metric, and where each model's are among them.
+pub struct Scores(pub Vec<Cell>, HashMap<String, Vec<usize>>);
+
+impl FromIterator<Cell> for Scores {
+    fn from_iter<I: IntoIterator<Item = Cell>>(cells: I) -> Self {
+        let cells = Vec::from_iter(cells);
+        let places = cells.iter().enumerate().map(|(place, cell)| (cell.model.clone(), place)).into_group_map();
+        Self(cells, places)
+    }
+}
 
 impl Scores {
-    /// Without a `metric`, it is the first of each spec's task.
-    pub fn new(specs: &[&Results], filter: &Filter, metric: Option<&str>, side: Whose) -> Self {
-        let cells = specs.iter().flat_map(|results| {
-            let spec = &results.manifest.spec;
-            let metric = metric.unwrap_or(spec.task.metrics()[0].name);
-            let cells = results.cells.iter().filter(move |cell| cell.metric.name == metric);
-            cells.filter(|cell| spec.passes(filter, [&cell.dataset, &cell.noise, &cell.classifier]))
-        });
-        let of_side = |cell: &Cell| match side {
-            Whose::Ours => cell.clone(),
-            Whose::Published => Cell { mean: cell.published, by_seed: Vec::new(), ..cell.clone() },
-        };
-        Self(cells.map(of_side).filter(|cell| cell.mean.is_some()).collect())
+    pub fn has(&self, model: &str) -> bool {
+        self.1.contains_key(model)
     }
 
     /// The cells of `models`, in that order, in each contest that has them all.
     pub fn contests(&self, models: &[&str]) -> Vec<Vec<&Cell>> {
-        let entrants = self.0.iter().filter(|cell| models.contains(&cell.model.as_str()));
-        let ordered = grouped(entrants, |cell| cell.contest()).into_iter().map(|(_, cells)| {
-            models.iter().map(|model| cells.iter().find(|cell| cell.model == *model).copied()).collect::<Option<_>>()
+        let places = models.iter().filter_map(|model| self.1.get(*model)).flatten().sorted();
+        let contests = grouped(places.map(|place| &self.0[*place]), |cell| cell.contest());
+        let ordered = contests.into_iter().map(|(_, cells)| {
+            let by_model: HashMap<&str, &Cell> = cells.into_iter().map(|cell| (cell.model.as_str(), cell)).collect();
+            models.iter().map(|model| by_model.get(model).copied()).collect::<Option<_>>()
         });
         ordered.flatten().collect()
     }
@@ -46,7 +47,7 @@ impl Scores {
 
     /// The one of `models` that no other leads.
     pub fn best<'a>(&self, models: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-        let scored = models.into_iter().filter(|model| self.0.iter().any(|cell| cell.model == *model));
+        let scored = models.into_iter().filter(|model| self.has(model));
         let is_behind = |best, other| self.lead(best, other).value().is_some_and(|lead| lead < 0.0);
         scored.reduce(|best, other| if is_behind(best, other) { other } else { best })
     }

@@ -109,6 +109,17 @@ impl Estimate {
         }
     }
 
+    /// For a sentence: to three decimals, or as many as keep the ends of the interval apart.
+    pub fn brief(&self) -> String {
+        let size = self.interval.map_or(self.value.abs(), |(low, high)| (high - low) / 2.0);
+        let decimals = if size >= 1e-3 || size == 0.0 { 3 } else { decimals_for(size) };
+        let signed = |value: f64| format!("{:+.decimals$}", value + 0.0).replace('-', "−");
+        match self.interval {
+            Ok((low, high)) => format!("{} [{}, {}]", signed(self.value), signed(low), signed(high)),
+            Err(lack) => format!("{}{}", signed(self.value), lack.remark()),
+        }
+    }
+
     /// Four, or as many as keep the ends of the interval apart.
     pub fn decimals(&self) -> usize {
         self.interval.map_or(4, |(low, high)| decimals_for((high - low) / 2.0))

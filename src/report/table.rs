@@ -67,10 +67,12 @@ pub struct Cell {
     pub published: Option<f64>,
     /// Whether it has rivals, the other models on the same data and measure, and none is better.
     pub best: bool,
-    /// Whether it is best as one model of a sweep.
+    /// Whether it stands out as one model of a sweep.
     pub optimistic: bool,
     /// How many runs the spec has for it.
     pub runs: usize,
+    /// The decimals that the spec asks for.
+    pub digits: Option<usize>,
 }
 
 impl Column {
@@ -99,6 +101,7 @@ impl Column {
 impl Cell {
     /// The cell of `run`, before any run is counted.
     fn new(spec: &Outline, run: &Run, metric: &'static Metric) -> Self {
+        let digits = spec.table.digits;
         let [spec, dataset, noise, model, classifier] =
             [&spec.name, &run.dataset, &run.noise, &run.model, &run.classifier].map(String::clone);
         let measure = measure(run, metric).to_owned();
@@ -120,6 +123,7 @@ impl Cell {
             best,
             optimistic,
             runs,
+            digits,
         }
     }
 
@@ -133,13 +137,13 @@ impl Cell {
         self.mean.and(deviation(&Vec::from_iter(self.by_seed.iter().map(|(_, value)| *value))))
     }
 
-    /// Two for decibels, and else four, or as many as show two digits of a small error.
+    /// Unless the spec says, two for decibels, and else four, or as many as show two digits of a small error.
     fn decimals(&self) -> usize {
-        match self.metric.range {
+        self.digits.unwrap_or_else(|| match self.metric.range {
             (f64::NEG_INFINITY, _) => 2,
             (_, f64::INFINITY) => decimals_for(self.exact_mean() / 10.0).min(8),
             _ => 4,
-        }
+        })
     }
 
     /// `value` with the digits of this cell.
@@ -152,13 +156,24 @@ impl Cell {
         self.mean.map(|_| self.text_of(self.exact_mean())).unwrap_or_default()
     }
 
-    /// With further digits where those of the mean would show none.
+    /// With further digits where those of the mean would show none, unless the spec has chosen them.
     pub fn spread_text(&self) -> Option<String> {
         self.spread().map(|spread| match self.text_of(spread) {
             _ if spread <= TIE => "0".to_owned(),
-            text if text.parse() == Ok(0.0) => format!("{spread:.0$}", decimals_for(spread)),
+            text if text.parse() == Ok(0.0) && self.digits.is_none() => format!("{spread:.0$}", decimals_for(spread)),
             text => text,
         })
+    }
+
+    /// Its mean with its mark. The spread follows `plus_minus`, if that is given.
+    pub fn text(&self, plus_minus: Option<&str>) -> String {
+        let spread = plus_minus.zip(self.spread_text()).map(|(sign, spread)| format!("{sign}{spread}"));
+        format!("{}{}{}", self.mean_text(), spread.unwrap_or_default(), if self.optimistic { "†" } else { "" })
+    }
+
+    /// Ours less the published value.
+    pub fn gap(&self) -> Option<f64> {
+        Some(self.mean? - self.published?)
     }
 
     pub fn origin(&self) -> Origin {
@@ -215,10 +230,7 @@ impl Table {
                 Rows::Noise => ([dataset, Some(noise)], [Some(named(&run.model)), None]),
                 Rows::Model => ([None, Some(named(&run.model))], [dataset, noises_vary.then_some(noise)]),
             };
-            let title = metric
-                .heading
-                .map_or_else(|| spec.proper_name(&run.classifier), |_| terms::metric_title(metric).to_owned());
-            let first = (measure(run, metric).to_owned(), title);
+            let first = (measure(run, metric).to_owned(), spec.measure_title(&run.classifier, metric));
             let (parts, titles) = std::iter::once(first).chain(rest.into_iter().flatten()).unzip();
             let (row, row_title): (Vec<_>, Vec<_>) = row.into_iter().flatten().unzip();
             ((row.join("/"), row_title.join(", ")), Column { parts, titles })
@@ -276,11 +288,17 @@ impl Table {
         self.cells.iter().flatten().filter(|cell| cell.runs > 0)
     }
 
+    pub fn has_spreads(&self) -> bool {
+        self.planned().any(|cell| cell.spread().is_some())
+    }
+
+    pub fn has_published(&self) -> bool {
+        self.planned().any(|cell| cell.published.is_some())
+    }
+
     /// The cell's mean as text, with `plus_minus` and its spread if the spec asks for that.
     pub fn text(&self, cell: &Cell, plus_minus: &str) -> String {
-        let mark = if cell.optimistic { "†" } else { "" };
-        let spread = cell.spread_text().filter(|_| self.shows_spread).map(|spread| format!("{plus_minus}{spread}"));
-        format!("{}{}{mark}", cell.mean_text(), spread.unwrap_or_default())
+        cell.text(self.shows_spread.then_some(plus_minus))
     }
 
     /// The headings above the columns with these `indices`, as a reader sees them, and how many each spans.
@@ -309,10 +327,11 @@ impl Table {
         listed(self.metrics.iter().map(|metric| terms::quantity(metric)).unique())
     }
 
-    /// What its marks mean, to follow the caption.
+    /// What its marks mean. This ends the sentence of the caption.
     pub fn marks(&self) -> String {
+        let bold = if self.planned().any(|cell| cell.best) { "; the best model in bold" } else { "" };
         let optimistic = self.planned().any(|cell| cell.optimistic);
-        format!("the best model in bold.{}", if optimistic { format!(" † is {OPTIMISTIC}.") } else { String::new() })
+        format!("{bold}.{}", if optimistic { format!(" † is {OPTIMISTIC}.") } else { String::new() })
     }
 
     /// Such as "Mean accuracy over 3 seeds".

@@ -42,7 +42,79 @@ pub fn metric_title(metric: &Metric) -> &'static str {
     &GLOSSARY["metric"][metric.name][0]
 }
 
+/// The kinds of noise in `pattern`, without their levels: `sp`, or `gaussian+impulse`.
+pub fn noise_kind(pattern: &str) -> String {
+    pattern.split('+').map(|part| part.split('-').next().unwrap_or(part)).join("+")
+}
+
+/// A pattern or a kind of noise in words, such as "salt and pepper 10-30%".
+pub fn noise_words(pattern: &str) -> String {
+    let words = |part: &str| match part.split_once('-') {
+        Some((kind, _)) => format!("{} {}", noise_words(kind), noise_levels(part)),
+        None => GLOSSARY["noise"].get(part).map_or(part, |[proper, _]| proper).to_owned(),
+    };
+    pattern.split('+').map(words).join(" + ")
+}
+
+/// The levels of `pattern` with their units, such as "10-30%".
+pub fn noise_levels(pattern: &str) -> String {
+    let levels = |part: &str| {
+        let Some((kind, levels)) = part.split_once('-') else { return "none".to_owned() };
+        let meaning = GLOSSARY["noise"].get(kind).map_or("", |[_, meaning]| meaning);
+        let units = [("LEVEL%", "%"), ("LEVEL pixels", " px")];
+        format!("{levels}{}", units.iter().find(|(mark, _)| meaning.contains(mark)).map_or("", |(_, unit)| unit))
+    };
+    pattern.split('+').map(levels).join(" + ")
+}
+
+/// The words of the trade that `text` uses, in any letter case and with any ending.
+pub fn jargon(text: &str) -> Vec<Definition> {
+    let text = format!(" {}", text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), " "));
+    let used = GLOSSARY["word"].iter().filter_map(|(stem, entry)| Some((text.find(&format!(" {stem}"))?, entry)));
+    let term = |(_, [proper, meaning]): (usize, &[String; 2])| Definition {
+        name: proper.clone(),
+        proper: proper.clone(),
+        meaning: meaning.clone(),
+    };
+    used.sorted_by_key(|(position, _)| *position).map(term).collect()
+}
+
+/// `text`, which the program wrote, with proper names for the models, datasets, classifiers and metrics of `specs`.
+pub fn spelled(specs: &[&Outline], text: &str) -> String {
+    let proper = |spec: &Outline, word: &str| {
+        let is_name = [&spec.model, &spec.data, &spec.classifier].iter().any(|names| names.contains_key(word));
+        is_name.then(|| spec.proper_name(word)).or_else(|| Some(metric_title(spec.task.metric(word)?).to_owned()))
+    };
+    let spell = |piece: &str| {
+        let word = piece.trim_end_matches([' ', '(', ',', ';', '.', ')']);
+        specs
+            .iter()
+            .find_map(|spec| proper(spec, word))
+            .map_or(piece.to_owned(), |proper| proper + &piece[word.len()..])
+    };
+    let signed = |piece: &str| match piece.trim_start_matches('[').strip_prefix('-') {
+        Some(rest) if rest.starts_with(|letter: char| letter.is_ascii_digit()) => piece.replacen('-', "−", 1),
+        _ => spell(piece),
+    };
+    text.split_inclusive([' ', '(']).map(signed).collect()
+}
+
 impl Outline {
+    /// What the scores of `classifier` by `metric` are called: the metric, or else the classifier.
+    pub fn measure_title(&self, classifier: &str, metric: &Metric) -> String {
+        metric.heading.map_or_else(|| self.proper_name(classifier), |_| metric_title(metric).to_owned())
+    }
+
+    /// The spec's own name for a pattern, or else `words` for it.
+    pub fn noise_or(&self, noise: &str, words: fn(&str) -> String) -> String {
+        Some(self.proper_name(noise)).filter(|own| own != noise).unwrap_or_else(|| words(noise))
+    }
+
+    /// Such as "Yale, salt and pepper 30%".
+    pub fn scenario_title(&self, dataset: &str, noise: &str) -> String {
+        format!("{}, {}", self.proper_name(dataset), self.noise_or(noise, noise_words))
+    }
+
     /// What a reader sees: the spec's own name or label for it, or else its proper one.
     pub fn proper_name(&self, name: &str) -> String {
         if let Some(own) = self.table.names.get(&name.to_lowercase()).or(self.table.labels.get(name)) {
@@ -75,8 +147,17 @@ impl Outline {
         });
         let patterns = self.contests().into_iter().map(|[_, noise, _]| noise);
         let kinds = patterns.unique_by(|noise| noise.replace(|letter: char| !letter.is_alphabetic(), ""));
-        let noise = kinds.map(|noise| term(noise, noise_meaning(noise)));
+        let noise = kinds.map(|noise| term(noise, noise_meaning(noise, &self.proper_name(noise))));
         models.chain(data).chain(noise).chain(classifiers).flatten().collect()
+    }
+
+    /// What the kinds of its models are, whatever their settings.
+    pub fn kind_terms(&self) -> Vec<Definition> {
+        let term = |kind: &str| {
+            let [proper, meaning] = GLOSSARY["model"].get(kind)?.clone();
+            Some(Definition { name: kind.to_owned(), proper, meaning })
+        };
+        self.models.iter().map(|model| self.kind(model)).unique().filter_map(term).collect()
     }
 
     /// Of a variant, it is its kind and the settings that are not the kind's own. `name` is that of `model`, or its sweep.
@@ -97,17 +178,21 @@ impl Outline {
             }
         });
         let changed = Some(listed(changed)).filter(|changed| !changed.is_empty());
-        let base = if name == kind || changed.is_none() || defaults.is_empty() { meaning } else { proper };
+        let is_plain = name == kind || changed.is_none() || defaults.is_empty();
+        let base = if is_plain { meaning.clone() } else { format!("a variant of {proper}") };
         Some(changed.map_or(base.clone(), |changed| format!("{base}, with {changed}")))
     }
 }
 
-fn noise_meaning(pattern: &str) -> Option<String> {
+/// It does not repeat what the pattern is `called`.
+fn noise_meaning(pattern: &str, called: &str) -> Option<String> {
     let part = |part: &str| {
         let (kind, levels) = part.split_once('-').unwrap_or((part, ""));
         let [proper, meaning] = GLOSSARY["noise"].get(kind)?;
         let apart = if levels.contains('-') { ", each level in other images" } else { "" };
-        Some(format!("{proper}: {}{apart}", meaning.replace("LEVEL", &listed(levels.split('-')))))
+        let meaning = meaning.replace("LEVEL", &listed(levels.split('-')));
+        let is_said = called != pattern && proper.to_lowercase().starts_with(&called.to_lowercase().replace('-', " "));
+        Some(if is_said { format!("{meaning}{apart}") } else { format!("{proper}, where {meaning}{apart}") })
     };
     Some(pattern.split('+').map(part).collect::<Option<Vec<_>>>()?.join("; then "))
 }

@@ -42,11 +42,15 @@ pub struct Manifest {
 
 impl Manifest {
     /// As it is written. [`super::migrate::read_manifest`] adds what an older format left out.
-    pub(super) fn read(folder: &Path) -> Result<Self> {
+    pub fn read(folder: &Path) -> Result<Self> {
         Self::refuse_newer(folder)?;
         let path = folder.join(FILE);
         let text = std::fs::read_to_string(&path).map_err(Error::io(&path))?;
         toml::from_str(&text).map_err(|error| damaged(&path, error.message()))
+    }
+
+    pub fn text(&self) -> Result<String> {
+        toml::to_string(self).map_err(|error| Error::Failed(format!("{FILE}: {error}")))
     }
 
     pub fn is_of_another_version(&self) -> bool {

@@ -19,5 +19,8 @@ pub use runs::{Run, Status};
 pub const TABLE: &str = "table.csv";
 pub const TABLE_MARKDOWN: &str = "table.md";
 pub const TABLE_LATEX: &str = "table.tex";
+/// The same with the spread and the published values.
+pub const FULL_TABLE: &str = "table-full.csv";
+pub const FULL_TABLE_LATEX: &str = "table-full.tex";
 /// The models in order, which `report` derives too.
 pub const RANKING: &str = "ranking.csv";

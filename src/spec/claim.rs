@@ -15,6 +15,9 @@ pub struct Paper {
     /// Where the user's own paper was read from.
     pub file: Option<String>,
     pub specs: Vec<String>,
+    /// Sentences for [`super::headline::parts`].
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub headline: Vec<String>,
     pub assumptions: Vec<String>,
     pub claims: Vec<Claim>,
     /// By a claim's id, how many contests it is about once all its specs have run as written.
@@ -22,12 +25,12 @@ pub struct Paper {
     /// What messages call its file.
     #[serde(skip)]
     pub origin: String,
-    /// Each id in a `qualified_by`, to be looked for once all the specs of a study are known.
+    /// Each id in a `qualified_by` or the headline, to be looked for once all the specs of a study are known.
     #[serde(skip)]
     pub qualifiers: Vec<Qualifier>,
 }
 
-/// An id in a claim's `qualified_by`.
+/// The id of a claim that may be another spec's.
 #[derive(Clone)]
 pub struct Qualifier {
     pub id: String,

@@ -7,6 +7,7 @@ mod data;
 mod departures;
 mod document;
 mod grid;
+pub mod headline;
 mod hints;
 mod idle;
 pub mod kinds;
@@ -77,7 +78,7 @@ pub struct Spec {
     /// Kept so that later checks can point into it.
     pub document: Document,
     protocol_name: Option<String>,
-    /// Its title, assumptions and claims, of which only the form has been checked.
+    /// Its title, headline, assumptions and claims, of which only the form has been checked.
     own: written::Paper,
 }
 
@@ -166,7 +167,7 @@ impl Spec {
         layout.check_columns(root, task, &data, &models, &classifiers)?;
         let extras = Extras::read(&spec.record, &root.get("record"))?;
         let warnings = idle::warnings(&context, &data, &models, &classifiers, &extras)?;
-        let written::Spec { error, title, assumptions, claim, .. } = spec;
+        let written::Spec { error, title, headline, assumptions, claim, .. } = spec;
         Ok(Self {
             name: name.to_owned(),
             task,
@@ -184,7 +185,7 @@ impl Spec {
             warnings,
             document,
             protocol_name: protocol::name(&protocol, &spec.protocol),
-            own: written::Paper { title, assumptions, claim, ..written::Paper::default() },
+            own: written::Paper { title, headline, assumptions, claim, ..written::Paper::default() },
         })
     }
 

@@ -55,6 +55,10 @@ pub struct Layout {
     pub rows: Rows,
     #[serde(default)]
     pub spread: bool,
+    /// The decimals that are shown, where the spec chooses them.
+    pub digits: Option<usize>,
+    /// Whether it is meant for choosing a model, where the spec says.
+    pub recommend: Option<bool>,
     /// Printed names, by the exact name of a noise pattern, model or dataset.
     #[serde(default)]
     pub labels: BTreeMap<String, String>,
@@ -101,6 +105,11 @@ impl Outline {
     pub fn sweep_of(&self, model: &str) -> Option<&str> {
         let has = |points: &[SweptModel]| points.len() > 1 && points.iter().any(|point| point.model == model);
         self.sweeps.iter().find(|(_, points)| has(points)).map(|(name, _)| name.as_str())
+    }
+
+    /// How many models were tried for the place of `model`: those of its sweep, or one.
+    pub fn choices(&self, model: &str) -> usize {
+        self.sweep_of(model).map_or(1, |sweep| self.sweeps[sweep].len())
     }
 
     pub fn has_test_images(&self) -> bool {

@@ -17,6 +17,9 @@ use crate::data::Pattern;
 use crate::error::{Result, suggest};
 use crate::score::Task;
 
+/// The most decimals that a table shows.
+const MOST_DIGITS: usize = 12;
+
 /// The table to compare with.
 pub enum Published {
     BuiltIn(&'static str),
@@ -65,7 +68,11 @@ impl Layout {
         }
         let known = names.into_iter().chain(data.iter().map(|data| &data.name));
         let names = read_names(&table.names, &node.get("names"), &Vec::from_iter(known))?;
-        Ok(Self { rows: table.rows, spread: table.spread, labels, names })
+        if table.digits.is_some_and(|digits| digits > MOST_DIGITS) {
+            return Err(node.get("digits").error(format!("`digits` must be from 0 to {MOST_DIGITS}")));
+        }
+        let written::Table { rows, spread, digits, recommend, .. } = *table;
+        Ok(Self { rows, spread, digits, recommend, labels, names })
     }
 
     /// Refuses names that would join into one column's name in two ways, as `a_b` and `c` do with `a` and `b_c`.

@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::Spec;
 use super::claim::{Claim, Paper, Qualifier, Test};
-use super::claim_check;
 use super::document::{Document, read_text};
 use super::node::Node;
 use super::outline::Outline;
 use super::written::{self, Name};
+use super::{Spec, claim_check, headline};
 use crate::atomic::folder_of;
 use crate::builtin::{PAPERS, SPECS};
 use crate::error::{Error, Result, suggest};
@@ -118,21 +117,29 @@ fn read_paper(name: &str, given: &written::Paper, document: &Document, specs: &[
         origin: document.origin.clone(),
         title: given.title.clone().unwrap_or_else(|| name.to_owned()),
         specs: specs.iter().map(|spec| spec.name.clone()).collect(),
+        headline: given.headline.clone(),
         assumptions: given.assumptions.clone(),
         ..Paper::default()
     };
+    for (sentence, node) in given.headline.iter().zip(Node::root(document).get("headline").items()) {
+        let parts = headline::parts(sentence).map_err(|error| node.error(error.to_string()))?;
+        paper.qualifiers.extend(parts.into_iter().filter_map(|(_, blank)| Some(qualifier(blank?.id, &node))));
+    }
     for (claim, node) in given.claim.iter().zip(Node::root(document).get("claim").items()) {
         let (claim, contests) = claim_check::read(claim.clone(), &node, specs)?;
         if paper.contests.insert(claim.id.clone(), contests).is_some() {
             return Err(node.get("id").error(format!("two claims are called `{}`; rename one", claim.id)));
         }
         for (item, id) in node.get("qualified_by").items().iter().zip(&claim.qualified_by) {
-            let refusal = item.error(format!("no claim is called `{id}`")).to_string();
-            paper.qualifiers.push(Qualifier { id: id.clone(), refusal });
+            paper.qualifiers.push(qualifier(id, item));
         }
         paper.claims.push(claim);
     }
     Ok(paper)
+}
+
+fn qualifier(id: &str, node: &Node) -> Qualifier {
+    Qualifier { id: id.to_owned(), refusal: node.error(format!("no claim is called `{id}`")).to_string() }
 }
 
 struct PaperFile {

@@ -1,4 +1,4 @@
-//! Checking the ids in `qualified_by`, which may be those of other specs' claims.
+//! Checking the ids in `qualified_by` and in headlines, which may be those of other specs' claims.
 
 use std::collections::BTreeSet;
 use std::path::Path;

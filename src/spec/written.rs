@@ -49,6 +49,9 @@ pub struct Spec {
     pub error: Averaging,
     /// What the report calls the spec. Unset, it is the file's name.
     pub title: Option<String>,
+    /// The finding in a sentence, with `{ID}` where the number of that claim goes. Of several, the report takes the first
+    /// that the results bear out.
+    pub headline: Vec<String>,
     /// Sentences on what the spec assumes, for the report.
     pub assumptions: Vec<String>,
     /// The folder that paths start from. Unset, it is the spec's.
@@ -90,6 +93,7 @@ impl Default for Spec {
             metrics: None,
             error: Averaging::Pooled,
             title: None,
+            headline: Vec::new(),
             assumptions: Vec::new(),
             base: None,
             published: NameOrFalse(None),
@@ -135,6 +139,9 @@ pub struct Paper {
     pub citation: String,
     /// Its specs: files beside it or in the folder above, or built-in ones.
     pub specs: Vec<Name>,
+    /// The finding in a sentence, with `{ID}` where the number of that claim goes. Of several, the report takes the first
+    /// that the results bear out.
+    pub headline: Vec<String>,
     /// Sentences on what the paper leaves open, and what was assumed.
     pub assumptions: Vec<String>,
     /// Claims, which the report judges.
@@ -189,6 +196,10 @@ pub struct Table {
     pub rows: Rows,
     /// Whether to show ± the standard deviation over seeds.
     pub spread: bool,
+    /// The decimals that are shown. CSV files keep theirs. Unset, they suit the metric.
+    pub digits: Option<usize>,
+    /// Whether the report's front page says from this spec which model to use. Unset, it does if it has no other spec.
+    pub recommend: Option<bool>,
     /// What the page, the figures and LaTeX call a model, dataset, classifier or pattern. CSV files keep the spec's names.
     pub names: BTreeMap<String, Name>,
     /// Printed names of patterns or models, in CSV files too.

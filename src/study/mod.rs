@@ -17,4 +17,5 @@ pub use event::{Event, Workload};
 pub use plan::pick::Picks;
 pub use plan::shard::Shard;
 pub use record::Row;
+pub use record::reread::reread;
 pub use run::scenario::Scenario;

@@ -1,6 +1,8 @@
 //! `ntd diff` and `ntd report`.
 
 mod diff;
+mod figures;
+mod front;
 mod page;
 mod papers;
 mod ranking;
@@ -15,6 +17,13 @@ use crate::common::succeeds;
 
 fn read(folder: &Path, file: &str) -> String {
     std::fs::read_to_string(folder.join(file)).unwrap()
+}
+
+/// What a reader sees of the page `file`, with single spaces.
+fn text(folder: &Path, file: &str) -> String {
+    let page = read(folder, file).replace("</t", " </t");
+    let pieces = page.split_once("<body>").unwrap().1.split('<');
+    pieces.map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text)).join("").split_whitespace().join(" ")
 }
 
 fn write(folder: &Path, file: &str, text: &str) {

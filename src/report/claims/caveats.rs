@@ -3,12 +3,35 @@
 use itertools::Itertools;
 
 use super::question::Question;
+use super::verdict::{Finding, Verdict};
+use crate::report::ranking::{Pair, p_text};
 use crate::report::recorded::SEEDS_ONLY;
+use crate::report::stats::TIE;
 use crate::report::table::{OPTIMISTIC, grouped};
 use crate::results::Run;
 use crate::results::runs::Converged;
 use crate::spec::claim::Test;
 use crate::text::listed;
+
+/// Where a spec's ranking has the very difference that lets an `ahead` hold, and calls it a tie: why, in a sentence.
+pub fn tie_in_ranking(question: &Question, finding: &Finding) -> Option<String> {
+    let [spec] = question.specs[..] else { return None };
+    if question.claim.test != Test::Ahead || finding.verdict != Verdict::Holds {
+        return None;
+    }
+    let is_quoted =
+        |pair: &Pair| finding.estimates.iter().any(|(_, own)| (own.value - pair.advantage.value).abs() < TIE);
+    spec.rankings().iter().find_map(|ranking| {
+        let mut pairs = question.rivals.iter().filter_map(|rival| ranking.pair(question.model(), rival));
+        let tie = pairs.find(|pair| !pair.is_clear() && is_quoted(pair))?;
+        let [model, rival] = tie.models.each_ref().map(|name| spec.proper_name(name));
+        Some(format!(
+            "The ranking corrects for its {} pairs of models, and then does not set {model} apart from {rival} (p = {}).",
+            ranking.pairs.len(),
+            p_text(tie.holm?)
+        ))
+    })
+}
 
 /// Each in a few words, and in a sentence.
 pub fn doubts(question: &Question) -> Vec<(String, String)> {

@@ -40,30 +40,41 @@ pub fn never_rises(question: &Question) -> Result<Finding> {
     let rise =
         |pair: &[Step]| (pair[1].proposed.unwrap_or(pair[1].objective) - pair[0].objective) / pair[0].objective.abs();
     let rises = steps().map(rise).filter(|rise| *rise > question.claim.margin.unwrap_or(ROUNDING)).collect_vec();
-    let mut summary = format!("it rises in {} of {} steps, in {} fits", rises.len(), steps().count(), fits.len());
+    let number = format!("{} of {} steps", rises.len(), steps().count());
+    let mut summary = format!("it rises in {number}, in {} fits", fits.len());
     summary.extend(rises.iter().copied().reduce(f64::max).map(|most| format!(", by up to {most:.1e} of itself")));
     let kept_only = "These records have only the objective of the steps that were kept. If the solver drops worse steps, \
                      the claim cannot fail on them.";
     let caveat = steps().all(|pair| pair[1].proposed.is_none()).then(|| kept_only.to_owned());
-    let finding = Finding { caveat, ..Finding::new(Verdict::of(rises.is_empty()), summary) };
+    let finding = Finding { caveat, number, ..Finding::new(Verdict::of(rises.is_empty()), summary) };
     Ok(if steps().count() == 0 { Finding::default() } else { finding })
 }
 
 /// `same-objective`.
 pub fn objectives_agree(question: &Question) -> Finding {
-    let (fits, mut gaps) = (question.fits(), Vec::new());
-    for (_, fits) in grouped(&fits, |&&(spec, run)| (spec, &run.dataset, &run.noise, run.seed)) {
+    let (fits, model, mut gaps) = (question.fits(), question.model(), Vec::new());
+    let mut rows = vec![["Fit", "Rival", "Last objective", "The rival's", "Relative gap"].map(str::to_owned).to_vec()];
+    for ((_, dataset, noise, seed), fits) in grouped(&fits, |&&(spec, run)| (spec, &run.dataset, &run.noise, run.seed))
+    {
         let objective = |model: &str| fits.iter().find(|(_, run)| run.model == model)?.1.objective;
-        for (ours, theirs) in
-            question.rivals.iter().filter_map(|rival| objective(question.model()).zip(objective(rival)))
-        {
-            gaps.push(if ours == theirs { 0.0 } else { (ours - theirs).abs() / ours.abs().max(theirs.abs()) });
+        for rival in &question.rivals {
+            let Some((ours, theirs)) = objective(model).zip(objective(rival)) else { continue };
+            let gap = if ours == theirs { 0.0 } else { (ours - theirs).abs() / ours.abs().max(theirs.abs()) };
+            let fit = format!("{dataset}, {noise}, seed {seed}");
+            rows.push(vec![
+                fit,
+                rival.to_string(),
+                format!("{ours:.7e}"),
+                format!("{theirs:.7e}"),
+                format!("{gap:.1e}"),
+            ]);
+            gaps.push(gap);
         }
     }
     let Some(largest) = gaps.iter().copied().reduce(f64::max) else { return Finding::default() };
     let within = gaps.iter().filter(|gap| **gap <= question.claim.margin.unwrap_or(0.0)).count();
-    let summary = format!("{within} of {} pairs of fits agree; the largest relative gap is {largest:.1e}", gaps.len());
-    Finding::new(Verdict::of(within == gaps.len()), summary)
+    let rest = format!("agree; the largest relative gap is {largest:.1e}");
+    Finding { fits: rows, ..Finding::of_count(within, gaps.len(), "pairs of fits", &rest) }
 }
 
 /// `separates`.
@@ -114,8 +125,8 @@ pub fn settles_early(question: &Question) -> Result<Finding> {
             fits.iter().map(|(_, fit)| settled_from(fit).map_or("never".to_owned(), |at| at.to_string()));
         format!("{dataset} at {}", iterations.join(", "))
     });
-    let summary = format!("{early} of {} fits settle before iteration {limit} ({})", fits.len(), each.join("; "));
-    Ok(if fits.is_empty() { Finding::default() } else { Finding::new(Verdict::of(early == fits.len()), summary) })
+    let rest = format!("settle before iteration {limit} ({})", each.join("; "));
+    Ok(if fits.is_empty() { Finding::default() } else { Finding::of_count(early, fits.len(), "fits", &rest) })
 }
 
 /// `same-time`.
@@ -144,7 +155,8 @@ pub fn costs_alike(question: &Question) -> Result<Finding> {
         let interval = estimate.interval.ok().map(|(low, high)| format!(" [{:.2}, {:.2}]", low.exp2(), high.exp2()));
         let ratio = format!("{:.2}{}", estimate.value.exp2(), interval.unwrap_or_default());
         let finding = Finding::new(verdict, format!("{model} takes {ratio} times as long as {rival}"));
-        Some(Finding { estimates: pooled_and_each(&format!("log₂({model} ÷ {rival})"), &log_ratios), ..finding })
+        let estimates = pooled_and_each(&format!("log₂({model} ÷ {rival})"), &log_ratios);
+        Some(Finding { number: ratio, estimates, ..finding })
     };
     Ok(question.rivals.iter().copied().filter_map(against).min_by_key(|finding| finding.verdict).unwrap_or_default())
 }

@@ -3,27 +3,28 @@
 mod caveats;
 mod compare;
 mod fitting;
+mod headline;
 mod question;
 #[cfg(test)]
 mod simulation;
 mod verdict;
 mod wins;
 
+pub use headline::{Headline, Quote};
 use itertools::Itertools;
 use question::Question;
-pub use verdict::{Finding, Judged, Verdict, Verdicts};
+pub use verdict::{Evidence, Finding, Judged, Verdict, Verdicts};
 
 use super::recorded::Results;
-use super::scores::{Scores, Whose};
+use super::scores::Whose;
 use super::table::grouped;
 use crate::error::Result;
 use crate::report::terms;
-use crate::score::Metric;
-use crate::spec::claim::{Claim, Filter, Paper, Test};
+use crate::spec::claim::{Claim, Paper, Test};
 use crate::text::listed;
 
 /// The papers that `specs` belong to, each with its specs among them. Those with a citation come first.
-fn papers(specs: &[Results]) -> Vec<(&Paper, Vec<&Results>)> {
+pub fn papers(specs: &[Results]) -> Vec<(&Paper, Vec<&Results>)> {
     let members = specs.iter().flat_map(|spec| spec.manifest.spec.papers.iter().map(move |paper| (paper, spec)));
     let papers = grouped(members, |(paper, _)| (&paper.name, &paper.citation)).into_iter();
     let papers = papers.map(|(_, members)| (members[0].0, members.into_iter().map(|(_, spec)| spec).collect()));
@@ -43,7 +44,12 @@ pub fn judge(folder: &[Results]) -> Result<Verdicts> {
     }
     for spec in folder.iter().filter(|spec| asks_nothing(spec)) {
         let Some((claim, paper)) = best_model(spec) else { continue };
-        let answer = answer(&Question::new(&claim, vec![spec], folder), &paper)?;
+        let question = Question::new(&claim, vec![spec], folder);
+        let mut answer = answer(&question, &paper)?;
+        // This model was picked from all by its score, so the ranking's test decides.
+        if caveats::tie_in_ranking(&question, &answer.ours).is_some() {
+            answer.ours.verdict = Verdict::Unclear;
+        }
         judged.extend(answer.was_run().then_some(Judged { published: None, ..answer }));
     }
     let mut verdicts = Verdicts(judged);
@@ -89,6 +95,10 @@ fn answer(question: &Question, paper: &Paper) -> Result<Judged> {
     let (mut doubts, mut caveats): (Vec<_>, Vec<_>) = (Vec::new(), Vec::new());
     if ours.verdict != Verdict::NotRun {
         (doubts, caveats) = caveats::doubts(question).into_iter().unzip();
+        if let Some(tie) = caveats::tie_in_ranking(question, &ours) {
+            doubts.push("a tie in the ranking".to_owned());
+            caveats.insert(0, tie);
+        }
         if !departures.is_empty() {
             ours.summary += "; the spec departs from the paper's";
             doubts.push("departs from the paper's spec".to_owned());
@@ -103,17 +113,20 @@ fn answer(question: &Question, paper: &Paper) -> Result<Judged> {
     Ok(Judged {
         id: claim.id.clone(),
         group: paper.title.clone(),
+        paper: paper.name.clone(),
         statement: claim.text.clone(),
         rule: question.rule(),
         command: question.command(&absent),
         citation: paper.citation.clone(),
         specs: question.places(),
-        figure: match claim.test {
-            Test::Monotone | Test::Settles => Some("objective"),
-            Test::SameTime => Some("time"),
-            Test::Separates => Some("embedding"),
-            Test::Ahead | Test::Within | Test::Wins | Test::Better | Test::SameObjective => None,
+        evidence: match claim.test {
+            Test::Monotone | Test::Settles => Evidence::Figure("objective"),
+            Test::SameTime => Evidence::Figure("time"),
+            Test::Separates => Evidence::Figure("embedding"),
+            Test::SameObjective => Evidence::Fits,
+            Test::Ahead | Test::Within | Test::Wins | Test::Better => Evidence::Table,
         },
+        quantities: question.quantities(),
         ours,
         published,
         caveats,
@@ -133,14 +146,11 @@ fn asks_nothing(spec: &Results) -> bool {
 
 /// The claim that the best model of `spec` is clearly the best.
 fn best_model(spec: &Results) -> Option<(Claim, Paper)> {
-    let scores = |metric: &Metric| Scores::new(&[spec], &Filter::default(), Some(metric.name), Whose::Ours);
-    let (metric, scores) = spec
-        .ranked_metrics()
-        .into_iter()
-        .map(|metric| (metric, scores(metric)))
-        .find(|(_, scores)| !scores.0.is_empty())?;
-    let models = scores.0.iter().map(|cell| cell.model.clone()).unique().collect_vec();
-    let best = scores.best(models.iter().map(String::as_str))?;
+    let ranking = spec.rankings().first()?;
+    let (metric, best) = (ranking.metric, &ranking.standings[0].model);
+    // By the name of its sweep, an entry gets the wider interval of a model that was picked.
+    let named = |model: &String| spec.manifest.spec.sweep_of(model).unwrap_or(model).to_owned();
+    let rivals = spec.entries().iter().filter(|model| ranking.behind(model).is_some()).map(named).collect_vec();
     let most = if metric.higher_is_better { "highest" } else { "lowest" };
     let claim = Claim {
         id: format!("{}{}", crate::spec::qualifiers::BEST_IN, spec.name),
@@ -150,13 +160,18 @@ fn best_model(spec: &Results) -> Option<(Claim, Paper)> {
             spec.proper_name(best),
             terms::metric_title(metric)
         ),
-        model: vec![best.to_owned()],
-        against: models.iter().filter(|model| *model != best).cloned().collect(),
+        model: vec![named(best)],
+        against: rivals,
         metric: vec![metric.name.to_owned()],
         ..Claim::default()
     };
     let contests = [(claim.id.clone(), spec.manifest.spec.contests().len())].into();
-    let paper =
-        Paper { title: "Which model is best".into(), specs: vec![spec.name.clone()], contests, ..Paper::default() };
-    (models.len() > 1).then_some((claim, paper))
+    let paper = Paper {
+        name: spec.name.clone(),
+        title: "Which model is best".into(),
+        specs: vec![spec.name.clone()],
+        contests,
+        ..Paper::default()
+    };
+    (!claim.against.is_empty()).then_some((claim, paper))
 }

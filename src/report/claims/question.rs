@@ -1,10 +1,13 @@
 //! A claim, with the results that it is put to.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
 use crate::report::recorded::Results;
 use crate::report::scores::{Scores, Whose};
 use crate::report::table::Cell;
+use crate::report::terms;
 use crate::results::{Repeat, Run};
 use crate::spec::claim::{Claim, Filter, Test};
 use crate::text::listed;
@@ -31,10 +34,12 @@ impl<'a> Question<'a> {
             scores.best(points.map(|point| point.model.as_str()))
         };
         let sweep_of = |model: &str| outlines.iter().find_map(|&outline| outline.sweep_of(model));
-        let resolve = |name: &'a String| best_of(name).unwrap_or(name);
+        let sweeps = claim.model.iter().chain(&claim.against).map(|name| sweep_of(name).unwrap_or(name)).unique();
+        let best: HashMap<&str, &str> = sweeps.filter_map(|sweep| Some((sweep, best_of(sweep)?))).collect();
+        let resolve = |name: &'a String| best.get(name.as_str()).copied().unwrap_or(name);
         let models = claim.model.iter().map(resolve).collect_vec();
         let rivals = claim.against.iter().map(resolve).collect_vec();
-        let is_best = |model: &&str| sweep_of(model).and_then(best_of) == Some(model);
+        let is_best = |model: &&str| sweep_of(model).and_then(|sweep| best.get(sweep)) == Some(model);
         let optimistic = models.iter().chain(&rivals).copied().filter(is_best).collect();
         Self { claim, specs, folder, models, rivals, optimistic }
     }
@@ -131,6 +136,38 @@ impl<'a> Question<'a> {
             scores.contests(&self.entrants()).iter().filter(|cells| cells.iter().all(has_pair)).count()
         };
         self.metrics().into_iter().map(count).min().unwrap_or(0)
+    }
+
+    /// What its deciding number is: between its models, between their kinds, and between any.
+    pub fn quantities(&self) -> [String; 3] {
+        let spec = &self.specs[0].manifest.spec;
+        let named = self
+            .metrics()
+            .into_iter()
+            .map(|name| name.map_or(spec.task.metrics().first(), |name| spec.task.metric(name)));
+        let measure = named.flatten().map(terms::quantity).unique().join(" or ");
+        let quantity = |model: &str, rival: &str| {
+            let rival = if self.rivals.len() > 1 { "the closest rival" } else { rival };
+            match self.claim.test {
+                Test::Wins if self.claim.top.is_some_and(|top| top > 1) => {
+                    format!("share of the cells where {model} is among the best")
+                }
+                Test::Wins => format!("share of the cells where {model} is best"),
+                Test::Better => format!("gain in {measure}"),
+                Test::Separates => format!("lead of {model} over {rival} in silhouette"),
+                Test::Ahead | Test::Within if self.claim.than.is_some() => {
+                    format!("rise of the lead of {model} over {rival} in {measure}")
+                }
+                Test::Ahead | Test::Within => format!("lead of {model} over {rival} in {measure}"),
+                Test::Monotone | Test::Settles | Test::SameTime | Test::SameObjective => String::new(),
+            }
+        };
+        let models = [self.model(), self.rivals.first().copied().unwrap_or_default()];
+        let [names, kinds] =
+            [models, models.map(|model| spec.kind(model))].map(|pair| pair.map(|name| spec.proper_name(name)));
+        let general = quantity("the model", "its rival").replace("the closest", "its");
+        let of_kinds = if kinds[0] == kinds[1] { general.clone() } else { quantity(&kinds[0], &kinds[1]) };
+        [quantity(&names[0], &names[1]), of_kinds, general]
     }
 
     /// What must be so for the claim to hold, in a sentence.

@@ -20,14 +20,16 @@ pub struct Verdicts(pub Vec<Judged>);
 
 pub struct Judged {
     pub id: String,
-    /// The title of its paper or spec.
+    /// The title of its paper or spec, and the name.
     pub group: String,
+    pub paper: String,
     /// That of its paper. A spec's own claim has none.
     pub citation: Option<String>,
     /// The places in the folder of the specs that it is about.
     pub specs: Vec<usize>,
-    /// The kind of figure that shows what it is about, where a table does not.
-    pub figure: Option<&'static str>,
+    pub evidence: Evidence,
+    /// What its number is, as an axis would say it: from the most exact words to the most general.
+    pub quantities: [String; 3],
     pub statement: String,
     pub rule: String,
     /// What computes the results behind it.
@@ -40,6 +42,17 @@ pub struct Judged {
     pub qualified_by: Vec<String>,
 }
 
+/// Where a reader sees what a claim is about.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Evidence {
+    /// In the tables of its specs.
+    Table,
+    /// In their figures of this kind.
+    Figure(&'static str),
+    /// In its finding's own list of fits.
+    Fits,
+}
+
 #[derive(Default)]
 pub struct Finding {
     pub verdict: Verdict,
@@ -47,8 +60,11 @@ pub struct Finding {
     pub partial: bool,
     pub summary: String,
     pub estimates: Vec<(String, Estimate)>,
-    /// The advantage among them that is least in the claim's favour.
-    pub weakest: Option<(String, Estimate)>,
+    /// The number that decides, as a headline quotes it, and its estimate where it has one.
+    pub number: String,
+    pub deciding: Option<Estimate>,
+    /// The fits that it compares, under a row of headings, where it has no estimates.
+    pub fits: Vec<Vec<String>>,
     pub caveat: Option<String>,
 }
 
@@ -73,18 +89,14 @@ impl Verdicts {
         grouped(self.0.iter().filter(|claim| claim.was_run()), |claim| &claim.group)
     }
 
-    /// The claims in the folder that qualify `claim` and have results.
-    pub fn qualifiers<'a>(&'a self, claim: &Judged) -> Vec<&'a Judged> {
-        let find = |id: &String| {
-            let named = self.0.iter().filter(|other| other.id == *id && other.was_run());
-            named.min_by_key(|other| other.group != claim.group)
-        };
-        claim.qualified_by.iter().filter_map(find).collect()
+    /// The claim of this `id` that has results. One of that `group` goes first.
+    pub fn find(&self, id: &str, group: &str) -> Option<&Judged> {
+        self.0.iter().filter(|claim| claim.id == id && claim.was_run()).min_by_key(|claim| claim.group != group)
     }
 
-    /// The first claim with results that others qualify.
-    pub fn leading(&self) -> Option<&Judged> {
-        self.0.iter().find(|claim| claim.was_run() && !self.qualifiers(claim).is_empty())
+    /// The claims in the folder that qualify `claim` and have results.
+    pub fn qualifiers<'a>(&'a self, claim: &Judged) -> Vec<&'a Judged> {
+        claim.qualified_by.iter().filter_map(|id| self.find(id, &claim.group)).collect()
     }
 
     pub fn not_run(&self) -> Vec<&Judged> {
@@ -97,8 +109,21 @@ impl Judged {
         self.ours.verdict != Verdict::NotRun
     }
 
-    /// Each of our estimates as text: its name, ours, and the published one if the paper has numbers.
+    /// Whether it holds, but a reader must be told more.
+    pub fn is_qualified(&self) -> bool {
+        self.ours.verdict == Verdict::Holds && !(self.doubts.is_empty() && self.caveats.is_empty())
+    }
+
+    /// Our verdict, as every page says it.
+    pub fn label(&self) -> String {
+        format!("{}{}", self.ours.label(), if self.is_qualified() { ", with caveats" } else { "" })
+    }
+
+    /// Its evidence under a row of headings: each of our estimates beside any published one, or else its fits.
     pub fn side_by_side(&self) -> Vec<Vec<String>> {
+        if self.ours.estimates.is_empty() {
+            return self.ours.fits.clone();
+        }
         let published = self.published.as_ref().filter(|finding| !finding.estimates.is_empty());
         let row = |(name, ours): &(String, Estimate)| {
             let theirs = published.map(|finding| {
@@ -107,13 +132,20 @@ impl Judged {
             });
             [name.clone(), ours.to_string()].into_iter().chain(theirs).collect()
         };
-        self.ours.estimates.iter().map(row).collect()
+        let headings = ["Quantity", "Ours [95% interval]"].into_iter().chain(published.map(|_| "Published"));
+        [headings.map(str::to_owned).collect()].into_iter().chain(self.ours.estimates.iter().map(row)).collect()
     }
 }
 
 impl Finding {
     pub fn new(verdict: Verdict, summary: String) -> Self {
         Self { verdict, summary, ..Self::default() }
+    }
+
+    /// That each of `all` things passes, of which `count` do. The summary is these `things` and the `rest`.
+    pub fn of_count(count: usize, all: usize, things: &str, rest: &str) -> Self {
+        let number = format!("{count} of {all} {things}");
+        Self { number: number.clone(), ..Self::new(Verdict::of(count == all), format!("{number} {rest}")) }
     }
 
     /// That every one of `estimates` is above `threshold`. The summary shows the lowest.
@@ -131,7 +163,8 @@ impl Finding {
         Self {
             verdict: verdict(estimate),
             summary: format!("{name} is {estimate}{among}"),
-            weakest: weakest.cloned(),
+            number: estimate.brief(),
+            deciding: Some(*estimate),
             estimates,
             ..Self::default()
         }

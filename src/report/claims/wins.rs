@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::compare::advantages;
 use super::question::{HALF, Question};
-use super::verdict::{Finding, Verdict, pooled, pooled_and_each};
+use super::verdict::{Finding, Verdict, pooled_and_each};
 use crate::report::scores::{Whose, paired};
 use crate::report::stats::{Estimate, Lack, TIE, share_interval};
 use crate::report::table::{Cell, grouped};
@@ -88,13 +88,13 @@ pub fn wins(question: &Question, side: Whose) -> Finding {
         Err(lack) => lack.remark().to_owned(),
     };
     let won = count_won(claim, &contests);
-    let summary = format!("{won} of {} cells, {:.1}%{interval} ({each})", contests.len(), 100.0 * share.value);
+    let number = format!("{won} of {} cells", contests.len());
+    let summary = format!("{number}, {:.1}%{interval} ({each})", 100.0 * share.value);
     let leads = advantages(question, &claim.cells, side);
-    let Finding { weakest, .. } =
-        Finding::all_above(leads.iter().flat_map(|(name, lead)| pooled(name, lead)).collect(), 0.0);
     let leads = leads.iter().flat_map(|(name, lead)| pooled_and_each(name, lead));
     Finding {
-        weakest,
+        number,
+        deciding: Some(share),
         estimates: leads.chain([("the share of cells won".to_owned(), share)]).collect(),
         ..Finding::new(verdict, summary)
     }

@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use crate::csv_text;
 use crate::report::claims::{Finding, Judged, Verdicts};
-use crate::report::ranking::{Pair, Ranking};
+use crate::report::ranking::Pair;
+use crate::report::recorded::Results;
 use crate::report::stats::Lack;
 use crate::report::table::{Column, OPTIMISTIC, Table};
 
@@ -18,6 +19,25 @@ pub fn table(table: &Table) -> String {
     csv_text::table(header, rows)
 }
 
+/// `table-full.csv`: one row a cell, with its spread and its published value.
+pub fn full_table(table: &Table) -> String {
+    let header = "row,column,dataset,noise,model,classifier,metric,mean,spread,seeds,published,gap";
+    let mut rows = Vec::new();
+    for (row, cells) in table.rows.iter().zip(&table.cells) {
+        for (column, cell) in table.columns.iter().zip(cells).filter(|(_, cell)| cell.runs > 0) {
+            let number = |value: Option<f64>| value.map(|value| format!("{value:.8}")).unwrap_or_default();
+            let mean = cell.mean.map(|_| cell.exact_mean());
+            let gap = mean.zip(cell.published).map(|(ours, published)| ours - published);
+            let names: [&str; 7] =
+                [row, &column.name(), &cell.dataset, &cell.noise, &cell.model, &cell.classifier, cell.metric.name];
+            let published = cell.published.map(|value| value.to_string()).unwrap_or_default();
+            let numbers = [number(mean), number(cell.spread()), cell.by_seed.len().to_string(), published, number(gap)];
+            rows.push(names.map(str::to_owned).into_iter().chain(numbers).collect());
+        }
+    }
+    csv_text::table(header.split(','), rows)
+}
+
 /// `claims.csv`: one row a claim.
 pub fn claims(verdicts: &Verdicts) -> String {
     let header = "id,group,claim,verdict,evidence,published_verdict,published_evidence,rule,caveats,command";
@@ -25,8 +45,7 @@ pub fn claims(verdicts: &Verdicts) -> String {
         let side = |finding: &Finding| [finding.label(), finding.evidence()];
         let about = [claim.id.clone(), claim.group.clone(), claim.statement.clone()];
         let qualifiers = verdicts.qualifiers(claim).into_iter();
-        let qualifiers =
-            qualifiers.map(|other| format!("See {} ({}): {}.", other.id, other.ours.label(), other.statement));
+        let qualifiers = qualifiers.map(|other| format!("See {} ({}): {}.", other.id, other.label(), other.statement));
         let method =
             [claim.rule.clone(), claim.caveats.iter().cloned().chain(qualifiers).join(" "), claim.command.clone()];
         [&about[..], &side(&claim.ours), &claim.published.as_ref().map(side).unwrap_or_default(), &method].concat()
@@ -70,18 +89,21 @@ struct Ranked<'a> {
     p: Option<f64>,
     p_holm: Option<f64>,
     note: String,
+    last_place: Option<usize>,
 }
 
 /// `ranking.csv`: for each metric, its models from the best down, their pairs, and Friedman's test.
-pub fn ranking(rankings: &[Ranking]) -> String {
+pub fn ranking(spec: &Results) -> String {
+    let covered = spec.seeds_only().map_or("", |_| "the interval covers seeds only");
     let mut rows = Vec::new();
-    for ranking in rankings {
+    for ranking in spec.rankings() {
         let blank = |row| Ranked { row, metric: ranking.metric.name, cells: Some(ranking.cells), ..Ranked::default() };
         for standing in &ranking.standings {
-            let notes = [(standing.tied, "tied"), (standing.optimistic, OPTIMISTIC)];
+            let notes = [(standing.is_tied(), "tied"), (standing.optimistic, OPTIMISTIC)];
             rows.push(Ranked {
                 model: &standing.model,
                 place: Some(standing.place),
+                last_place: Some(standing.last_place),
                 mean: Some(standing.mean),
                 mean_rank: Some(standing.mean_rank),
                 wins: Some(standing.wins),
@@ -91,7 +113,6 @@ pub fn ranking(rankings: &[Ranking]) -> String {
         }
         for Pair { models: [model, rival], advantage, holm } in &ranking.pairs {
             let (low, high) = advantage.interval.ok().unzip();
-            let covered = ranking.seeds_only.map_or("", |_| "the interval covers seeds only");
             let note = advantage.interval.err().map_or(covered, Lack::remark).trim_matches([' ', '(', ')']).to_owned();
             let (difference, p, p_holm) = (Some(advantage.value), advantage.p, *holm);
             rows.push(Ranked { model, rival, difference, low, high, p, p_holm, note, ..blank("pair") });

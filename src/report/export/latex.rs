@@ -1,9 +1,10 @@
-//! `table.tex`: floats for a journal's page, with `booktabs`.
+//! `table.tex` and `table-full.tex`: floats for a journal's page, with `booktabs`.
 
 use itertools::Itertools;
 
 use super::tex_text::{escape, pdflatex_can_set, width};
 use crate::report::table::{Cell, Table};
+use crate::results::own::FULL_LATEX_MARK;
 
 /// The width of the text in LaTeX's class `article`, in points.
 const TEXT_WIDTH: f64 = 345.0;
@@ -33,15 +34,35 @@ pub fn needs_unicode(table: &Table, title: &str) -> bool {
     !names.chain(table.columns.iter().map(|column| column.leaf_title())).chain([title]).all(pdflatex_can_set)
 }
 
+/// A table, and what is set beside its means.
+struct Sheet<'a> {
+    table: &'a Table,
+    spread: bool,
+    /// Each row then has a second one, of the published values.
+    published: bool,
+}
+
 /// It can be `\input`, also within a float of the user's own, or compiled alone. `name` is the spec's.
 pub fn table(table: &Table, name: &str, title: &str) -> String {
+    file(&Sheet { table, spread: table.shows_spread, published: false }, name, title)
+}
+
+/// The same with the spread and the published values, where there are any.
+pub fn full_table(table: &Table, name: &str, title: &str) -> String {
+    let sheet = Sheet { table, spread: true, published: table.has_published() };
+    format!("{FULL_LATEX_MARK}{}", file(&sheet, &format!("{name}-full"), title))
+}
+
+fn file(sheet: &Sheet, name: &str, title: &str) -> String {
+    let table = sheet.table;
     let all = (0..table.columns.len()).collect_vec();
-    let fits = |columns: &[usize], size| points(table, columns, size) <= TEXT_WIDTH;
+    let fits = |columns: &[usize], size| points(sheet, columns, size) <= TEXT_WIDTH;
     let size = SIZES.into_iter().find(|size| fits(&all, *size)).unwrap_or(SIZE_OF_BLOCKS);
     let Extent(font, gap) = size;
-    let floats = paged(table, &table.blocks(|columns| fits(columns, size)), (FLOAT_HEIGHT / (1.2 * font)) as usize);
+    let floats = paged(sheet, &table.blocks(|columns| fits(columns, size)), (FLOAT_HEIGHT / (1.2 * font)) as usize);
 
-    let spread = if table.shows_spread && table.seeds > 1 { ", ± one standard deviation" } else { "" };
+    let spread = if sheet.spread && table.has_spreads() { ", ± one standard deviation" } else { "" };
+    let published = if sheet.published { " Under each row are the published values, in italics." } else { "" };
     let label = String::from_iter(name.chars().map(|letter| match letter {
         _ if letter.is_ascii_alphanumeric() => letter.to_string(),
         _ if letter.is_ascii() => "-".to_owned(),
@@ -51,7 +72,7 @@ pub fn table(table: &Table, name: &str, title: &str) -> String {
         let caption = match index {
             0 => format!(
                 r"\caption{{{}}}\label{{tab:{label}}}",
-                escape(&format!("{title}. {}{spread}; {}", table.caption(), table.marks()))
+                escape(&format!("{title}. {}{spread}{}{published}", table.caption(), table.marks()))
             ),
             _ => r"\addtocounter{table}{-1}\caption[]{Continued.}".to_owned(),
         };
@@ -88,40 +109,48 @@ const UNICODE_FONTS: &str = r"\usepackage{fontspec}%
     \IfFontExistsTF{Noto Serif CJK SC}{\setmainfont{Noto Serif CJK SC}}%
       {\IfFontExistsTF{DejaVu Serif}{\setmainfont{DejaVu Serif}[Scale=0.78]}{}}";
 
-fn names_width(table: &Table) -> f64 {
-    table.row_titles.iter().map(|title| width(title)).fold(width(table.corner), f64::max)
+/// The name of a row of published values, which is indented by one em.
+const PUBLISHED: &str = "published";
+
+fn names_width(Sheet { table, published, .. }: &Sheet) -> f64 {
+    let least = if *published { 1.0 + width(PUBLISHED) } else { width(table.corner) };
+    table.row_titles.iter().map(|title| width(title)).fold(least, f64::max)
 }
 
 /// In ems.
-fn column_width(table: &Table, column: usize) -> f64 {
-    let values = table.cells.iter().map(|row| BOLD * width(&table.text(&row[column], "± ")));
+fn column_width(Sheet { table, spread, published }: &Sheet, column: usize) -> f64 {
+    let cells = table.cells.iter().map(|row| &row[column]);
+    let theirs = cells.clone().filter_map(|cell| Some(cell.text_of(cell.published.filter(|_| *published)?)));
+    let values = cells.map(|cell| cell.text(spread.then_some("± "))).chain(theirs).map(|text| BOLD * width(&text));
     // A heading may take several lines, but no word is broken.
     let title = table.columns[column].leaf_title();
     values.chain(title.split([' ', '-']).map(|word| (width(word) + 0.4).min(WIDEST_HEADING))).fold(0.0, f64::max)
 }
 
 /// The width of the tabular of these `columns`.
-fn points(table: &Table, columns: &[usize], Extent(font, gap): Extent) -> f64 {
+fn points(sheet: &Sheet, columns: &[usize], Extent(font, gap): Extent) -> f64 {
     let ems =
-        names_width(table).min(WIDEST_NAME) + columns.iter().map(|column| column_width(table, *column)).sum::<f64>();
+        names_width(sheet).min(WIDEST_NAME) + columns.iter().map(|column| column_width(sheet, *column)).sum::<f64>();
     // The small sizes of Computer Modern are drawn wider.
     ems * font * (1.0 + 0.047 * (10.0 - font)) + 2.0 * gap * columns.len() as f64
 }
 
 /// The tabulars of each float, which has room for `lines`.
-fn paged(table: &Table, blocks: &[Vec<usize>], lines: usize) -> Vec<Vec<String>> {
+fn paged(sheet: &Sheet, blocks: &[Vec<usize>], lines: usize) -> Vec<Vec<String>> {
     const HEAD: usize = 6;
+    let table = sheet.table;
     let tallest = table.row_titles.iter().map(|title| width(title)).fold(0.0, f64::max);
     let each = if tallest > WIDEST_NAME { (1.3 * tallest / WIDEST_NAME).ceil() as usize } else { 1 };
+    let each = each + usize::from(sheet.published);
     let rows = (0..table.rows.len()).collect_vec();
     let parts = (rows.len() * each).div_ceil(lines + 3 - HEAD).max(1);
     let (mut floats, mut used) = (Vec::<Vec<String>>::new(), 0);
     for (columns, rows) in blocks.iter().cartesian_product(rows.chunks(rows.len().div_ceil(parts).max(1))) {
         used += rows.len() * each + HEAD;
         match floats.last_mut() {
-            Some(float) if used <= lines => float.push(tabular(table, rows, columns)),
+            Some(float) if used <= lines => float.push(tabular(sheet, rows, columns)),
             _ => {
-                floats.push(vec![tabular(table, rows, columns)]);
+                floats.push(vec![tabular(sheet, rows, columns)]);
                 used = rows.len() * each + HEAD;
             }
         }
@@ -139,13 +168,16 @@ fn fitted(text: &str, room: f64, alignment: &str, position: char) -> String {
     format!(r"\parbox[{position}]{{{room:.1}em}}{{{alignment}\hspace{{0pt}}{breakable}\strut}}")
 }
 
-fn tabular(table: &Table, rows: &[usize], columns: &[usize]) -> String {
+fn tabular(sheet: &Sheet, rows: &[usize], columns: &[usize]) -> String {
+    let table = sheet.table;
     let line = |name: String, cells: Vec<String>| format!(r"{name} & {} \\", cells.join(" & "));
+    // A published value stands under the mean, and not under its spread.
+    let (letter, ragged) = if sheet.published { ("l", r"\raggedright") } else { ("r", r"\raggedleft") };
     let mut lines =
-        vec![format!(r"\begin{{tabular}}{{@{{}}l{}@{{}}}}", "r".repeat(columns.len())), r"\toprule".to_owned()];
+        vec![format!(r"\begin{{tabular}}{{@{{}}l{}@{{}}}}", letter.repeat(columns.len())), r"\toprule".to_owned()];
     let (mut spanning, mut rules, mut first) = (Vec::new(), String::new(), 0);
     for (title, span) in table.heading_titles(columns) {
-        let room = columns[first..first + span].iter().map(|column| column_width(table, *column)).sum();
+        let room = columns[first..first + span].iter().map(|column| column_width(sheet, *column)).sum();
         spanning.push(format!(r"\multicolumn{{{span}}}{{c}}{{{}}}", fitted(&title, room, r"\centering", 'b')));
         rules += &format!(r"\cmidrule(lr){{{}-{}}}", first + 2, first + span + 1);
         first += span;
@@ -153,16 +185,26 @@ fn tabular(table: &Table, rows: &[usize], columns: &[usize]) -> String {
     if !spanning.is_empty() {
         lines.extend([line(String::new(), spanning), rules]);
     }
-    let leaf =
-        |column: &usize| fitted(table.columns[*column].leaf_title(), column_width(table, *column), r"\raggedleft", 'b');
+    let leaf = |column: &usize| fitted(table.columns[*column].leaf_title(), column_width(sheet, *column), ragged, 'b');
     lines.extend([line(escape(table.corner), columns.iter().map(leaf).collect()), r"\midrule".to_owned()]);
-    let value = |cell: &Cell| match table.text(cell, r"\,$\pm$\,").replace('†', r"$^\dagger$").replace('-', "$-$") {
+    let value = |cell: &Cell| match cell
+        .text(sheet.spread.then_some(r"\,$\pm$\,"))
+        .replace('†', r"$^\dagger$")
+        .replace('-', "$-$")
+    {
         value if cell.best => format!(r"\textbf{{{value}}}"),
         value => value,
     };
     for row in rows {
         let values = columns.iter().map(|column| value(&table.cells[*row][*column]));
         lines.push(line(fitted(&table.row_titles[*row], WIDEST_NAME, r"\raggedright", 't'), values.collect()));
+        let theirs = columns
+            .iter()
+            .map(|column| &table.cells[*row][*column])
+            .map(|cell| cell.published.map(|value| format!(r"\textit{{{}}}", cell.text_of(value).replace('-', "$-$"))));
+        if sheet.published && theirs.clone().any(|value| value.is_some()) {
+            lines.push(line(format!(r"\quad\textit{{{PUBLISHED}}}"), theirs.map(Option::unwrap_or_default).collect()));
+        }
     }
     format!("{}\n\\bottomrule\n\\end{{tabular}}", lines.join("\n"))
 }

@@ -15,7 +15,7 @@ pub fn table(table: &Table) -> String {
         });
         text += &line(std::iter::once(escape(row)).chain(values));
     }
-    text += &format!("\n{}; {}\n", table.caption(), table.marks());
+    text += &format!("\n{}{}\n", table.caption(), table.marks());
     table.notes.iter().fold(text, |text, note| format!("{text}\n{}\n", escape(note)))
 }
 
@@ -29,6 +29,17 @@ pub struct Claims<'a> {
 /// A row of a table, from cells that are already Markdown.
 fn line(cells: impl IntoIterator<Item = String>) -> String {
     format!("| {} |\n", Vec::from_iter(cells).join(" | "))
+}
+
+/// `text` as code within a line, where nothing is escaped.
+fn code(text: &str) -> String {
+    let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let (fence, space) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    format!("{fence}{space}{}{space}{fence}", one_line(text))
+}
+
+fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }
 
 fn escape(text: &str) -> String {

@@ -32,13 +32,14 @@ pub fn table(table: &Table, beside: bool) -> String {
                     value if value.is_empty() => "-".to_owned(),
                     value => value,
                 };
-                cell.published.filter(|_| beside).map_or(ours.clone(), |published| format!("{ours} ({published:.4})"))
+                let published = cell.published.filter(|_| beside);
+                published.map_or(ours.clone(), |published| format!("{ours} ({})", cell.text_of(published)))
             });
             lines.push(std::iter::once(row.clone()).chain(values).collect());
         }
     }
     let mut text = table.caption();
-    if beside && table.planned().any(|cell| cell.published.is_some()) {
+    if beside && table.has_published() {
         text += ", with the published value in brackets";
     }
     text += &format!("\n{}", aligned(&lines, usize::MAX));
@@ -51,9 +52,9 @@ pub fn table(table: &Table, beside: bool) -> String {
 /// One line for each claim.
 pub fn verdicts(claims: &[Judged]) -> String {
     let line = |claim: &Judged| {
-        let verdict = style(claim.ours.label());
+        let verdict = style(claim.label());
         let verdict = match claim.ours.verdict {
-            Verdict::Holds if claim.doubts.is_empty() => verdict.green(),
+            Verdict::Holds if !claim.is_qualified() => verdict.green(),
             Verdict::Fails => verdict.red(),
             Verdict::Holds | Verdict::Unclear | Verdict::Stated | Verdict::NotRun => verdict.yellow(),
         };

@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::panel::number;
 
 const MOST_TICKS: usize = 7;
+/// Of more categories, only some are named.
+const MOST_NAMED: usize = 22;
 
 #[derive(Clone)]
 pub struct Axis {
@@ -18,8 +20,8 @@ pub struct Axis {
 enum Scale {
     Linear,
     Logarithmic,
-    /// At 0, 1, 2 and so on.
-    Categories(Vec<String>),
+    /// At 0, 1, 2 and so on. Each has a name for the figure's data, and a title for a reader.
+    Categories(Vec<(String, String)>),
 }
 
 impl Axis {
@@ -32,15 +34,19 @@ impl Axis {
     }
 
     pub fn of_categories(names: Vec<String>) -> Self {
+        Self::of_titled_categories(names.into_iter().map(|name| (name.clone(), name)).collect())
+    }
+
+    pub fn of_titled_categories(names: Vec<(String, String)>) -> Self {
         Self { scale: Scale::Categories(names), ..Self::linear("") }
     }
 
-    pub fn categories(&self) -> &[String] {
+    pub fn categories(&self) -> &[(String, String)] {
         if let Scale::Categories(names) = &self.scale { names } else { &[] }
     }
 
     pub fn category(&self, value: f64) -> Option<&str> {
-        self.categories().get(value as usize).map(String::as_str)
+        self.categories().get(value as usize).map(|(name, _)| name.as_str())
     }
 
     /// Whether `value` has a place on this scale.
@@ -79,12 +85,13 @@ impl Axis {
     /// The values that are marked, with their names.
     pub fn ticks(&self) -> Vec<(f64, String)> {
         let name = |value: f64| match value.abs() {
-            size if size == 0.0 || (1e-4..1e5).contains(&size) => number(value + 0.0),
+            size if size == 0.0 || (1e-4..1e5).contains(&size) => number(value + 0.0).replace('-', "−"),
             _ => format!("{:e}", number(value).parse::<f64>().expect("a printed number reads back")),
         };
         match &self.scale {
             Scale::Categories(names) => {
-                names.iter().enumerate().map(|(index, name)| (index as f64, name.clone())).collect()
+                let titles = names.iter().enumerate().map(|(index, (_, title))| (index as f64, title.clone()));
+                titles.step_by(names.len().div_ceil(MOST_NAMED).max(1)).collect()
             }
             Scale::Linear | Scale::Logarithmic => {
                 self.round_values().into_iter().map(|value| (value, name(value))).collect()

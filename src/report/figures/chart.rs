@@ -1,29 +1,36 @@
-//! One chart, drawn as a panel.
+//! One chart, drawn as a panel, or as several if it has many series.
+
+use std::ops::Range;
 
 use super::axis::Axis;
-use super::look::Look;
+use super::look::{DISTINCT, Look};
 use super::panel::{Anchor, FAINT, FONT, GREY, LINE, Panel, Position, Shape, Text, WIDTH, text_width};
 use crate::report::recorded::Results;
 
-/// The edges of the plot.
-const TOP: f64 = 28.0;
-const BOTTOM: f64 = 245.0;
+/// The height of the plot, and its edges.
+const HEIGHT: f64 = 217.0;
 const LEFT: f64 = 62.0;
 const RIGHT: f64 = WIDTH - 16.0;
-/// A legend of more would hide the chart.
-const MOST_IN_LEGEND: usize = 24;
+/// Each part of a chart that is too full has at most so many series.
+const MOST_IN_PART: usize = 5;
+/// Names of more classes would hide their points.
+const MOST_CLASSES: usize = 40;
 /// A line of more points has no markers.
 const MOST_MARKED: usize = 20;
 /// The room that a legend's symbol takes.
 const KEY: f64 = 28.0;
 
 pub struct Chart {
+    /// In the figure's data.
+    pub name: String,
     pub title: String,
     pub x: Axis,
     pub y: Axis,
     pub series: Vec<Series>,
     /// Whether both axes have one extent, with the line y = x.
     pub diagonal: bool,
+    /// Whether the series are classes of points. Those share one panel, and each has its name amid its points.
+    pub has_classes: bool,
 }
 
 pub struct Series {
@@ -32,7 +39,7 @@ pub struct Series {
     /// In the legend.
     pub title: String,
     pub style: Style,
-    /// By default that of the series' place in its chart.
+    /// Unless every series of its chart has one, each has that of its place there.
     pub look: Option<Look>,
     pub points: Vec<Point>,
 }
@@ -65,9 +72,9 @@ impl Series {
         Self { name: name.to_owned(), title: name.to_owned(), style, look: None, points }
     }
 
-    /// With the look that `model` has throughout the report.
+    /// With the look that `model` has throughout the spec.
     pub fn of_model(spec: &Results, model: &str, style: Style, points: Vec<Point>) -> Self {
-        let look = spec.model_position(model).map(Look);
+        let look = Look::of(spec, model);
         Self { name: spec.label(model).to_owned(), title: spec.proper_name(model), style, look, points }
     }
 
@@ -78,25 +85,46 @@ impl Series {
 
 impl Chart {
     pub fn new(title: String, x: Axis, y: Axis, series: Vec<Series>) -> Self {
-        Self { title, x, y, series, diagonal: false }
+        Self { name: title.clone(), title, x, y, series, diagonal: false, has_classes: false }
+    }
+
+    /// One, unless it has too many series to tell apart. These are then shared among panels with the same axes.
+    pub fn panels(&self) -> Vec<Panel> {
+        let count = self.series.len();
+        if count <= DISTINCT || self.has_classes {
+            return vec![self.draw()];
+        }
+        let size = count.div_ceil(count.div_ceil(MOST_IN_PART));
+        (0..count).step_by(size).map(|first| self.draw_part(first..count.min(first + size))).collect()
     }
 
     pub fn draw(&self) -> Panel {
+        self.draw_part(0..self.series.len())
+    }
+
+    fn draw_part(&self, part: Range<usize>) -> Panel {
         let ends = || self.series.iter().flat_map(|series| self.shown(series)).flat_map(Point::ends);
         let mirrored = || ends().chain(ends().filter(|_| self.diagonal).map(|(x, y)| (y, x)));
         let (x, y) = (self.x.around(mirrored().map(|(x, _)| x)), self.y.around(mirrored().map(|(_, y)| y)));
-        let place = |(across, up): Position| (x.place(across, LEFT, RIGHT), y.place(up, BOTTOM, TOP));
-
         let mut panel = Panel::new(&self.title);
+        let top = panel.height;
+        let place = |(across, up): Position| (x.place(across, LEFT, RIGHT), y.place(up, top + HEIGHT, top));
+
         draw_axes(&mut panel, &x, &y);
         if self.diagonal {
             panel.rule([x.range().start, x.range().end].map(|end| place((end, end))), GREY);
         }
-        for index in 0..self.series.len() {
-            self.draw_series(&mut panel, index, &place);
+        for index in part.clone() {
+            // Dots of one category stand side by side.
+            let side_by_side = self.series[index].style == Style::Dots && !self.x.categories().is_empty();
+            let shift =
+                if side_by_side { 0.7 * (((index - part.start) as f64 + 0.5) / part.len() as f64 - 0.5) } else { 0.0 };
+            self.draw_series(&mut panel, index, &|(x, y)| place((x + shift, y)));
         }
-        if self.series.len() <= MOST_IN_LEGEND {
-            self.draw_legend(&mut panel);
+        if !self.has_classes {
+            self.draw_legend(&mut panel, part);
+        } else if self.names_classes() {
+            self.series.iter().for_each(|class| self.draw_name(&mut panel, class, &place));
         }
         panel.height += 8.0;
         panel
@@ -107,15 +135,27 @@ impl Chart {
     }
 
     fn look(&self, index: usize) -> Look {
-        self.series[index].look.unwrap_or(Look(index))
+        let all_have_one = self.series.iter().all(|series| series.look.is_some());
+        self.series[index].look.filter(|_| all_have_one).unwrap_or(Look(index))
+    }
+
+    pub fn names_classes(&self) -> bool {
+        self.series.len() <= MOST_CLASSES
+    }
+
+    /// Beside the point of `class` that is nearest to its others.
+    fn draw_name(&self, panel: &mut Panel, class: &Series, place: &dyn Fn(Position) -> Position) {
+        let places = Vec::from_iter(self.shown(class).map(|point| place((point.x, point.y))));
+        let spread = |&(x, y): &Position| places.iter().map(|(u, v)| (u - x).hypot(v - y)).sum::<f64>();
+        let spreads = places.iter().map(|place| (spread(place), place));
+        if let Some((_, &(x, y))) = spreads.min_by(|left, right| left.0.total_cmp(&right.0)) {
+            let (anchor, aside) = if x < (LEFT + RIGHT) / 2.0 { (Anchor::Start, 4.0) } else { (Anchor::End, -4.0) };
+            panel.write(Text::new(&class.title, (x + aside, y - 6.0), FONT - 2.0, anchor, 90.0));
+        }
     }
 
     fn draw_series(&self, panel: &mut Panel, index: usize, place: &dyn Fn(Position) -> Position) {
         let (series, look) = (&self.series[index], self.look(index));
-        // Dots of one category stand side by side.
-        let side_by_side = series.style == Style::Dots && !self.x.categories().is_empty();
-        let shift = if side_by_side { 0.7 * ((index as f64 + 0.5) / self.series.len() as f64 - 0.5) } else { 0.0 };
-        let place = |(x, y): Position| place((x + shift, y));
         let places: Vec<Position> = self.shown(series).map(|point| place((point.x, point.y))).collect();
         let spreads = self.shown(series).filter(|point| point.spread.is_some());
         let spreads: Vec<[Position; 2]> = spreads.map(|point| point.ends().map(place)).collect();
@@ -133,9 +173,9 @@ impl Chart {
         }
     }
 
-    fn draw_legend(&self, panel: &mut Panel) {
+    fn draw_legend(&self, panel: &mut Panel, part: Range<usize>) {
         let (start, mut x) = (16.0, f64::INFINITY);
-        for (index, series) in self.series.iter().enumerate() {
+        for (index, series) in part.clone().zip(&self.series[part]) {
             let key = if series.style == Style::Dots { KEY / 2.0 } else { KEY };
             let width = key + text_width(&series.title, FONT) + 6.0;
             if x + width > WIDTH {
@@ -152,8 +192,9 @@ impl Chart {
 
 /// Leaves the panel as high as the axes and their names are.
 fn draw_axes(panel: &mut Panel, x: &Axis, y: &Axis) {
+    let (top, bottom) = (panel.height, panel.height + HEIGHT);
     for (value, name) in y.ticks() {
-        let up = y.place(value, BOTTOM, TOP);
+        let up = y.place(value, bottom, top);
         panel.rule([(LEFT, up), (RIGHT, up)], FAINT);
         panel.write(Text::new(&name, (LEFT - 5.0, up), FONT - 1.0, Anchor::End, LEFT - 20.0));
     }
@@ -162,14 +203,16 @@ fn draw_axes(panel: &mut Panel, x: &Axis, y: &Axis) {
     let turned = longest * ticks.len() as f64 > RIGHT - LEFT;
     for (value, name) in ticks {
         let across = x.place(value, LEFT, RIGHT);
-        panel.rule([(across, TOP), (across, BOTTOM + 3.0)], FAINT);
+        panel.rule([(across, top), (across, bottom + 3.0)], FAINT);
         let (anchor, below) = if turned { (Anchor::End, 6.0) } else { (Anchor::Middle, 11.0) };
-        panel.write(Text { turned, ..Text::new(&name, (across, BOTTOM + below), FONT - 1.0, anchor, longest) });
+        panel.write(Text { turned, ..Text::new(&name, (across, bottom + below), FONT - 1.0, anchor, longest) });
     }
-    panel.rule([(LEFT, TOP), (LEFT, BOTTOM), (RIGHT, BOTTOM)], GREY);
-    panel
-        .write(Text { turned: true, ..Text::new(&y.name, (10.0, (TOP + BOTTOM) / 2.0), FONT, Anchor::Middle, BOTTOM) });
-    panel.height = BOTTOM + if turned { longest + 8.0 } else { 22.0 };
+    panel.rule([(LEFT, top), (LEFT, bottom), (RIGHT, bottom)], GREY);
+    panel.write(Text {
+        turned: true,
+        ..Text::new(&y.name, (10.0, (top + bottom) / 2.0), FONT, Anchor::Middle, HEIGHT + 20.0)
+    });
+    panel.height = bottom + if turned { longest + 8.0 } else { 22.0 };
     if !x.name.is_empty() {
         panel.write(Text::new(&x.name, ((LEFT + RIGHT) / 2.0, panel.height + 6.0), FONT, Anchor::Middle, RIGHT - LEFT));
         panel.height += LINE + 2.0;

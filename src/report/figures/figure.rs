@@ -14,7 +14,7 @@ pub struct Figure {
 }
 
 impl Figure {
-    /// One panel for each chart that has a point; none if no chart has. `header` names the columns of the data:
+    /// The panels of each chart that has a point; none if no chart has. `header` names the columns of the data:
     /// panel, series, x and y, and then `spread` or `label` where points have them.
     pub fn of_charts(caption: impl Into<String>, header: &str, mut charts: Vec<Chart>) -> Option<Self> {
         charts.retain(|chart| chart.series.iter().any(|series| !series.points.is_empty()));
@@ -28,12 +28,12 @@ impl Figure {
                     });
                     let x = chart.x.category(*x).map_or_else(|| number(*x), str::to_owned);
                     rows.push(
-                        [chart.title.clone(), series.name.clone(), x, number(*y)].into_iter().chain(further).collect(),
+                        [chart.name.clone(), series.name.clone(), x, number(*y)].into_iter().chain(further).collect(),
                     );
                 }
             }
         }
-        let panels: Vec<Panel> = charts.iter().map(Chart::draw).collect();
+        let panels: Vec<Panel> = charts.iter().flat_map(Chart::panels).collect();
         (!panels.is_empty()).then(|| Self {
             caption: caption.into(),
             panels,

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::report::recorded::Results;
 use crate::report::stats::{deviation, mean};
 use crate::report::table::grouped;
-use crate::results::details::{Elapsed, Embedded, Fit, Step};
+use crate::results::details::{Detail, Details, Elapsed, Embedded, Fit, Step};
 use crate::spec::claim::Test;
 
 /// How many iterations the figure of time shows.
@@ -16,8 +16,13 @@ const TIMED_ITERATIONS: usize = 50;
 /// A fit and its rows.
 type Trace<'a, T> = &'a (Fit, Vec<T>);
 
+/// The records of the entries' fits.
+fn of_entries<T: Detail<Subject = Fit>>(spec: &Results) -> Result<Details<T>> {
+    Ok(spec.details::<T>()?.into_iter().filter(|(fit, _)| spec.is_entry(&fit.model)).collect())
+}
+
 pub fn embedding(spec: &Results) -> Result<Option<Figure>> {
-    let fits = spec.details::<Embedded>()?;
+    let fits = of_entries::<Embedded>(spec)?;
     let by_model = grouped(&fits, |(fit, _)| (&fit.dataset, &fit.noise, &fit.model));
     let charts = by_model.into_iter().map(|((dataset, noise, model), seeds)| {
         let mut classes =
@@ -26,11 +31,17 @@ pub fn embedding(spec: &Results) -> Result<Option<Figure>> {
         let series = classes
             .iter()
             .map(|(class, points)| Series::new(class, Style::Dots, points.iter().map(|point| (point.x, point.y))));
-        let title = format!("{}: {dataset}, {}", spec.label(model), spec.label(noise));
-        Chart::new(title, Axis::linear("t-SNE 1"), Axis::linear("t-SNE 2"), series.collect())
+        let title = format!("{}: {}", spec.proper_name(model), spec.manifest.spec.scenario_title(dataset, noise));
+        let chart = Chart::new(title, Axis::linear("t-SNE 1"), Axis::linear("t-SNE 2"), series.collect());
+        Chart { name: format!("{}: {dataset}, {}", spec.label(model), spec.label(noise)), has_classes: true, ..chart }
     });
-    let caption = "t-SNE of each model's test features for the lowest seed, coloured by class.";
-    Ok(Figure::of_charts(caption, "panel,class,x,y", charts.collect()))
+    let charts = Vec::from_iter(charts);
+    let mut caption =
+        "The test features of each model for the lowest seed, laid out in the plane by t-SNE. Each class \
+                       has its own colour and marker"
+            .to_owned();
+    caption += if charts.iter().all(Chart::names_classes) { ", and its name stands amid its points." } else { "." };
+    Ok(Figure::of_charts(caption, "panel,class,x,y", charts))
 }
 
 /// One chart for each dataset and noise pattern.
@@ -42,7 +53,9 @@ fn by_scenario<T>(
 ) -> Vec<Chart> {
     let scenarios = grouped(fits, |(fit, _)| (&fit.dataset, &fit.noise));
     let chart = |((dataset, noise), fits): ((&String, &String), _)| {
-        Chart::new(format!("{dataset}, {}", spec.label(noise)), Axis::linear("iteration"), y.clone(), series(fits))
+        let title = spec.manifest.spec.scenario_title(dataset, noise);
+        let name = format!("{dataset}, {}", spec.label(noise));
+        Chart { name, ..Chart::new(title, Axis::linear("iteration"), y.clone(), series(fits)) }
     };
     scenarios.into_iter().map(chart).collect()
 }
@@ -62,11 +75,13 @@ pub fn time(spec: &Results) -> Result<Option<Figure>> {
         };
         (0..TIMED_ITERATIONS).map_while(point).collect()
     };
-    let steps = spec.details()?;
+    let steps = of_entries(spec)?;
     let charts =
         by_scenario(spec, &steps, &Axis::linear("accumulated seconds"), |fits| by_model(spec, fits, over_seeds));
-    let caption =
-        format!("Accumulated time over the first {TIMED_ITERATIONS} iterations, ± one standard deviation over seeds.");
+    let points = || charts.iter().flat_map(|chart| &chart.series).flat_map(|series| &series.points);
+    let last = points().map(|point| point.x).fold(0.0, f64::max);
+    let band = if points().any(|point| point.spread.is_some()) { ", ± one standard deviation over seeds" } else { "" };
+    let caption = format!("Accumulated time up to iteration {last}{band}.");
     Ok(Figure::of_charts(caption, "panel,model,iteration,seconds,spread", charts))
 }
 
@@ -83,16 +98,19 @@ pub fn objective(spec: &Results) -> Result<Option<Figure>> {
             |(fit, steps): Trace<Step>| Series::new(&format!("seed {}", fit.seed), Style::Line, curve(steps, 1.0));
         let y = Axis::linear("objective");
         let charts = by_scenario(spec, &steps, &y, |fits| fits.into_iter().map(line).collect());
-        let caption = format!("The objective of {} after each iteration.", spec.label(model));
+        let caption = format!("The objective of {} after each iteration.", spec.proper_name(model));
         return Ok(Figure::of_charts(caption, "panel,fit,iteration,objective", charts));
     }
+    steps.retain(|(fit, _)| spec.is_entry(&fit.model));
     let relative = |fits: &[Trace<Step>]| {
         let points = curve(&fits[0].1, fits[0].1[0].objective).into_iter().filter(|(_, y)| y.is_finite());
         points.map(|(x, y)| Point { x, y, ..Point::default() }).collect()
     };
     let charts =
         by_scenario(spec, &steps, &Axis::linear("objective ÷ its first value"), |fits| by_model(spec, fits, relative));
-    let caption = "Each model's own objective after each iteration, for the first seed. The models minimise different \
-                   things, so a lower curve is no better model.";
+    let mut caption = "The objective after each iteration, for the first seed.".to_owned();
+    if charts.iter().any(|chart| chart.series.len() > 1) {
+        caption += " Each model has an objective of its own, so a lower curve is no better model.";
+    }
     Ok(Figure::of_charts(caption, "panel,model,iteration,relative_objective", charts))
 }

@@ -21,35 +21,44 @@ fn levels(picture: &Picture) -> Option<Vec<u8>> {
 }
 
 pub fn sheet(spec: &Results) -> Result<Option<Figure>> {
-    let views = spec.details::<Picture>()?;
+    let mut views = spec.details::<Picture>()?;
+    views.retain(|(view, _)| view.model.is_empty() || spec.is_entry(&view.model));
     let scenarios = grouped(&views, |(view, _)| (&view.dataset, &view.noise));
     let panels = scenarios.iter().map(|((dataset, noise), views)| panel(spec, &title(spec, dataset, noise), views));
     let panels: Vec<Panel> = panels.collect::<Option<_>>().ok_or_else(|| misfit(spec))?;
-    let caption = "Training images: clean, as the models saw them, and as each model reconstructs them.".to_owned();
+    let mut caption = "Training images: clean, and corrupted as the models saw them.".to_owned();
+    if views.iter().any(|(view, _)| !view.model.is_empty()) {
+        caption += " Below them is what each model makes of them.";
+    }
     Ok((!panels.is_empty()).then_some(Figure { caption, panels, csv: details::to_csv(&views) }))
 }
 
 /// For each model that learns its noise: the corrupted images, its map of outliers and its repair, and then its law.
 pub fn outliers(spec: &Results) -> Result<Option<Figure>> {
     let (laws, views, mut panels) = (spec.details::<Bin>()?, spec.details::<Picture>()?, Vec::new());
-    for (fit, bins) in &laws {
+    let mut has_maps = false;
+    for (fit, bins) in laws.iter().filter(|(fit, _)| spec.is_entry(&fit.model)) {
         let title = title(spec, &fit.dataset, &fit.noise);
         let scenario = views.iter().filter(|(view, _)| view.dataset == fit.dataset && view.noise == fit.noise);
         let own = Vec::from_iter(scenario.filter(|(view, _)| view.model.is_empty() || view.model == fit.model));
         if !own.is_empty() {
+            has_maps = true;
             panels.push(panel(spec, &title, &own).ok_or_else(|| misfit(spec))?);
         }
         let points = bins.iter().map(|bin| Point { x: bin.value, y: bin.chance, ..Point::default() });
         let law = Series::of_model(spec, &fit.model, Style::Dots, points.collect());
         panels.push(Chart::new(title, Axis::linear("an outlier's value"), Axis::linear("chance"), vec![law]).draw());
     }
-    let caption = "What a model has learned of the noise from the corrupted images alone. In its map of outliers, white \
-                   is a sure one. The chart gives an outlier's chance of each value; black and white have bins of their own.";
-    Ok((!panels.is_empty()).then(|| Figure { caption: caption.to_owned(), panels, csv: details::to_csv(&laws) }))
+    let caption = format!(
+        "What a model has learned of the noise from the corrupted images alone.{} The chart gives an outlier's chance of \
+         each value; black and white have bins of their own.",
+        if has_maps { " In its map of outliers, white is a sure one." } else { "" }
+    );
+    Ok((!panels.is_empty()).then(|| Figure { caption, panels, csv: details::to_csv(&laws) }))
 }
 
 fn title(spec: &Results, dataset: &str, noise: &str) -> String {
-    format!("{dataset}, {}", spec.label(noise))
+    spec.manifest.spec.scenario_title(dataset, noise)
 }
 
 fn misfit(spec: &Results) -> Error {
@@ -66,7 +75,7 @@ fn panel(spec: &Results, title: &str, views: &[&(View, Vec<Picture>)]) -> Option
             let corner = (MARGIN + index as f64 * (side + GAP), panel.height + NAME);
             panel.shapes.push(Shape::Image {
                 corner,
-                side,
+                size: (side, side),
                 columns: picture.width,
                 rows: picture.height,
                 levels: levels(picture)?,

@@ -1,21 +1,63 @@
 //! How a series is told from the others: by colour, marker and dashes at once, so that grey serves too.
 
+use std::collections::HashMap;
 use std::f64::consts::TAU;
 
 use super::panel::{Colour, Position, Shape};
+use crate::report::recorded::Results;
 
-/// Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for their yellow.
-const COLOURS: [Colour; 8] = [0x0072b2, 0xe69f00, 0x009e73, 0xd55e00, 0xcc79a7, 0x000000, 0x56b4e9, 0x808080];
-const DASHES: [&[f64]; 5] = [&[], &[7.0, 3.0], &[2.0, 2.5], &[8.0, 2.5, 2.0, 2.5], &[4.0, 4.0]];
+/// So many series can share a chart, and be told apart at a glance.
+pub const DISTINCT: usize = 8;
+/// First Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for their yellow.
+const COLOURS: [Colour; 20] = [
+    0x0072b2, 0xe69f00, 0x009e73, 0xd55e00, 0xcc79a7, 0x000000, 0x56b4e9, 0x808080, 0x6a1fb0, 0x8fc31f, 0xe6194b,
+    0x7a4a12, 0x00c9c0, 0x14206e, 0xf032e6, 0x6b7500, 0x800020, 0xb3a2f0, 0x0b5132, 0xff9d8a,
+];
+const DASHES: [&[f64]; 7] =
+    [&[], &[7.0, 3.0], &[2.0, 2.5], &[8.0, 2.5, 2.0, 2.5], &[4.0, 4.0], &[12.0, 3.0], &[6.0, 2.0, 1.5, 2.0, 1.5, 2.0]];
 /// The corners of each marker, the turn to the first of them, and how far in every other corner lies. A disc has none.
-const MARKERS: [(u8, f64, f64); 7] =
-    [(0, 0.0, 1.0), (4, 0.125, 1.0), (3, 0.0, 1.0), (4, 0.0, 1.0), (3, 0.5, 1.0), (10, 0.0, 0.45), (8, 0.125, 0.35)];
+const MARKERS: [(u8, f64, f64); 9] = [
+    (0, 0.0, 1.0),
+    (4, 0.125, 1.0),
+    (3, 0.0, 1.0),
+    (4, 0.0, 1.0),
+    (3, 0.5, 1.0),
+    (10, 0.0, 0.45),
+    (8, 0.125, 0.35),
+    (3, 0.25, 1.0),
+    (8, 0.0, 0.35),
+];
 
-/// The three lists have no common divisor, so that 280 looks differ.
+/// The lengths of the three lists have no common divisor, so that 1,260 looks differ.
 #[derive(Clone, Copy)]
 pub struct Look(pub usize);
 
+/// Gives the entries of each spec different looks, of the [`DISTINCT`] ones if those suffice. A model keeps the look
+/// that it had first wherever that is free.
+pub fn assign(specs: &mut [Results]) {
+    let mut first = HashMap::<String, usize>::new();
+    for spec in specs {
+        let (entries, mut looks) = (spec.entries(), Vec::new());
+        let room = entries.len().max(DISTINCT);
+        for model in entries {
+            let had = first.get(model).copied();
+            looks.push(had.filter(|look| *look < room && !looks.contains(&Some(*look))));
+        }
+        let mut free = Vec::from_iter((0..room).filter(|look| !looks.contains(&Some(*look)))).into_iter();
+        let looks = Vec::from_iter(looks.into_iter().filter_map(|look| look.or_else(|| free.next())));
+        for (model, look) in entries.iter().zip(&looks).filter(|(_, look)| **look < DISTINCT) {
+            first.entry(model.clone()).or_insert(*look);
+        }
+        spec.looks = looks;
+    }
+}
+
 impl Look {
+    /// That of `model`, if it is one of the spec's entries.
+    pub fn of(spec: &Results, model: &str) -> Option<Self> {
+        spec.entries().iter().zip(&spec.looks).find(|(entry, _)| *entry == model).map(|(_, look)| Self(*look))
+    }
+
     pub fn colour(self) -> Colour {
         COLOURS[self.0 % COLOURS.len()]
     }

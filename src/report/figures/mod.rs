@@ -4,20 +4,25 @@ mod axis;
 mod chart;
 mod figure;
 mod fitting;
+mod font;
+mod heat;
 mod images;
 mod look;
 mod overview;
 mod panel;
 mod pdf;
 mod scores;
+mod sheet;
 mod svg;
 mod sweep;
 mod theorems;
 mod theory;
 
 pub use figure::{ENDINGS, Figure};
+pub use look::assign as assign_looks;
 
-use super::claims::Verdicts;
+use super::advice::opening_study;
+use super::chapter::Chapter;
 use super::recorded::Results;
 use crate::error::Result;
 
@@ -28,9 +33,9 @@ const OVERVIEW: &str = "overview";
 
 /// Each is written as `SPEC-NAME.svg`, `.pdf` and `.csv`.
 const OF_A_SPEC: [(&str, Draw); 10] = [
+    ("sweep", sweep::draw),
     ("published", scores::against_published),
     ("noise", scores::against_noise),
-    ("sweep", sweep::draw),
     ("embedding", fitting::embedding),
     ("time", fitting::time),
     ("objective", fitting::objective),
@@ -44,7 +49,9 @@ const OF_A_SPEC: [(&str, Draw); 10] = [
 #[derive(Default)]
 pub struct Gallery {
     /// The main result, if there is one.
-    pub overview: Vec<(String, Figure)>,
+    pub overview: Option<(String, Figure)>,
+    /// In the order of the chapters. That of the first headline is the overview.
+    pub headlines: Vec<Option<(String, Figure)>>,
     /// In the order of the specs.
     pub by_spec: Vec<Vec<(String, Figure)>>,
     /// Those that come from formulas alone.
@@ -55,24 +62,34 @@ pub struct Gallery {
 
 impl Gallery {
     pub fn all(&self) -> impl Iterator<Item = &(String, Figure)> {
-        self.overview.iter().chain(self.by_spec.iter().flatten()).chain(&self.theory)
+        let headlines = self.overview.iter().chain(self.headlines.iter().flatten());
+        headlines.chain(self.by_spec.iter().flatten()).chain(&self.theory)
+    }
+
+    /// `figure` with its `name`. Without a figure, that name is noted as undrawn.
+    fn named(&mut self, name: String, figure: Option<Figure>) -> Option<(String, Figure)> {
+        self.undrawn.extend(figure.is_none().then(|| name.clone()));
+        figure.map(|figure| (name, figure))
     }
 }
 
-pub fn draw(specs: &[Results], verdicts: &Verdicts) -> Result<Gallery> {
+pub fn draw(specs: &[Results], chapters: &[Chapter]) -> Result<Gallery> {
     let mut gallery = Gallery::default();
-    match overview::draw(specs, verdicts) {
-        Some(figure) => gallery.overview.push((OVERVIEW.to_owned(), figure)),
-        None => gallery.undrawn.push(OVERVIEW.to_owned()),
+    let mut headlines =
+        Vec::from_iter(chapters.iter().map(|chapter| overview::of_headline(chapter.headline.as_ref()?, specs)));
+    let overview = match chapters.iter().position(|chapter| chapter.headline.is_some()) {
+        Some(first) => headlines[first].take(),
+        None => opening_study(specs).and_then(|place| overview::of_ranking(&specs[place])),
+    };
+    gallery.overview = gallery.named(OVERVIEW.to_owned(), overview);
+    for (chapter, figure) in chapters.iter().zip(headlines) {
+        let figure = gallery.named(format!("{}-headline", chapter.stem), figure);
+        gallery.headlines.push(figure);
     }
     for spec in specs {
         let mut figures = Vec::new();
         for (name, draw) in OF_A_SPEC {
-            let name = format!("{}-{name}", spec.name);
-            match draw(spec)? {
-                Some(figure) => figures.push((name, figure)),
-                None => gallery.undrawn.push(name),
-            }
+            figures.extend(gallery.named(format!("{}-{name}", spec.stem), draw(spec)?));
         }
         gallery.by_spec.push(figures);
     }

@@ -1,5 +1,7 @@
 //! A drawn part of a figure, as shapes that any format can write. Lengths are in pixels, from the top left.
 
+use super::font;
+
 pub type Colour = u32;
 pub type Position = (f64, f64);
 
@@ -39,10 +41,11 @@ pub enum Shape {
         colour: Colour,
     },
     Text(Text),
-    /// Grey levels, row by row, in a square.
+    /// As large as fits into the middle of a box of this width and height. Its `levels` go row by row: one a pixel for
+    /// grey, or three for red, green and blue.
     Image {
         corner: Position,
-        side: f64,
+        size: (f64, f64),
         columns: u32,
         rows: u32,
         levels: Vec<u8>,
@@ -85,8 +88,18 @@ impl Text {
 impl Panel {
     /// With its title at the top, and nothing else.
     pub fn new(title: &str) -> Self {
-        let heading = Text::new(title, (WIDTH / 2.0, 14.0), FONT + 1.0, Anchor::Middle, WIDTH - 16.0);
-        Self { title: heading.text.clone(), height: 28.0, shapes: vec![Shape::Text(heading)] }
+        let mut panel = Self { title: title.replace(char::is_control, " "), height: 6.0, shapes: Vec::new() };
+        panel.write_centred(title, FONT + 1.0);
+        panel.height += 6.0;
+        panel
+    }
+
+    /// Adds `text` at the bottom, in as many lines as it takes.
+    pub fn write_centred(&mut self, text: &str, size: f64) {
+        for line in wrapped(text, size, WIDTH - 8.0) {
+            self.write(Text::new(&line, (WIDTH / 2.0, self.height + LINE / 2.0), size, Anchor::Middle, WIDTH - 8.0));
+            self.height += LINE;
+        }
     }
 
     pub fn write(&mut self, text: Text) {
@@ -110,25 +123,20 @@ pub fn short(length: f64) -> f64 {
     (length * 10.0).round() / 10.0 + 0.0
 }
 
-/// The widths of Helvetica's letters from the space to the tilde, in thousandths of its size. Arial has the same.
-const LETTER_WIDTHS: [u16; 95] = [
-    278, 278, 355, 556, 556, 889, 667, 191, 333, 333, 389, 584, 278, 333, 278, 278, 556, 556, 556, 556, 556, 556, 556,
-    556, 556, 556, 278, 278, 584, 584, 584, 556, 1015, 667, 667, 722, 722, 667, 611, 778, 722, 278, 500, 667, 556, 833,
-    722, 778, 667, 778, 722, 667, 611, 722, 667, 944, 667, 667, 611, 278, 278, 278, 469, 556, 333, 556, 556, 500, 556,
-    556, 278, 556, 556, 222, 222, 500, 222, 833, 556, 556, 556, 556, 333, 500, 278, 556, 500, 722, 500, 500, 500, 334,
-    260, 334, 584,
-];
-
-/// The width of `letter` in Helvetica at size 1: exact for ASCII, and a guess for the rest.
-pub fn letter_width(letter: char) -> f64 {
-    match letter {
-        ' '..='~' => f64::from(LETTER_WIDTHS[letter as usize - 32]) / 1000.0,
-        '\u{2e80}'.. => 1.0,
-        _ => 0.6,
-    }
+/// The room that `text` needs at `size`, with some to spare for a browser's wider font. It is never zero.
+pub fn text_width(text: &str, size: f64) -> f64 {
+    let width = |letter: char| font::glyph(letter).map_or(1.0, |glyph| f64::from(glyph.width) / 1000.0);
+    1.1 * size * text.chars().map(width).sum::<f64>().max(0.1)
 }
 
-/// The room that `text` needs at `size`, with some to spare for a wider font. It is never zero.
-pub fn text_width(text: &str, size: f64) -> f64 {
-    1.14 * size * text.chars().map(letter_width).sum::<f64>().max(0.1)
+/// `text` in lines that fit into `room`, unless a single word does not.
+pub fn wrapped(text: &str, size: f64, room: f64) -> Vec<String> {
+    let mut lines = Vec::<String>::new();
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if text_width(&format!("{line} {word}"), size) < room => *line += &format!(" {word}"),
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines
 }

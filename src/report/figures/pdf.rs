@@ -1,74 +1,95 @@
-//! Panels as PDF 1.4, one a page. Text is set in the fonts that every reader has, so none is embedded.
+//! Panels as one page of PDF 1.4, with its font embedded.
 
 use std::io::Write;
+use std::sync::LazyLock;
 
 use flate2::write::ZlibEncoder;
 use itertools::Itertools;
 
-use super::panel::{Anchor, Colour, Panel, Position, Shape, Text, VEIL, WIDTH, letter_width, short};
+use super::font::{self, Glyph};
+use super::panel::{Anchor, Colour, Panel, Position, Shape, Text, VEIL, WIDTH, short};
+use super::sheet::Sheet;
 
 /// A column of a two-column journal, in points.
 const COLUMN: f64 = 245.0;
-/// The letters that the font Symbol has, and their codes there.
-const SYMBOLS: (&str, &[u8]) = (
-    "αβγδεζηθικλμνξοπρστυφχψωΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ∞≤≥−√′≈→≠",
-    b"abgdezhqiklmnxoprstufcywABGDEZHQIKLMNXOPRSTUFCYW\xa5\xa3\xb3-\xd6\xa2\xbb\xae\xb9",
-);
-/// The letters that Windows' code page adds to Latin-1, and their codes there.
-const MARKS: (&str, &[u8]) = ("†–—‘’“”…‖", b"\x86\x96\x97\x91\x92\x93\x94\x85|");
+/// What stands for a letter that the font lacks.
+const UNKNOWN: char = '?';
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Font {
-    Sans,
-    Subscript,
-    Symbol,
-    Italic,
+/// The font's file as an object.
+static FONT_FILE: LazyLock<Vec<u8>> = LazyLock::new(|| stream(font::FILE, &format!("/Length1 {}", font::FILE.len())));
+
+fn letters(panels: &[Panel]) -> impl Iterator<Item = char> {
+    let shapes = panels.iter().flat_map(|panel| &panel.shapes);
+    shapes.flat_map(|shape| if let Shape::Text(text) = shape { text.text.as_str() } else { "" }.chars())
 }
 
-/// The font and the code that set `letter`, if any does.
-fn glyph(letter: char) -> Option<(Font, u8)> {
-    let listed =
-        |(letters, codes): (&str, &[u8])| letters.chars().position(|other| other == letter).map(|index| codes[index]);
-    match letter {
-        ' '..='~' | '\u{a0}'..='ÿ' => Some((Font::Sans, letter as u8)),
-        '₀'..='₉' => Some((Font::Subscript, b'0' + (letter as u32 - '₀' as u32) as u8)),
-        'ℓ' => Some((Font::Italic, b'l')),
-        _ => listed(SYMBOLS).map(|code| (Font::Symbol, code)).or(listed(MARKS).map(|code| (Font::Sans, code))),
-    }
+/// The letter that is set for `letter`, and its glyph.
+fn set(letter: char) -> (char, Glyph) {
+    [letter, UNKNOWN].into_iter().find_map(|letter| Some((letter, font::glyph(letter)?))).expect("the font has ASCII")
 }
 
 /// Whether every letter of `panels` can be set. Any other becomes a question mark.
 pub fn can_set(panels: &[Panel]) -> bool {
-    let mut shapes = panels.iter().flat_map(|panel| &panel.shapes);
-    shapes.all(|shape| !matches!(shape, Shape::Text(text) if text.text.chars().any(|letter| glyph(letter).is_none())))
+    letters(panels).all(|letter| font::glyph(letter).is_some())
 }
 
-/// Each page is as wide as a journal's column.
-pub fn file(panels: &[Panel]) -> Vec<u8> {
-    let font = |name: &str, more: &str| format!("<</Type/Font/Subtype/Type1/BaseFont/{name}{more}>>");
-    let sans = font("Helvetica", "/Encoding/WinAnsiEncoding");
-    let resources = format!(
-        "<</Font<</Sans {sans}/Subscript {sans}/Symbol {}/Italic {}>>/ExtGState<</Veil<</ca {VEIL}>>>>>>",
-        font("Symbol", ""),
-        font("Times-Italic", "")
+/// The objects from number 6 on: the font, whose codes are the positions of its glyphs; the widths of those that `panels`
+/// use; its description; its file; and the letter of each glyph, so that text can be searched and copied.
+fn font_objects(panels: &[Panel]) -> [Vec<u8>; 5] {
+    let (name, used) = (font::NAME, letters(panels).map(set).unique_by(|(letter, _)| *letter).collect_vec());
+    let widths = used.iter().map(|(_, Glyph { id, width })| format!("{id}[{width}]")).join(" ");
+    let pair = |(letter, glyph): &(char, Glyph)| format!("<{:04x}> <{:04x}>\n", glyph.id, u32::from(*letter));
+    // A list may have a hundred entries.
+    let lists = used
+        .chunks(100)
+        .map(|part| format!("{} beginbfchar\n{}endbfchar\n", part.len(), part.iter().map(pair).join("")));
+    let map = format!(
+        "/CIDInit /ProcSet findresource begin\n12 dict begin\nbegincmap\n\
+         /CIDSystemInfo <</Registry (Adobe) /Ordering (UCS) /Supplement 0>> def\n/CMapName /Adobe-Identity-UCS def\n\
+         /CMapType 2 def\n1 begincodespacerange\n<0000> <ffff>\nendcodespacerange\n{}\
+         endcmap\nCMapName currentdict /CMap defineresource pop\nend\nend\n",
+        String::from_iter(lists)
     );
-    // Objects count from 1: the catalogue, the list of pages, the resources, and then each page and its content.
-    let pages = (0..panels.len()).map(|index| format!("{} 0 R", 4 + 2 * index)).join(" ");
-    let list = format!("<</Type/Pages/Kids[{pages}]/Count {}>>", panels.len());
-    let mut objects = Vec::from(["<</Type/Catalog/Pages 2 0 R>>".to_owned(), list, resources].map(String::into_bytes));
-    for panel in panels {
-        let (scale, content) = (COLUMN / WIDTH, objects.len() + 2);
-        let height = short(panel.height * scale);
-        let page = format!(
-            "<</Type/Page/Parent 2 0 R/Resources 3 0 R/MediaBox[0 0 {COLUMN} {height}]/Contents {content} 0 R>>"
-        );
-        // PDF counts upwards from the bottom.
-        let drawing = format!(
-            "{scale:.5} 0 0 -{scale:.5} 0 {height} cm 1 j\n{}\n",
-            panel.shapes.iter().map(operators).join("\n")
-        );
-        objects.extend([page.into_bytes(), stream(&drawing)]);
-    }
+    let [font, glyphs, description] = [
+        format!(
+            "<</Type/Font/Subtype/Type0/BaseFont/{name}/Encoding/Identity-H/DescendantFonts[7 0 R]/ToUnicode 10 0 R>>"
+        ),
+        format!(
+            "<</Type/Font/Subtype/CIDFontType2/BaseFont/{name}/CIDToGIDMap/Identity/FontDescriptor 8 0 R/W[{widths}]\
+             /CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>>>"
+        ),
+        format!(
+            "<</Type/FontDescriptor/FontName/{name}/Flags 4/FontBBox[-400 -270 1100 1000]/ItalicAngle 0/Ascent 928\
+             /Descent -236/CapHeight 729/StemV 80/FontFile2 9 0 R>>"
+        ),
+    ]
+    .map(String::into_bytes);
+    [font, glyphs, description, FONT_FILE.clone(), stream(map.as_bytes(), "")]
+}
+
+/// One panel is as wide as a journal's column, and several are as wide as two.
+pub fn file(panels: &[Panel]) -> Vec<u8> {
+    let sheet = Sheet::new(panels);
+    let width = COLUMN * (sheet.width / WIDTH).min(2.0);
+    let scale = width / sheet.width;
+    let height = short(sheet.height * scale);
+    let drawn = |(panel, (x, y)): (&Panel, Position)| {
+        format!("q 1 0 0 1 {x} {y} cm\n{}\nQ\n", panel.shapes.iter().map(operators).join("\n"))
+    };
+    // PDF counts upwards from the bottom.
+    let drawing = format!(
+        "{scale:.5} 0 0 -{scale:.5} 0 {height} cm 1 j\n{}",
+        String::from_iter(panels.iter().zip(sheet.corners).map(drawn))
+    );
+    // Objects count from 1.
+    let frame = [
+        "<</Type/Catalog/Pages 2 0 R>>".to_owned(),
+        "<</Type/Pages/Kids[4 0 R]/Count 1>>".to_owned(),
+        format!("<</Font<</Sans 6 0 R>>/ExtGState<</Veil<</ca {VEIL}>>>>>>"),
+        format!("<</Type/Page/Parent 2 0 R/Resources 3 0 R/MediaBox[0 0 {width} {height}]/Contents 5 0 R>>"),
+    ];
+    let objects =
+        [&frame.map(String::into_bytes)[..], &[stream(drawing.as_bytes(), "")], &font_objects(panels)].concat();
 
     let (mut file, mut offsets) = (b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n".to_vec(), String::new());
     for (object, number) in objects.iter().zip(1..) {
@@ -82,10 +103,12 @@ pub fn file(panels: &[Panel]) -> Vec<u8> {
     [file, end.into_bytes()].concat()
 }
 
-fn stream(text: &str) -> Vec<u8> {
+/// `keys` are further entries of its dictionary.
+fn stream(bytes: &[u8], keys: &str) -> Vec<u8> {
     let mut encoder = ZlibEncoder::new(Vec::new(), flate2::Compression::default());
-    let packed = encoder.write_all(text.as_bytes()).and_then(|()| encoder.finish()).expect("memory takes it");
-    [format!("<</Length {}/Filter/FlateDecode>>\nstream\n", packed.len()).as_bytes(), &packed, b"\nendstream"].concat()
+    let packed = encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("memory takes it");
+    [format!("<</Length {}/Filter/FlateDecode{keys}>>\nstream\n", packed.len()).as_bytes(), &packed, b"\nendstream"]
+        .concat()
 }
 
 fn shares(colour: Colour) -> String {
@@ -101,7 +124,8 @@ fn path(points: &[Position]) -> String {
 
 /// As hexadecimal digits, no letter can end the string that it is in.
 fn hexadecimal(bytes: impl IntoIterator<Item = u8>) -> String {
-    bytes.into_iter().map(|byte| format!("{byte:02x}")).join("")
+    let digits = bytes.into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
 fn operators(shape: &Shape) -> String {
@@ -117,12 +141,14 @@ fn operators(shape: &Shape) -> String {
             format!("{} RG {} w 1 J {} S", shares(*colour), 2.0 * radius, path(&[*centre; 2]))
         }
         Shape::Text(text) => text_operators(text),
-        Shape::Image { corner: (x, y), side, columns, rows, levels } => {
-            let [width, height] = [columns, rows].map(|count| side * f64::from(*count) / f64::from(*columns.max(rows)));
-            let (left, bottom) = (x + (side - width) / 2.0, y + (side + height) / 2.0);
+        Shape::Image { corner: (x, y), size, columns, rows, levels } => {
+            let scale = (size.0 / f64::from(*columns)).min(size.1 / f64::from(*rows));
+            let [width, height] = [columns, rows].map(|count| scale * f64::from(*count));
+            let (left, bottom) = (x + (size.0 - width) / 2.0, y + (size.1 + height) / 2.0);
+            let space = if levels.len() as u64 == u64::from(*columns) * u64::from(*rows) { "G" } else { "RGB" };
             let pixels = hexadecimal(levels.iter().copied());
             format!(
-                "{width:.2} 0 0 -{height:.2} {left:.2} {bottom:.2} cm BI /W {columns} /H {rows} /CS /G /BPC 8 /F /AHx ID {pixels}> EI"
+                "{width:.2} 0 0 -{height:.2} {left:.2} {bottom:.2} cm BI /W {columns} /H {rows} /CS /{space} /BPC 8 /F /AHx ID {pixels}> EI"
             )
         }
     };
@@ -130,7 +156,8 @@ fn operators(shape: &Shape) -> String {
 }
 
 fn text_operators(text: &Text) -> String {
-    let width = text.size * text.text.chars().map(letter_width).sum::<f64>();
+    let glyphs = text.text.chars().map(|letter| set(letter).1);
+    let width = text.size * glyphs.clone().map(|glyph| f64::from(glyph.width)).sum::<f64>() / 1000.0;
     let back = match text.anchor {
         Anchor::Start => 0.0,
         Anchor::Middle => width / 2.0,
@@ -141,39 +168,36 @@ fn text_operators(text: &Text) -> String {
         true => format!("0 -1 -1 0 {} {}", short(x), short(y + back)),
         false => format!("1 0 0 -1 {} {}", short(x - back), short(y)),
     };
-    let glyphs = text.text.chars().map(|letter| glyph(letter).unwrap_or((Font::Sans, b'?'))).collect_vec();
-    let mut runs = glyphs.chunk_by(|left, right| left.0 == right.0).map(|run| {
-        let font = run[0].0;
-        let (size, rise) = if font == Font::Subscript { (0.7 * text.size, -0.2 * text.size) } else { (text.size, 0.0) };
-        format!(
-            "/{font:?} {} Tf {} Ts <{}> Tj",
-            short(size),
-            short(rise),
-            hexadecimal(run.iter().map(|(_, code)| *code))
-        )
-    });
-    format!("{} rg BT {matrix} Tm {} ET", shares(text.colour), runs.join(" "))
+    let codes = hexadecimal(glyphs.flat_map(|glyph| glyph.id.to_be_bytes()));
+    format!("{} rg BT {matrix} Tm /Sans {} Tf <{codes}> Tj ET", shares(text.colour), short(text.size))
 }
 
 #[cfg(test)]
 mod tests {
+    use std::io::Read;
+
     use super::*;
 
     #[test]
-    fn a_name_stays_text_and_the_index_points_at_each_object() {
-        assert_eq!([SYMBOLS, MARKS].map(|(letters, codes)| letters.chars().count() - codes.len()), [0, 0]);
-        let panels = [Panel::new(r") Tj \ Θ₂"), Panel::new("Жук")];
-        let drawn = operators(&panels[0].shapes[0]);
-        assert!(drawn.contains("<2920546a205c20> Tj /Symbol 13 Tf 0 Ts <51> Tj /Subscript"), "{drawn}");
+    fn all_panels_are_on_one_page_with_the_font_and_the_index_points_at_each_object() {
+        let panels = [Panel::new(r") Tj \ Θ₂ ℓ∞ − ‖x‖₁ Жук"), Panel::new("字")];
         assert!(can_set(&panels[..1]) && !can_set(&panels));
+        // The font has ASCII in order, after the glyph that every font starts with.
+        let drawn = operators(&panels[0].shapes[0]);
+        assert!(drawn.contains("<000a00010035004b0001003d0001") && drawn.matches("Tj").count() == 1, "{drawn}");
 
         let bytes = file(&panels);
         let text = String::from_utf8_lossy(&bytes);
+        assert_eq!((text.matches("/Type/Page/").count(), text.contains("/MediaBox[0 0 490 ")), (1, true));
         let offsets =
             text.lines().filter_map(|line| line.strip_suffix(" 00000 n ")?.parse::<usize>().ok()).collect_vec();
-        assert_eq!(offsets.len(), 7);
-        for (offset, number) in offsets.into_iter().zip(1..) {
-            assert!(bytes[offset..].starts_with(format!("{number} 0 obj").as_bytes()));
+        assert_eq!(offsets.len(), 10);
+        for (offset, number) in offsets.iter().zip(1..) {
+            assert!(bytes[*offset..].starts_with(format!("{number} 0 obj").as_bytes()));
         }
+        let (object, mut embedded) = (&bytes[offsets[8]..], Vec::new());
+        let start = object.windows(7).position(|word| word == b"stream\n").unwrap() + 7;
+        flate2::read::ZlibDecoder::new(&object[start..]).read_to_end(&mut embedded).unwrap();
+        assert!(text.contains("/FontFile2 9 0 R") && embedded == font::FILE);
     }
 }

@@ -2,25 +2,21 @@
 
 use base64::Engine;
 use html_escape::encode_text;
-use image::{GrayImage, ImageFormat};
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, ImageEncoder};
 use itertools::Itertools;
 
-use super::panel::{Anchor, INK, Panel, Position, Shape, Text, VEIL, WIDTH, short};
-
-const PANELS_ACROSS: usize = 3;
+use super::panel::{Anchor, INK, Panel, Position, Shape, Text, VEIL, short};
+use super::sheet::Sheet;
 
 /// The panels in a grid, as one file.
 pub fn file(title: &str, panels: &[Panel]) -> String {
-    let across = if panels.len() == 4 { 2 } else { PANELS_ACROSS.min(panels.len()).max(1) };
-    let (mut body, mut height) = (String::new(), 0.0);
-    for row in panels.chunks(across) {
-        for (index, panel) in row.iter().enumerate() {
-            let shapes = panel.shapes.iter().map(element).join("\n");
-            body += &format!("<g transform=\"translate({} {height})\">\n{shapes}\n</g>\n", index as f64 * WIDTH);
-        }
-        height += row.iter().map(|panel| panel.height.ceil()).fold(0.0, f64::max);
-    }
-    let (width, title) = (across as f64 * WIDTH, encode_text(&title.replace(char::is_control, " ")).into_owned());
+    let Sheet { width, height, corners } = Sheet::new(panels);
+    let group = |(panel, (x, y)): (&Panel, Position)| {
+        format!("<g transform=\"translate({x} {y})\">\n{}\n</g>\n", panel.shapes.iter().map(element).join("\n"))
+    };
+    let body = String::from_iter(panels.iter().zip(corners).map(group));
+    let title = encode_text(&title.replace(char::is_control, " ")).into_owned();
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
          font-family=\"Helvetica, Arial, sans-serif\" fill=\"#{INK:06x}\" stroke-linejoin=\"round\" role=\"img\">\n\
@@ -53,13 +49,13 @@ fn element(shape: &Shape) -> String {
             format!(r##"<circle cx="{}" cy="{}" r="{radius}" fill="#{colour:06x}"/>"##, short(*x), short(*y))
         }
         Shape::Text(text) => text_element(text),
-        Shape::Image { corner: (x, y), side, columns, rows, levels } => {
-            let mut png = std::io::Cursor::new(Vec::new());
-            let image = GrayImage::from_raw(*columns, *rows, levels.clone()).expect("its size was checked");
-            image.write_to(&mut png, ImageFormat::Png).expect("memory takes it");
+        Shape::Image { corner: (x, y), size: (width, height), columns, rows, levels } => {
+            let is_grey = levels.len() as u64 == u64::from(*columns) * u64::from(*rows);
+            let (mut png, kind) = (Vec::new(), if is_grey { ExtendedColorType::L8 } else { ExtendedColorType::Rgb8 });
+            PngEncoder::new(&mut png).write_image(levels, *columns, *rows, kind).expect("its size was checked");
             format!(
-                r#"<image x="{x}" y="{y}" width="{side}" height="{side}" style="image-rendering:pixelated" href="data:image/png;base64,{}"/>"#,
-                base64::prelude::BASE64_STANDARD.encode(png.into_inner())
+                r#"<image x="{x}" y="{y}" width="{width}" height="{height}" style="image-rendering:pixelated" href="data:image/png;base64,{}"/>"#,
+                base64::prelude::BASE64_STANDARD.encode(png)
             )
         }
     }

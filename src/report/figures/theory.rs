@@ -46,7 +46,7 @@ pub fn generalisation(spec: &Results) -> Result<Option<Figure>> {
     let bound_of = |run: &Run| theory_of(spec, run)?.generalisation.as_ref();
     let bound = |run: &Run| Some((bound_of(run)?.value)(run.pixels? as f64, rank(run)?, run.radius?, samples(run)?));
     let Some(theorem) = spec.runs.iter().find_map(bound_of) else { return Ok(None) };
-    let runs = spec.runs.iter().filter(|run| run.is_done() && bound_of(run).is_some());
+    let runs = spec.runs.iter().filter(|run| run.is_done() && bound_of(run).is_some() && spec.is_entry(&run.model));
     let source = |run: &Run| spec.manifest.spec.source(&run.dataset).to_owned();
     let charts = grouped(runs, |run| (source(run), &run.noise, &run.model)).into_iter().filter_map(
         |((source, noise, model), runs)| {
@@ -58,13 +58,10 @@ pub fn generalisation(spec: &Results) -> Result<Option<Figure>> {
                     Series::new(theorem.name, Style::Line, bounds),
                 ]
             })?;
-            let title = format!("{}: {source}, {}", spec.label(model), spec.label(noise));
-            Some(Chart::new(
-                title,
-                Axis::logarithmic("training images n"),
-                Axis::logarithmic("mean ℓ1 error of an image"),
-                series,
-            ))
+            let title = format!("{}: {}", spec.proper_name(model), spec.manifest.spec.scenario_title(&source, noise));
+            let [x, y] = ["training images n", "mean ℓ1 error of an image"].map(Axis::logarithmic);
+            let name = format!("{}: {source}, {}", spec.label(model), spec.label(noise));
+            Some(Chart { name, ..Chart::new(title, x, y, series) })
         },
     );
     let charts: Vec<Chart> = charts.collect();
@@ -97,8 +94,9 @@ pub fn approximation(spec: &Results) -> Result<Option<Figure>> {
         let rates = test.iter().map(|(rank, _)| (*rank, first_error * rate(pixels, *rank) / rate(pixels, first_rank)));
         let rates = Series::new(theorem, Style::Line, rates);
         let series = vec![Series::new("test", Style::Line, test), Series::new("training", Style::Line, train), rates];
-        let title = format!("{kind}: {dataset}, {}", spec.label(noise));
-        Some(Chart::new(title, Axis::logarithmic("rank r"), Axis::logarithmic(quantity), series))
+        let title = format!("{}: {}", spec.proper_name(kind), spec.manifest.spec.scenario_title(dataset, noise));
+        let name = format!("{kind}: {dataset}, {}", spec.label(noise));
+        Some(Chart { name, ..Chart::new(title, Axis::logarithmic("rank r"), Axis::logarithmic(quantity), series) })
     });
     let caption = "The error against the rank r, beside the theoretical rates for images of m pixels. Their constants \
                    are unknown, so each is drawn through the first test error. The theorems hold as r approaches m.";

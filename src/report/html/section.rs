@@ -1,24 +1,23 @@
-//! What the page says of one spec: which model to use, its table beside the published values, and what went wrong.
+//! What the pages say of one spec: its ranking, its table beside the published values, and what went wrong.
 
 use itertools::Itertools;
 
-use super::download::Attachment;
 use crate::error::Result;
 use crate::report::diff::{DEFAULT_TOLERANCE, is_within};
-use crate::report::export::{csv, latex};
+use crate::report::export::latex;
 use crate::report::figures::Figure;
-use crate::report::ranking::{Pair, Ranking, Standing, p_text};
+use crate::report::ranking::{Ranking, Standing, p_text};
 use crate::report::recorded::Results;
-use crate::report::stats::{decimals_for, mean};
-use crate::report::table::{Cell, NO_NOISE, grouped};
-use crate::report::terms;
+use crate::report::stats::mean;
+use crate::report::table::{Cell, NO_NOISE, OPTIMISTIC, Table, grouped};
+use crate::report::terms::{self, Definition};
 use crate::results::details::{Details, Stage, Timing};
 use crate::results::runs::Converged;
 use crate::results::{Run, Status};
 use crate::text::{counted, listed};
 
-/// So many columns fit the screen of a telephone.
-const MOST_COLUMNS: usize = 5;
+/// So many columns fit the screen of a telephone, without and with published values.
+const MOST_COLUMNS: [usize; 2] = [5, 3];
 /// How near ours must be to a published error, as a share of it, and to a published value in decibels.
 const ERROR_TOLERANCE: f64 = 0.1;
 const DECIBEL_TOLERANCE: f64 = 1.0;
@@ -26,12 +25,9 @@ const DECIBEL_TOLERANCE: f64 = 1.0;
 pub struct Section<'a> {
     pub spec: &'a Results,
     pub figures: &'a [(String, Figure)],
-    pub rankings: Vec<Ranking>,
+    /// The one for a reader.
+    pub table: Table,
     timings: Details<Timing>,
-}
-
-fn gap(cell: &Cell) -> Option<f64> {
-    Some(cell.mean? - cell.published?)
 }
 
 /// The largest gap that counts as agreement, and that in words.
@@ -48,7 +44,7 @@ fn tolerance(cell: &Cell) -> (f64, String) {
 
 impl<'a> Section<'a> {
     pub fn new(spec: &'a Results, figures: &'a [(String, Figure)]) -> Result<Self> {
-        Ok(Self { spec, figures, rankings: spec.rankings(), timings: spec.details()? })
+        Ok(Self { spec, figures, table: spec.reader_table(), timings: spec.details()? })
     }
 
     /// What was run, in two sentences.
@@ -65,19 +61,28 @@ impl<'a> Section<'a> {
         };
         format!(
             "{} on {datasets}, under {}, with {}. {corrupted}",
-            counted(spec.models.len(), "model", "models"),
+            counted(self.spec.entries().len(), "model", "models"),
             counted(patterns.len(), "noise pattern", "noise patterns"),
             counted(spec.seeds.len(), "seed", "seeds")
         )
     }
 
-    /// Which model is best, in a sentence, where there are several.
-    pub fn headline(&self) -> Option<String> {
-        let ranking = self.rankings.first().filter(|ranking| ranking.standings.len() > 1)?;
-        let (best, others) = ranking.standings.split_first()?;
-        let close = others.iter().filter(|other| !ranking.behind(&other.model).is_some_and(Pair::is_clear));
-        let close = listed(close.map(|other| self.spec.proper_name(&other.model)));
-        let lead = if ranking.pairs.iter().all(Pair::is_untested) {
+    /// Its names, and then the words of the trade that the top of its page uses. That has these `assumptions`.
+    pub fn terms(&self, assumptions: &[String]) -> Vec<Definition> {
+        let names = self.spec.manifest.spec.terms();
+        let meanings = names.iter().map(|term| format!("{} {}", term.proper, term.meaning));
+        let top = [self.spec.title().to_owned(), self.design(), self.table.marks(), self.table.caption()];
+        let jargon = terms::jargon(&meanings.chain(top).chain(self.notices()).chain(assumptions.to_vec()).join(" "));
+        names.into_iter().chain(jargon).collect()
+    }
+
+    /// Which model is best, in a sentence, where there are several and the spec is not meant for something else.
+    pub fn best_model(&self) -> Option<String> {
+        let is_meant = self.spec.manifest.spec.table.recommend != Some(false);
+        let ranking = self.spec.rankings().first().filter(|ranking| is_meant && ranking.standings.len() > 1)?;
+        let (best, leaders) = (&ranking.standings[0], ranking.leaders());
+        let close = listed(leaders[1..].iter().map(|other| self.spec.proper_name(&other.model)));
+        let lead = if ranking.is_untested() {
             "but one seed allows no test of this order; add seeds".into()
         } else if !close.is_empty() {
             format!("but is not clearly ahead of {close}")
@@ -86,21 +91,34 @@ impl<'a> Section<'a> {
         };
         let optimistic = if best.optimistic { " As the best of a sweep, its score is optimistic." } else { "" };
         let (model, metric) = (self.spec.proper_name(&best.model), terms::metric_title(ranking.metric));
-        Some(format!("{model} has the best mean {metric}, {}, {lead}.{optimistic}", self.score(best)))
+        Some(format!("{model} has the best mean {metric}, {}, {lead}.{optimistic}", ranking.mean_text(best)))
     }
 
-    pub fn score(&self, standing: &Standing) -> String {
-        format!(
-            "{:.1$}",
-            standing.mean,
-            if standing.mean.abs() >= 10.0 { 2 } else { decimals_for(standing.mean.abs() / 10.0).min(8) }
-        )
+    pub fn standing_name(&self, standing: &Standing) -> String {
+        format!("{}{}", self.spec.proper_name(&standing.model), if standing.optimistic { "†" } else { "" })
+    }
+
+    /// What a reader of its table by kind of noise must be told.
+    pub fn advice_notes(&self) -> Vec<String> {
+        let Some(ranking) = self.spec.rankings().first() else { return Vec::new() };
+        let notes = [
+            ranking.is_untested().then(|| "One seed allows no test, so the means decide.".to_owned()),
+            ranking.standings.iter().any(|standing| standing.optimistic).then(|| format!("A † is {OPTIMISTIC}.")),
+            self.spec.seeds_only().map(|_| "The tests cover seeds only, so more models may be tied.".to_owned()),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+
+    /// All words that may stand in and around that table.
+    pub fn advice_text(&self) -> String {
+        let names = self.spec.entries().iter().map(|model| self.spec.proper_name(model));
+        names.chain([self.design(), self.table.quantity()]).chain(self.advice_notes()).join(" ")
     }
 
     /// The best model's advantage over that of `standing`, and its corrected p.
     pub fn behind(&self, ranking: &Ranking, standing: &Standing) -> [String; 2] {
         let pair = ranking.behind(&standing.model);
-        [pair.map(|pair| pair.advantage.to_string()), pair.and_then(|pair| pair.holm).map(p_text)]
+        [pair.map(|pair| pair.advantage.to_string().replace('-', "−")), pair.and_then(|pair| pair.holm).map(p_text)]
             .map(Option::unwrap_or_default)
     }
 
@@ -120,25 +138,33 @@ impl<'a> Section<'a> {
     }
 
     pub fn blocks(&self) -> Vec<Vec<usize>> {
-        self.spec.table.blocks(|columns| columns.len() <= MOST_COLUMNS)
+        self.table.blocks(|columns| columns.len() <= MOST_COLUMNS[usize::from(self.table.has_published())])
     }
 
-    pub fn downloads(&self) -> [Attachment; 2] {
-        let Results { name, table, .. } = self.spec;
-        let latex = latex::table(table, name, self.spec.title());
-        [Attachment::new(name, "csv", csv::table(table).as_bytes()), Attachment::new(name, "tex", latex.as_bytes())]
+    pub fn table_name(&self) -> String {
+        let title = self.spec.title();
+        if title.starts_with("Table") { title.to_owned() } else { format!("Table: {title}") }
     }
 
-    pub fn ranking_download(&self) -> [Attachment; 1] {
-        [Attachment::new(&format!("{}-ranking", self.spec.name), "csv", csv::ranking(&self.rankings).as_bytes())]
+    /// What stands before the links to its full table.
+    pub fn full_table_words(&self) -> String {
+        let parts = [(self.table.has_spreads(), "the spread"), (self.table.has_published(), "the published values")];
+        match listed(parts.iter().filter(|(has, _)| *has).map(|(_, part)| part)) {
+            parts if parts.is_empty() => "In full".to_owned(),
+            parts => format!("With {parts}"),
+        }
     }
 
     pub fn needs_unicode(&self) -> bool {
-        latex::needs_unicode(&self.spec.table, self.spec.title())
+        latex::needs_unicode(&self.table, self.spec.title())
+    }
+
+    pub fn model_settings(&self) -> Vec<(&String, &toml::Table)> {
+        self.spec.manifest.spec.model.iter().filter(|(model, _)| self.spec.is_entry(model)).collect()
     }
 
     pub fn agreement(&self) -> Option<String> {
-        let compared = self.spec.table.planned().filter_map(|cell| Some((cell, gap(cell)?.abs()))).collect_vec();
+        let compared = self.spec.table.planned().filter_map(|cell| Some((cell, cell.gap()?.abs()))).collect_vec();
         let all = mean(compared.iter().map(|(_, gap)| *gap))?;
         let noisy = mean(compared.iter().filter(|(cell, _)| cell.noise != NO_NOISE).map(|(_, gap)| *gap));
         let noisy = noisy.filter(|noisy| *noisy != all).map(|noisy| format!(" ({noisy:.4} over the noisy rows)"));
@@ -160,6 +186,7 @@ impl<'a> Section<'a> {
             notices.push(format!("Partial: of {all} runs, {failed} failed and {pending} have not run. A value counts once it has all its seeds."));
         }
         let capped = runs.iter().filter(|run| run.converged == Some(Converged::No)).map(|run| &run.model).unique();
+        let capped = capped.map(|model| self.spec.manifest.spec.sweep_of(model).unwrap_or(model)).unique();
         let capped = listed(capped.map(|model| self.spec.proper_name(model)));
         if !capped.is_empty() {
             notices.push(format!("The cap on iterations stopped fits of {capped} before they converged."));
@@ -183,17 +210,17 @@ impl<'a> Section<'a> {
             .then(|| format!("{}, {} of {} seeds", cell.text_of(cell.exact_mean()), cell.by_seed.len(), cell.runs))
     }
 
-    /// The published value, and the gap.
-    pub fn beneath(&self, cell: &Cell) -> Option<String> {
-        let gap = gap(cell).map(|gap| format!(" {}{}", if gap < 0.0 { '−' } else { '+' }, cell.text_of(gap.abs())));
-        Some(format!("{}{}", cell.text_of(cell.published?), gap.unwrap_or_default()))
+    /// The published value and the gap, each with its name.
+    pub fn beneath(&self, cell: &Cell) -> Vec<String> {
+        let gap = cell.gap().map(|gap| format!("gap {}{}", if gap < 0.0 { '−' } else { '+' }, cell.text_of(gap.abs())));
+        cell.published.map(|value| format!("published {}", cell.text_of(value))).into_iter().chain(gap).collect()
     }
 
     /// The class that colours a cell by its gap.
-    pub fn shade(&self, cell: &Cell) -> String {
-        let gap = gap(cell).unwrap_or(0.0);
+    pub fn shade(&self, cell: &Cell) -> Option<String> {
+        let gap = cell.gap()?;
         let shade = [0.4, 1.0, 2.0].iter().filter(|share| !is_within(gap, *share * tolerance(cell).0)).count();
-        format!("{}{shade}", if gap > 0.0 { "up" } else { "down" })
+        Some(format!("{}{shade}", if gap > 0.0 { "up" } else { "down" }))
     }
 
     /// Under a title, each message of the failed runs and of the others once, with the first run that gave it.

@@ -2,24 +2,33 @@
 
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::paths::{follow, hide_home, way};
 use crate::results::{Manifest, manifest};
+use crate::spec::Spec;
+use crate::spec::claim::Paper;
 use crate::study::plan::Plan;
+
+/// The papers of `spec`, as `folder` records them.
+pub fn papers(spec: &Spec, folder: &Path, earlier: Option<&Manifest>) -> Vec<Paper> {
+    let mut papers = spec.papers.clone();
+    for file in papers.iter_mut().filter_map(|paper| paper.file.as_mut()) {
+        *file = way(folder, Path::new(file));
+    }
+    // A spec that is run on its own stays a part of the user's paper that it was last run with.
+    if papers.iter().all(|paper| paper.file.is_none()) {
+        let known = earlier.iter().flat_map(|manifest| &manifest.spec.papers);
+        let still_there = known.filter(|paper| paper.file.as_ref().is_some_and(|file| follow(folder, file).is_file()));
+        papers.splice(..0, still_there.cloned());
+    }
+    papers
+}
 
 pub fn text(plan: &Plan, folder: &Path, instruction_set: String, earlier: Option<&Manifest>) -> Result<String> {
     let mut spec = plan.spec.outline()?;
-    for file in spec.papers.iter_mut().filter_map(|paper| paper.file.as_mut()) {
-        *file = way(folder, Path::new(file));
-    }
+    spec.papers = papers(plan.spec, folder, earlier);
     let tables = spec.data.values_mut().chain(spec.model.values_mut());
     tables.flatten().for_each(|(_, value)| hide_homes(value));
-    // A spec that is run on its own stays a part of the user's paper that it was last run with.
-    if spec.papers.iter().all(|paper| paper.file.is_none()) {
-        let papers = earlier.iter().flat_map(|manifest| &manifest.spec.papers);
-        let still_there = papers.filter(|paper| paper.file.as_ref().is_some_and(|file| follow(folder, file).is_file()));
-        spec.papers.splice(..0, still_there.cloned());
-    }
     let manifest = Manifest {
         format: manifest::FORMAT,
         program: manifest::PROGRAM.to_owned(),
@@ -30,7 +39,7 @@ pub fn text(plan: &Plan, folder: &Path, instruction_set: String, earlier: Option
         repeat: Some(super::kept::repeat(plan.spec, folder)),
         spec,
     };
-    toml::to_string(&manifest).map_err(|error| Error::Failed(format!("{}: {error}", manifest::FILE)))
+    manifest.text()
 }
 
 fn hide_homes(value: &mut toml::Value) {

@@ -4,6 +4,7 @@ mod details;
 mod kept;
 mod manifest;
 mod replaced;
+pub mod reread;
 mod runs;
 
 use std::fs::File;

@@ -1,6 +1,8 @@
+use std::path::Path;
+
 use tempfile::tempdir;
 
-use super::{assert_has, read, record, write};
+use super::{assert_has, read, record, text, write};
 use crate::common::{ntd, refuses, succeeds};
 
 const SPEC: &str = r#"
@@ -13,6 +15,23 @@ model."a_b<c>&50%" = { kind = "l2", rank = 3 }
 table.spread = true
 record = { objective = true, images = true }
 "#;
+
+/// Each link of each page in `folder` names a file, and one place in it.
+fn assert_links_lead_somewhere(folder: &Path) {
+    let pages = folder.join("pages").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    for page in pages.chain([folder.join("report.html")]) {
+        let html = std::fs::read_to_string(&page).unwrap();
+        let links = html.split("href=\"").skip(1).map(|rest| rest.split('"').next().unwrap());
+        for link in links.filter(|link| !link.starts_with("data:")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let file = file.replace("%27", "'").replace("%20", " ").replace("%24", "$");
+            let target =
+                std::fs::read(if file.is_empty() { page.clone() } else { page.with_file_name(file) }).expect(link);
+            let places = String::from_utf8_lossy(&target).matches(&format!("id=\"{anchor}\"")).count();
+            assert!(anchor.is_empty() || places == 1, "{link} in {}", page.display());
+        }
+    }
+}
 
 #[test]
 fn a_name_stays_text_in_every_file_of_a_real_run() {
@@ -27,28 +46,26 @@ fn a_name_stays_text_in_every_file_of_a_real_run() {
         &file("mine/table.tex"),
         &[r"a\_b\textless{}c\textgreater{}\&50\%", r"\multicolumn{2}{c}{k-NN}", r"\textbf{0.", r"\pm"],
     );
-    assert!(!file("report.html").contains("inf\""));
+    assert!(!file("pages/study-mine.html").contains("inf\""));
     let figures = ["noise", "time", "objective", "images"].map(|figure| format!("figures/mine-{figure}.svg"));
-    for name in figures.iter().map(String::as_str).chain(["report.html", "claims.md", "mine/table.md"]) {
+    for name in
+        figures.iter().map(String::as_str).chain(["report.html", "pages/study-mine.html", "claims.md", "mine/table.md"])
+    {
         let text = file(name).replace("&#60;", "&lt;").replace("&#62;", "&gt;").replace("&#38;", "&amp;");
         assert_has(&text, &["a_b&lt;c&gt;&amp;50%"]);
         assert!(!file(name).contains("<c>") && !file(name).contains("NaN "), "{name}");
     }
     assert_has(&file("figures/mine-noise.csv"), &["\"digits, knn\",a_b<c>&50%,sp-20,0."]);
     let page = file("report.html");
-    for link in page.split("href=\"").skip(1).map(|rest| rest.split('"').next().unwrap()) {
-        let anchors = link.strip_prefix('#').map(|anchor| page.matches(&format!("id=\"{anchor}\"")).count());
-        assert!(anchors == Some(1) || link.starts_with("data:"), "{link}");
-    }
-    for (name, path) in [("mine.tex", "mine/table.tex"), ("mine-noise.pdf", "figures/mine-noise.pdf")] {
-        let link = page.split(&format!("download=\"{name}\"")).nth(1).unwrap().split([',', '"']).nth(2).unwrap();
-        let taken = base64::Engine::decode(&base64::prelude::BASE64_STANDARD, link).unwrap();
-        assert!(taken == std::fs::read(folder.join("results/latest").join(path)).unwrap(), "{name}");
-    }
+    let link = page.split("download=\"overview.pdf\"").nth(1).unwrap().split([',', '"']).nth(2).unwrap();
+    let taken = base64::Engine::decode(&base64::prelude::BASE64_STANDARD, link).unwrap();
+    assert!(taken == std::fs::read(folder.join("results/latest/figures/overview.pdf")).unwrap());
+    assert_links_lead_somewhere(&folder.join("results/latest"));
+    assert!(file("pages/study-mine.html").contains("data:image/png"));
 
     std::fs::remove_file(folder.join("results/latest/mine/images.csv")).unwrap();
     succeeds(folder, "report");
-    assert!(!file("report.html").contains("data:image/png"));
+    assert!(!file("pages/study-mine.html").contains("data:image/png"));
     assert!(
         ["svg", "pdf", "csv"]
             .iter()
@@ -62,9 +79,36 @@ fn a_partial_spec_shows_what_it_has_beside_the_published_values() {
     let cells = [("coil,original,l2", [0.7, 0.8, 0.9]), ("coil,original,l1", [0.5, f64::NAN, f64::NAN])];
     record(folder.path(), "table2-coil", "published = 'table2-coil'", &cells);
     succeeds(folder.path(), "report .");
-    let page = read(folder.path(), "report.html");
-    assert_has(&page, &["2 have not run", "0.8000 <small>±0.100", "0.9208 −0.1208", "0.5000, 1 of 3 seeds"]);
+    let phrases = ["2 have not run", "0.8000 ±0.1000 published 0.9208 gap −0.1208", "0.5000, 1 of 3 seeds"];
+    assert_has(&text(folder.path(), "pages/study-table2-coil.html"), &phrases);
     assert_has(&read(folder.path(), "figures/table2-coil-published.csv"), &["l2,0.9208,0.8,"]);
+}
+
+#[test]
+fn a_table_can_be_taken_with_its_spread_and_its_published_values_to_the_digits_that_the_spec_asks_for() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    record(folder, "mine", "published = 'table2-coil'\ntable.digits = 2", &[("coil,original,l2", [0.7, 0.8, 0.9])]);
+    succeeds(folder, "report mine");
+    assert_eq!(
+        read(folder, "mine/table-full.csv"),
+        "row,column,dataset,noise,model,classifier,metric,mean,spread,seeds,published,gap\n\
+         original,knn_l2,coil,original,l2,knn,accuracy,0.80000000,0.10000000,3,0.9208,-0.12080000\n"
+    );
+    let rows = [r"original & 0.80\,$\pm$\,0.10 \\", r"\quad\textit{published} & \textit{0.92} \\"].join("\n");
+    assert_has(&read(folder, "mine/table-full.tex"), &[&rows, r"\label{tab:mine-full}"]);
+    assert_has(&text(folder, "mine/report.html"), &["0.80 ±0.10 published 0.92 gap −0.12"]);
+    assert_links_lead_somewhere(&folder.join("mine"));
+}
+
+#[test]
+fn a_command_in_markdown_is_as_it_is_typed() {
+    let folder = tempdir().unwrap();
+    let repeat = "[repeat]\nfile = 'mine.toml'\ndirectory = '.'\nedits = ['a=`b`']\n";
+    let claims = super::verdicts::claims(1, &[("a", "model = ['l2'], against = ['absent']")]);
+    record(folder.path(), "mine", &format!("{claims}{repeat}"), &[("coil,original,l2", [0.5; 3])]);
+    succeeds(folder.path(), "report .");
+    assert_has(&read(folder.path(), "claims.md"), &["(`` (cd ", " && ntd run ", "--set 'a=`b`' ", ") ``)"]);
 }
 
 #[test]
@@ -82,7 +126,7 @@ fn missing_damaged_and_newer_results_are_refused() {
 
 #[cfg(unix)]
 #[test]
-fn the_command_of_a_claim_and_the_line_of_the_kept_spec_work_when_pasted() {
+fn the_commands_of_a_page_and_of_a_claim_and_the_line_of_the_kept_spec_work_when_pasted() {
     let folder = tempdir().unwrap();
     let folder = folder.path();
     let spec = "dataset = 'digits'\nmodels = ['raw', 'l2']\nseeds = 1\npublished = 'theirs.csv'\n\
@@ -93,16 +137,22 @@ fn the_command_of_a_claim_and_the_line_of_the_kept_spec_work_when_pasted() {
     succeeds(folder, "report out");
     std::fs::remove_file(folder.join("my work/it's $mine.toml")).unwrap();
     let (results, table) = (folder.join("out/it's $mine"), read(folder, "out/it's $mine/table.csv"));
-    let paste = |line: &str, place: &std::path::Path| {
-        let program = std::path::Path::new(env!("CARGO_BIN_EXE_ntd"));
+    let paste = |line: &str, place: &Path| {
+        let program = Path::new(env!("CARGO_BIN_EXE_ntd"));
         let mut shell = assert_cmd::Command::new("/bin/sh");
         shell.args(["-c", line]).env("PATH", program.parent().unwrap()).current_dir(place).assert().success();
     };
 
     let claim = csv::Reader::from_path(folder.join("out/claims.csv")).unwrap().into_records().next().unwrap().unwrap();
-    std::fs::remove_file(results.join("table.csv")).unwrap();
-    paste(&claim[9], tempdir().unwrap().path());
-    assert_eq!(read(&results, "table.csv"), table);
+    let page = read(folder, "out/pages/study-it's $mine.html");
+    let printed = page.rsplit("<pre><code>").next().unwrap().split("</code>").next().unwrap();
+    assert_links_lead_somewhere(&folder.join("out"));
+    for command in [&claim[9], &html_escape::decode_html_entities(printed)] {
+        std::fs::remove_dir_all(folder.join("out/.cache")).unwrap();
+        ["table.csv", "runs.csv"].iter().for_each(|file| std::fs::remove_file(results.join(file)).unwrap());
+        paste(command, tempdir().unwrap().path());
+        assert_eq!(read(&results, "table.csv"), table);
+    }
 
     let kept = read(&results, "it's $mine.toml");
     assert!(
@@ -111,47 +161,4 @@ fn the_command_of_a_claim_and_the_line_of_the_kept_spec_work_when_pasted() {
     );
     paste(kept.lines().next().unwrap().split_once(": ").unwrap().1, &results);
     assert_eq!(read(&results, "results/latest/it's $mine/table.csv"), table);
-}
-
-#[test]
-fn a_sweep_is_a_curve_for_one_setting_and_a_heat_map_for_two() {
-    let folder = tempdir().unwrap();
-    let points = [("x", 1, 1), ("x", 2, 1), ("y", 1, 1), ("y", 1, 2), ("y", 2, 1), ("y", 2, 2)];
-    let (mut sweeps, mut names) = (String::new(), Vec::new());
-    for (sweep, rank, weight) in points {
-        let model = format!("{sweep}[rank={rank},weight={weight}]");
-        sweeps +=
-            &format!("[[spec.sweeps.{sweep}]]\nmodel = '{model}'\nvalues = {{ rank = {rank}, weight = {weight} }}\n");
-        names.push((format!("coil,sp-10,\"{model}\""), [0.1 * f64::from(rank + 2 * weight); 3]));
-    }
-    record(
-        folder.path(),
-        "mine",
-        &sweeps,
-        &Vec::from_iter(names.iter().map(|(names, scores)| (names.as_str(), *scores))),
-    );
-    succeeds(folder.path(), "report .");
-    assert_has(
-        &read(folder.path(), "figures/mine-sweep.svg"),
-        &[">x: coil, knn<", ">weight<", ">0.5000<", ">0.6000†<"],
-    );
-    assert_has(&read(folder.path(), "figures/mine-sweep.csv"), &["x,\"x[rank=2,weight=1]\",coil,sp-10,knn,0.4,"]);
-}
-
-#[test]
-fn a_model_that_learns_its_noise_shows_its_outliers_and_their_law() {
-    let folder = tempdir().unwrap();
-    let spec = "dataset = 'digits'\nnoise = 'sp-20'\nmodels = ['raw', 'mixture']\nrecord.images = true\n";
-    write(folder.path(), "mine.toml", spec);
-    succeeds(folder.path(), "run mine.toml --out .");
-    succeeds(folder.path(), "report .");
-    let figure = read(folder.path(), "figures/mine-outliers.svg");
-    assert_has(
-        &figure,
-        &[">corrupted<", ">outliers by Mixture Tucker<", ">reconstructed by Mixture Tucker<", ">chance<"],
-    );
-    assert!(!figure.contains("Raw pixels"));
-    let law = read(folder.path(), "mine/outlier-law.csv");
-    let chances = law.lines().skip(1).map(|line| line.rsplit(',').next().unwrap().parse::<f64>().unwrap());
-    assert!((chances.sum::<f64>() - 1.0).abs() < 1e-9, "{law}");
 }

@@ -31,7 +31,7 @@ fn a_paper_of_ones_own_runs_its_specs_and_is_judged_from_the_folder_alone() {
     std::fs::remove_dir_all(folder.join("work")).unwrap();
     let found = findings(folder);
     assert_eq!(Vec::from_iter(found.iter().map(|(id, (verdict, _))| [id, verdict])), [["raw-ahead", "holds"]]);
-    assert_has(&read(folder, "report.html"), &["On pixels", "The digits are small."]);
+    assert_has(&read(folder, "pages/paper-pixels.html"), &["On pixels", "The digits are small."]);
 }
 
 #[test]

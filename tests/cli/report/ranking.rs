@@ -23,17 +23,14 @@ fn the_ranking_marks_ties_and_the_best_of_a_sweep_is_optimistic_everywhere() {
 
     let rows = csv::Reader::from_path(folder.join("mine/ranking.csv")).unwrap().into_deserialize();
     let rows: Vec<HashMap<String, String>> = rows.map(Result::unwrap).collect();
-    let column = |name: &str| Vec::from_iter(rows[..4].iter().map(|row| row[name].as_str()));
-    assert_eq!(column("model"), ["x[rank=2]", "near", "x[rank=1]", "low"]);
-    assert_eq!([column("place"), column("wins")], [["1", "1", "1", "4"], ["1", "0", "0", "0"]]);
-    assert_eq!(
-        column("note").iter().map(|note| note.contains("optimistic")).collect::<Vec<_>>(),
-        [true, false, false, false]
-    );
-    // From `scipy.stats.ttest_1samp([0.01, 0.03, 0.08], 0)`.
-    assert_eq!([&rows[4]["row"], &rows[4]["rival"]], ["pair", "near"]);
-    assert!((rows[4]["p"].parse::<f64>().unwrap() - 0.1946127337431708).abs() < 1e-9);
-    assert_has(&rows[10]["note"], &["Too few datasets"]);
+    let column = |name: &str| Vec::from_iter(rows[..3].iter().map(|row| row[name].as_str()));
+    assert_eq!(column("model"), ["x[rank=2]", "near", "low"]);
+    assert_eq!(["place", "last_place", "wins"].map(column), [["1", "1", "3"], ["2", "2", "3"], ["1", "0", "0"]]);
+    assert_eq!(column("note").iter().map(|note| note.contains("optimistic")).collect::<Vec<_>>(), [true, false, false]);
+    // From `scipy.stats.ttest_1samp([0.01, 0.03, 0.08], 0)`, and doubled for the two models of the sweep.
+    assert_eq!([&rows[3]["row"], &rows[3]["rival"]], ["pair", "near"]);
+    assert!((rows[3]["p"].parse::<f64>().unwrap() - 2.0 * 0.1946127337431708).abs() < 1e-9);
+    assert_has(&rows[6]["note"], &["Too few datasets"]);
 }
 
 #[test]
@@ -47,6 +44,7 @@ fn the_best_is_clearly_ahead_only_of_those_that_a_test_sets_apart() {
     record(folder.path(), "mine", &claims(1, &[("a", "model = ['best'], against = ['steady']")]), &cells);
     findings(folder.path());
     assert_has(&read(folder.path(), "report.html"), &["but is not clearly ahead of erratic."]);
+    assert_has(&super::text(folder.path(), "pages/study-mine.html"), &["1–3 best", "2–3 steady", "1–3 erratic"]);
 }
 
 #[test]

@@ -85,7 +85,7 @@ fn results_of_an_earlier_release_are_set_aside_and_never_join_those_of_todays_de
     }
     let before = study.read("out/study/runs.csv");
     succeeds(study.root(), "report out");
-    assert!(study.read("out/report.html").contains("These results are from ntd 0.1.0."));
+    assert!(study.read("out/pages/study-study.html").contains("These results are from ntd 0.1.0."));
     study.run("out", "--model raw --seed 1 --noise original");
     assert_eq!(study.rows("out/study/runs.csv").iter().filter(|row| row["status"] == "ok").count(), 1);
     assert_eq!(study.read("out/study/earlier/1/runs.csv"), before);

@@ -9,7 +9,9 @@ const QUICK: &str = "--set models=raw --set classifiers=knn --set seeds=1";
 #[test]
 fn a_run_refuses_before_it_computes_where_anothers_file_is_in_the_way() {
     let files = ["images.csv", "objective.csv", "timings.csv", "ranking.csv", "table.csv", "table.md", "table.tex"];
-    for file in files.into_iter().chain(["runs.csv", "manifest.toml", "published.csv"]) {
+    for file in
+        files.into_iter().chain(["runs.csv", "manifest.toml", "published.csv", "table-full.csv", "table-full.tex"])
+    {
         let study = Study::new();
         study.write("theirs.csv", "noise,knn_raw\noriginal,0.5\n");
         study.write("shapes.toml", format!("published = 'theirs.csv'\n{SPEC}"));
@@ -37,7 +39,16 @@ fn a_file_that_the_user_adds_to_a_folder_of_results_stays() {
 fn a_report_replaces_and_removes_its_own_files_alone() {
     let study = Study::new();
     study.run("out", &format!("{QUICK} --set record.images=true"));
-    let texts = ["report.html", "claims.md", "claims.csv", "differences.csv"];
+    let texts = [
+        "report.html",
+        "claims.md",
+        "claims.csv",
+        "differences.csv",
+        "pages/method.html",
+        "pages/study-study.html",
+        "study/table-full.csv",
+        "study/table-full.tex",
+    ];
     for file in texts
         .into_iter()
         .chain(["svg", "pdf", "csv"].map(|ending| format!("figures/study-noise.{ending}")).iter().map(String::as_str))
@@ -57,6 +68,20 @@ fn a_report_replaces_and_removes_its_own_files_alone() {
         ["svg", "pdf", "csv"].iter().all(|ending| !study.path(&format!("out/figures/study-images.{ending}")).exists())
     );
     assert_eq!(study.read("out/figures/study-sweep.pdf"), MINE);
+}
+
+#[test]
+fn a_report_removes_its_stale_pages_but_no_copy_of_one() {
+    let study = Study::new();
+    study.run("out", QUICK);
+    succeeds(study.root(), "run demo --out out --model raw --classifier knn --noise original --seed 1");
+    succeeds(study.root(), "report out");
+    study.write("out/pages/study-kept.html", study.read("out/pages/study-demo.html"));
+    study.write("out/pages/notes.html", MINE);
+    std::fs::remove_dir_all(study.path("out/demo")).unwrap();
+    succeeds(study.root(), "report out");
+    let exists = |page: &str| study.path(&format!("out/pages/{page}.html")).exists();
+    assert_eq!(["study-demo", "study-study", "study-kept", "notes"].map(exists), [false, true, true, true]);
 }
 
 #[test]
