@@ -45,7 +45,8 @@ pub fn with_shared(mut own: Settings, rank: &Value, kind: &str, table: &Node) ->
 /// The `own` settings over the protocol's. A rank that is given and one that is estimated exclude each other.
 pub fn over(own: Settings, mut protocol: Settings) -> Settings {
     if own.contains_key(RANK) {
-        protocol.retain(|key, _| !is_of_estimate(key));
+        // The rule stays, as stored results record it beside a given rank.
+        protocol.retain(|key, _| !is_of_estimate(key) || key == "rank_rule");
     } else if own.keys().any(|key| is_of_estimate(key)) {
         protocol.remove(RANK);
     }
