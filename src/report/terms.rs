@@ -17,6 +17,9 @@ type Glossary = BTreeMap<String, BTreeMap<String, [String; 2]>>;
 static GLOSSARY: LazyLock<Glossary> =
     LazyLock::new(|| toml::from_str(include_str!("terms.toml")).expect("every report reads it"));
 
+/// How the settings end that a definition names only where they set two models of a spec apart.
+const DETAILS: [&str; 4] = ["iterations", "tolerance", "retry", "energy"];
+
 pub struct Definition {
     /// As the spec and the files spell it.
     pub name: String,
@@ -160,27 +163,31 @@ impl Outline {
         self.models.iter().map(|model| self.kind(model)).unique().filter_map(term).collect()
     }
 
-    /// Of a variant, it is its kind and the settings that are not the kind's own. `name` is that of `model`, or its sweep.
+    /// The kind of `model`, and what sets it apart: from the spec's plain model of that kind, or else from the defaults.
+    /// `name` is that of `model`, or of its sweep.
     fn model_meaning(&self, name: &str, model: &str) -> Option<String> {
         let kind = self.kind(model);
         let [proper, meaning] = GLOSSARY["model"].get(kind)?;
-        let mut defaults =
+        let mut usual =
             Estimator::new(kind, &Settings::new()).map(|estimator| estimator.settings()).unwrap_or_default();
-        defaults.extend(settings::resolved(&Treatment::default()));
+        usual.extend(settings::resolved(&Treatment::default()));
+        let plain = self.model.get(kind).filter(|_| name != kind && self.kind(kind) == kind);
+        usual.extend(plain.into_iter().flatten().map(|(key, value)| (key.clone(), serde_json::json!(value))));
         let swept = self.sweeps.get(name).and_then(|points| points.first()).map(|point| &point.values);
         let changed = self.model.get(model).into_iter().flatten().filter_map(|(key, value)| {
-            let default = defaults.get(key).cloned();
+            let differs = usual.get(key).is_some_and(|usual| *usual != serde_json::json!(value));
+            let is_told = plain.is_some() || !DETAILS.iter().any(|ending| key.ends_with(ending));
             match swept.is_some_and(|values| values.contains_key(key)) {
                 true => Some(format!("{key} swept")),
-                false => {
-                    default.filter(|default| *default != serde_json::json!(value)).map(|_| format!("{key} = {value}"))
-                }
+                false => (differs && is_told).then(|| format!("{key} = {value}")),
             }
         });
-        let changed = Some(listed(changed)).filter(|changed| !changed.is_empty());
-        let is_plain = name == kind || changed.is_none() || defaults.is_empty();
-        let base = if is_plain { meaning.clone() } else { format!("a variant of {proper}") };
-        Some(changed.map_or(base.clone(), |changed| format!("{base}, with {changed}")))
+        let base = if plain.is_some() { format!("as {proper}") } else { meaning.clone() };
+        Some(
+            Some(listed(changed))
+                .filter(|changed| !changed.is_empty())
+                .map_or(base.clone(), |changed| format!("{base}, with {changed}")),
+        )
     }
 }
 
@@ -191,7 +198,8 @@ fn noise_meaning(pattern: &str, called: &str) -> Option<String> {
         let [proper, meaning] = GLOSSARY["noise"].get(kind)?;
         let apart = if levels.contains('-') { ", each level in other images" } else { "" };
         let meaning = meaning.replace("LEVEL", &listed(levels.split('-')));
-        let is_said = called != pattern && proper.to_lowercase().starts_with(&called.to_lowercase().replace('-', " "));
+        let is_said = levels.is_empty()
+            || called != pattern && proper.to_lowercase().starts_with(&called.to_lowercase().replace('-', " "));
         Some(if is_said { format!("{meaning}{apart}") } else { format!("{proper}, where {meaning}{apart}") })
     };
     Some(pattern.split('+').map(part).collect::<Option<Vec<_>>>()?.join("; then "))

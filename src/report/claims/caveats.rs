@@ -41,7 +41,7 @@ pub fn doubts(question: &Question) -> Vec<(String, String)> {
     let capped = |what: &str, ending: fn(&Run) -> Option<Converged>| {
         let counts = by_model.iter().filter_map(|(model, runs)| {
             let capped = runs.iter().filter(|run| ending(run) == Some(Converged::No)).count();
-            (capped > 0).then(|| format!("{capped} of {} for {model}", runs.len()))
+            (capped > 0).then(|| format!("{capped} of {} for {}", runs.len(), question.specs[0].proper_name(model)))
         });
         let counts = Some(listed(counts)).filter(|counts| !counts.is_empty())?;
         let sentence = format!(

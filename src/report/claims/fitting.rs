@@ -9,7 +9,7 @@ use super::verdict::{Finding, Verdict, pooled, pooled_and_each};
 use crate::error::Result;
 use crate::report::differences::Differences;
 use crate::report::sample::Term;
-use crate::report::stats::{mean, silhouettes};
+use crate::report::stats::{decimals_for, mean, silhouettes};
 use crate::report::table::{Cell, grouped};
 use crate::results::details::{Detail, Details, Elapsed, Embedded, Fit, Step};
 use crate::spec::claim::{Filter, Wildcards};
@@ -61,13 +61,8 @@ pub fn objectives_agree(question: &Question) -> Finding {
             let Some((ours, theirs)) = objective(model).zip(objective(rival)) else { continue };
             let gap = if ours == theirs { 0.0 } else { (ours - theirs).abs() / ours.abs().max(theirs.abs()) };
             let fit = format!("{dataset}, {noise}, seed {seed}");
-            rows.push(vec![
-                fit,
-                rival.to_string(),
-                format!("{ours:.7e}"),
-                format!("{theirs:.7e}"),
-                format!("{gap:.1e}"),
-            ]);
+            let [ours, theirs] = [ours, theirs].map(|value| format!("{value:.0$}", decimals_for(value.abs() * 1e-7)));
+            rows.push(vec![fit, rival.to_string(), ours, theirs, format!("{gap:.1e}")]);
             gaps.push(gap);
         }
     }

@@ -21,7 +21,6 @@ use super::table::grouped;
 use crate::error::Result;
 use crate::report::terms;
 use crate::spec::claim::{Claim, Paper, Test};
-use crate::text::listed;
 
 /// The papers that `specs` belong to, each with its specs among them. Those with a citation come first.
 pub fn papers(specs: &[Results]) -> Vec<(&Paper, Vec<&Results>)> {
@@ -57,8 +56,7 @@ pub fn judge(folder: &[Results]) -> Result<Verdicts> {
         // The claims that do not bear it out.
         let against =
             verdicts.qualifiers(&verdicts.0[index]).into_iter().filter(|other| other.ours.verdict != Verdict::Holds);
-        let ids = listed(against.map(|other| &other.id));
-        verdicts.0[index].doubts.extend((!ids.is_empty()).then(|| format!("see {ids}")));
+        verdicts.0[index].questioned_by = against.map(|other| other.id.clone()).collect();
     }
     Ok(verdicts)
 }
@@ -132,6 +130,7 @@ fn answer(question: &Question, paper: &Paper) -> Result<Judged> {
         caveats,
         doubts,
         qualified_by: claim.qualified_by.clone(),
+        questioned_by: Vec::new(),
     })
 }
 

@@ -3,6 +3,7 @@
 use crate::report::differences::Differences;
 use crate::report::stats::{Estimate, TIE};
 use crate::report::table::grouped;
+use crate::text::listed;
 
 /// In order of precedence: a claim of several parts gets the first verdict that one of them has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +41,8 @@ pub struct Judged {
     /// In a few words each, the caveats that put the verdict itself in doubt.
     pub doubts: Vec<String>,
     pub qualified_by: Vec<String>,
+    /// The ids of those of them that do not hold.
+    pub questioned_by: Vec<String>,
 }
 
 /// Where a reader sees what a claim is about.
@@ -111,7 +114,13 @@ impl Judged {
 
     /// Whether it holds, but a reader must be told more.
     pub fn is_qualified(&self) -> bool {
-        self.ours.verdict == Verdict::Holds && !(self.doubts.is_empty() && self.caveats.is_empty())
+        self.ours.verdict == Verdict::Holds && !(self.questioned_by.is_empty() && self.caveats.is_empty())
+    }
+
+    /// Its doubts, and the claims that question it, in one line.
+    pub fn doubts_text(&self) -> String {
+        let others = (!self.questioned_by.is_empty()).then(|| format!("see {}", listed(&self.questioned_by)));
+        Vec::from_iter(self.doubts.iter().cloned().chain(others)).join("; ")
     }
 
     /// Our verdict, as every page says it.

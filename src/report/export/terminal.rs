@@ -58,8 +58,8 @@ pub fn verdicts(claims: &[Judged]) -> String {
             Verdict::Fails => verdict.red(),
             Verdict::Holds | Verdict::Unclear | Verdict::Stated | Verdict::NotRun => verdict.yellow(),
         };
-        let doubts = if claim.doubts.is_empty() { String::new() } else { format!(" [{}]", claim.doubts.join("; ")) };
-        vec![verdict.to_string(), format!("{}{doubts}", claim.statement)]
+        let doubts = Some(claim.doubts_text()).filter(|text| !text.is_empty()).map(|text| format!(" [{text}]"));
+        vec![verdict.to_string(), format!("{}{}", claim.statement, doubts.unwrap_or_default())]
     };
     aligned(&Vec::from_iter(claims.iter().map(line)), usize::MAX)
 }

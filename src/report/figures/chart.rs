@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::axis::Axis;
 use super::look::{DISTINCT, Look};
-use super::panel::{Anchor, FAINT, FONT, GREY, LINE, Panel, Position, Shape, Text, WIDTH, text_width};
+use super::panel::{Anchor, FAINT, FONT, GREY, LINE, Panel, Position, Shape, Text, WIDTH, text_width, wrapped};
 use crate::report::recorded::Results;
 
 /// The height of the plot, and its edges.
@@ -13,8 +13,10 @@ const LEFT: f64 = 62.0;
 const RIGHT: f64 = WIDTH - 16.0;
 /// Each part of a chart that is too full has at most so many series.
 const MOST_IN_PART: usize = 5;
-/// Names of more classes would hide their points.
-const MOST_CLASSES: usize = 40;
+/// A legend of more would hide the chart.
+const MOST_IN_LEGEND: usize = 40;
+/// The most lines of a category's name. A longer one is turned.
+const MOST_LINES: usize = 3;
 /// A line of more points has no markers.
 const MOST_MARKED: usize = 20;
 /// The room that a legend's symbol takes.
@@ -29,7 +31,7 @@ pub struct Chart {
     pub series: Vec<Series>,
     /// Whether both axes have one extent, with the line y = x.
     pub diagonal: bool,
-    /// Whether the series are classes of points. Those share one panel, and each has its name amid its points.
+    /// Whether the series are classes of points. Those share one panel, however many they are.
     pub has_classes: bool,
 }
 
@@ -121,10 +123,8 @@ impl Chart {
                 if side_by_side { 0.7 * (((index - part.start) as f64 + 0.5) / part.len() as f64 - 0.5) } else { 0.0 };
             self.draw_series(&mut panel, index, &|(x, y)| place((x + shift, y)));
         }
-        if !self.has_classes {
+        if part.len() <= MOST_IN_LEGEND {
             self.draw_legend(&mut panel, part);
-        } else if self.names_classes() {
-            self.series.iter().for_each(|class| self.draw_name(&mut panel, class, &place));
         }
         panel.height += 8.0;
         panel
@@ -137,21 +137,6 @@ impl Chart {
     fn look(&self, index: usize) -> Look {
         let all_have_one = self.series.iter().all(|series| series.look.is_some());
         self.series[index].look.filter(|_| all_have_one).unwrap_or(Look(index))
-    }
-
-    pub fn names_classes(&self) -> bool {
-        self.series.len() <= MOST_CLASSES
-    }
-
-    /// Beside the point of `class` that is nearest to its others.
-    fn draw_name(&self, panel: &mut Panel, class: &Series, place: &dyn Fn(Position) -> Position) {
-        let places = Vec::from_iter(self.shown(class).map(|point| place((point.x, point.y))));
-        let spread = |&(x, y): &Position| places.iter().map(|(u, v)| (u - x).hypot(v - y)).sum::<f64>();
-        let spreads = places.iter().map(|place| (spread(place), place));
-        if let Some((_, &(x, y))) = spreads.min_by(|left, right| left.0.total_cmp(&right.0)) {
-            let (anchor, aside) = if x < (LEFT + RIGHT) / 2.0 { (Anchor::Start, 4.0) } else { (Anchor::End, -4.0) };
-            panel.write(Text::new(&class.title, (x + aside, y - 6.0), FONT - 2.0, anchor, 90.0));
-        }
     }
 
     fn draw_series(&self, panel: &mut Panel, index: usize, place: &dyn Fn(Position) -> Position) {
@@ -168,7 +153,7 @@ impl Chart {
             panel.shapes.extend((!places.is_empty()).then(|| look.line(places.clone())));
         }
         if series.is_marked() {
-            let many = self.series.iter().map(|series| series.points.len()).sum::<usize>() > 100;
+            let many = self.series.iter().map(|series| series.points.len()).sum::<usize>() > 200;
             panel.shapes.extend(places.iter().map(|place| look.marker(*place, if many { 1.9 } else { 2.6 })));
         }
     }
@@ -200,19 +185,27 @@ fn draw_axes(panel: &mut Panel, x: &Axis, y: &Axis) {
     }
     let ticks = x.ticks();
     let longest = ticks.iter().map(|(_, name)| text_width(name, FONT - 1.0)).fold(0.0, f64::max).min(140.0);
-    let turned = longest * ticks.len() as f64 > RIGHT - LEFT;
-    for (value, name) in ticks {
-        let across = x.place(value, LEFT, RIGHT);
+    let pitch = (RIGHT - LEFT) / ticks.len().max(1) as f64;
+    let names = Vec::from_iter(ticks.iter().map(|(_, name)| wrapped(name, FONT - 1.0, pitch)));
+    let lines = names.iter().map(Vec::len).max().unwrap_or(1);
+    let turned = lines > MOST_LINES || names.iter().flatten().any(|line| text_width(line, FONT - 1.0) > pitch);
+    for ((value, name), lines) in ticks.iter().zip(&names) {
+        let across = x.place(*value, LEFT, RIGHT);
         panel.rule([(across, top), (across, bottom + 3.0)], FAINT);
-        let (anchor, below) = if turned { (Anchor::End, 6.0) } else { (Anchor::Middle, 11.0) };
-        panel.write(Text { turned, ..Text::new(&name, (across, bottom + below), FONT - 1.0, anchor, longest) });
+        if turned {
+            panel.write(Text { turned, ..Text::new(name, (across, bottom + 6.0), FONT - 1.0, Anchor::End, longest) });
+        }
+        for (line, index) in lines.iter().zip(0..).filter(|_| !turned) {
+            let at = (across, bottom + 11.0 + f64::from(index) * FONT);
+            panel.write(Text::new(line, at, FONT - 1.0, Anchor::Middle, pitch));
+        }
     }
     panel.rule([(LEFT, top), (LEFT, bottom), (RIGHT, bottom)], GREY);
     panel.write(Text {
         turned: true,
         ..Text::new(&y.name, (10.0, (top + bottom) / 2.0), FONT, Anchor::Middle, HEIGHT + 20.0)
     });
-    panel.height = bottom + if turned { longest + 8.0 } else { 22.0 };
+    panel.height = bottom + if turned { longest + 8.0 } else { 10.0 + lines as f64 * FONT };
     if !x.name.is_empty() {
         panel.write(Text::new(&x.name, ((LEFT + RIGHT) / 2.0, panel.height + 6.0), FONT, Anchor::Middle, RIGHT - LEFT));
         panel.height += LINE + 2.0;

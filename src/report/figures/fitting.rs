@@ -35,13 +35,9 @@ pub fn embedding(spec: &Results) -> Result<Option<Figure>> {
         let chart = Chart::new(title, Axis::linear("t-SNE 1"), Axis::linear("t-SNE 2"), series.collect());
         Chart { name: format!("{}: {dataset}, {}", spec.label(model), spec.label(noise)), has_classes: true, ..chart }
     });
-    let charts = Vec::from_iter(charts);
-    let mut caption =
-        "The test features of each model for the lowest seed, laid out in the plane by t-SNE. Each class \
-                       has its own colour and marker"
-            .to_owned();
-    caption += if charts.iter().all(Chart::names_classes) { ", and its name stands amid its points." } else { "." };
-    Ok(Figure::of_charts(caption, "panel,class,x,y", charts))
+    let caption =
+        "The test features of each model for the lowest seed, laid out in the plane by t-SNE, and marked by class.";
+    Ok(Figure::of_charts(caption, "panel,class,x,y", charts.collect()))
 }
 
 /// One chart for each dataset and noise pattern.

@@ -1,6 +1,5 @@
 //! How a series is told from the others: by colour, marker and dashes at once, so that grey serves too.
 
-use std::collections::HashMap;
 use std::f64::consts::TAU;
 
 use super::panel::{Colour, Position, Shape};
@@ -8,10 +7,10 @@ use crate::report::recorded::Results;
 
 /// So many series can share a chart, and be told apart at a glance.
 pub const DISTINCT: usize = 8;
-/// First Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for their yellow.
+/// The first ones differ most, also for colour-blind readers. Five of those are Okabe and Ito's.
 const COLOURS: [Colour; 20] = [
-    0x0072b2, 0xe69f00, 0x009e73, 0xd55e00, 0xcc79a7, 0x000000, 0x56b4e9, 0x808080, 0x6a1fb0, 0x8fc31f, 0xe6194b,
-    0x7a4a12, 0x00c9c0, 0x14206e, 0xf032e6, 0x6b7500, 0x800020, 0xb3a2f0, 0x0b5132, 0xff9d8a,
+    0x0072b2, 0xe69f00, 0x009e73, 0xb2182b, 0x000000, 0xcc79a7, 0x808080, 0x6a1fb0, 0x56b4e9, 0x8fc31f, 0xff4d00,
+    0x7a4a12, 0x00d9d0, 0x14206e, 0xf032e6, 0x6b7500, 0xd9cf00, 0xb3a2f0, 0x0b5132, 0xff9d8a,
 ];
 const DASHES: [&[f64]; 7] =
     [&[], &[7.0, 3.0], &[2.0, 2.5], &[8.0, 2.5, 2.0, 2.5], &[4.0, 4.0], &[12.0, 3.0], &[6.0, 2.0, 1.5, 2.0, 1.5, 2.0]];
@@ -33,21 +32,22 @@ const MARKERS: [(u8, f64, f64); 9] = [
 pub struct Look(pub usize);
 
 /// Gives the entries of each spec different looks, of the [`DISTINCT`] ones if those suffice. A model keeps the look
-/// that it had first wherever that is free.
+/// that it had first, unless an earlier model of the report has that too.
 pub fn assign(specs: &mut [Results]) {
-    let mut first = HashMap::<String, usize>::new();
+    let mut first = Vec::<(String, usize)>::new();
     for spec in specs {
-        let (entries, mut looks) = (spec.entries(), Vec::new());
-        let room = entries.len().max(DISTINCT);
-        for model in entries {
-            let had = first.get(model).copied();
-            looks.push(had.filter(|look| *look < room && !looks.contains(&Some(*look))));
+        let entries = spec.entries();
+        let mut looks = vec![None; entries.len()];
+        for (model, look) in &first {
+            if let Some(index) =
+                entries.iter().position(|entry| entry == model).filter(|_| !looks.contains(&Some(*look)))
+            {
+                looks[index].get_or_insert(*look);
+            }
         }
-        let mut free = Vec::from_iter((0..room).filter(|look| !looks.contains(&Some(*look)))).into_iter();
+        let mut free = Vec::from_iter((0..entries.len()).filter(|look| !looks.contains(&Some(*look)))).into_iter();
         let looks = Vec::from_iter(looks.into_iter().filter_map(|look| look.or_else(|| free.next())));
-        for (model, look) in entries.iter().zip(&looks).filter(|(_, look)| **look < DISTINCT) {
-            first.entry(model.clone()).or_insert(*look);
-        }
+        first.extend(entries.iter().cloned().zip(looks.iter().copied()).filter(|(_, look)| *look < DISTINCT));
         spec.looks = looks;
     }
 }

@@ -16,6 +16,8 @@ use crate::report::recorded::Results;
 use crate::report::terms::{self, Definition};
 
 pub const METHOD: &str = "method";
+/// A longer word may not fit the screen of a telephone.
+const LONGEST_WORD: usize = 32;
 
 /// All that the pages show.
 pub struct Site<'a> {
@@ -39,7 +41,7 @@ pub struct Page<'a> {
 /// `text` as HTML in which no line ends at a hyphen.
 pub fn unbroken(text: &str) -> String {
     let word = |word| match html_escape::encode_text(word) {
-        word if word.contains('-') => format!("<span class=\"word\">{word}</span>"),
+        word if word.contains('-') && word.len() <= LONGEST_WORD => format!("<span class=\"word\">{word}</span>"),
         word => word.into_owned(),
     };
     text.split(' ').map(word).join(" ")

@@ -143,7 +143,7 @@ impl<'a> Section<'a> {
 
     pub fn table_name(&self) -> String {
         let title = self.spec.title();
-        if title.starts_with("Table") { title.to_owned() } else { format!("Table: {title}") }
+        if title.starts_with("Table") { title.to_owned() } else { format!("The table of “{title}”") }
     }
 
     /// What stands before the links to its full table.

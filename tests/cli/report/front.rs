@@ -102,7 +102,7 @@ fn a_caveat_shows_alike_in_every_verdict_and_the_papers_have_a_tally_of_their_ow
     assert_in_order(&text(folder, "report.html"), &phrases);
     // The evidence is the objectives, and no table of accuracies.
     let page = text(folder, "pages/paper-a.html");
-    assert_has(&page, &["holds, with caveats", "Mind this.", "1.0000000e2 8.0000000e1 2.0e-1"]);
+    assert_has(&page, &["holds, with caveats", "Mind this.", "100.00000 80.000000 2.0e-1"]);
     assert!(!page.contains("Evidence:"));
 }
 
@@ -128,7 +128,7 @@ fn one_table_says_which_model_to_use_by_kind_of_noise_from_the_study_that_is_mea
         Vec::from_iter(pages.split("Which model to use").skip(1).map(str::to_owned))
     };
     record_rivals(folder, "one", "");
-    assert_has(&advice()[0], &["salt and pepper 10% a 0.8100 b Gaussian noise 5% c 0.9000 –"]);
+    assert_has(&advice()[0], &["salt and pepper 10% a 0.8100 b (down to 0.8000) Gaussian noise 5% c 0.9000 –"]);
     record_rivals(folder, "two", "");
     assert!(advice().is_empty());
     record_rivals(folder, "two", "table.recommend = true");
