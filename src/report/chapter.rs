@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::claims::{Headline, Judged, Verdicts, papers};
+use super::claims::{Headline, Judged, Verdicts, papers, refutation};
 use super::recorded::Results;
 use crate::spec::claim::Paper;
 
@@ -18,6 +18,8 @@ pub struct Chapter<'a> {
     pub assumptions: &'a [String],
     pub claims: Vec<&'a Judged>,
     pub headline: Option<Headline<'a>>,
+    /// Why its headline is left out, if that is for a verdict.
+    pub refutation: Option<String>,
 }
 
 /// `name` as the name of one file, with a number if `taken` has it already in any letter case.
@@ -63,7 +65,8 @@ impl<'a> Chapter<'a> {
         let (citation, assumptions) =
             paper.map(|paper| (paper.citation.as_deref(), &paper.assumptions[..])).unwrap_or_default();
         let headline = paper.and_then(|paper| Headline::new(paper, verdicts));
-        Self { stem, title, citation, specs, assumptions, claims, headline }
+        let refutation = paper.and_then(|paper| refutation(paper, verdicts));
+        Self { stem, title, citation, specs, assumptions, claims, headline, refutation }
     }
 
     pub fn is_paper(&self) -> bool {

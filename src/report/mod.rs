@@ -116,6 +116,8 @@ pub fn write_report(folder: &Path) -> Result<Written> {
         let _ = std::fs::remove_file(path);
     }
     let unicode = specs.iter().filter(|spec| export::latex::needs_unicode(&spec.table, spec.title()));
-    let mut notes = unicode.map(|spec| format!("Note: the table.tex of {} needs XeLaTeX or LuaLaTeX.\n", spec.name));
+    let notes = unicode.map(|spec| format!("the table.tex of {} needs XeLaTeX or LuaLaTeX.", spec.name));
+    let refutations = chapters.iter().filter_map(|chapter| chapter.refutation.as_deref().map(crate::text::printable));
+    let mut notes = notes.chain(refutations).map(|note| format!("Note: {note}\n"));
     Ok(Written { report, verdicts: export::terminal::verdicts(&verdicts.0) + &notes.join("") })
 }

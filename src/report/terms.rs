@@ -70,6 +70,11 @@ pub fn noise_levels(pattern: &str) -> String {
     pattern.split('+').map(levels).join(" + ")
 }
 
+/// Whether `label` says what kind of noise `pattern` is.
+fn names_its_kind(label: &str, pattern: &str) -> bool {
+    noise_words(&noise_kind(pattern)).to_lowercase().starts_with(&label.to_lowercase().replace('-', " "))
+}
+
 /// The words of the trade that `text` uses, in any letter case and with any ending.
 pub fn jargon(text: &str) -> Vec<Definition> {
     let text = format!(" {}", text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), " "));
@@ -129,10 +134,13 @@ impl Outline {
         }
     }
 
-    /// A label hides a pattern's levels, so the pattern follows it.
+    /// A label hides a pattern's levels, so they follow it, and the kind too unless the label says that.
     pub fn noise_title(&self, noise: &str) -> String {
-        let proper = self.proper_name(noise);
-        if proper == noise || self.table.names.contains_key(noise) { proper } else { format!("{proper} ({noise})") }
+        match self.proper_name(noise) {
+            proper if proper == noise || self.table.names.contains_key(noise) => proper,
+            proper if names_its_kind(&proper, noise) => format!("{proper} ({})", noise_levels(noise)),
+            proper => format!("{proper} ({noise})"),
+        }
     }
 
     /// Its models, datasets and classifiers, and a pattern of each kind of noise. A sweep is one model.
@@ -198,8 +206,7 @@ fn noise_meaning(pattern: &str, called: &str) -> Option<String> {
         let [proper, meaning] = GLOSSARY["noise"].get(kind)?;
         let apart = if levels.contains('-') { ", each level in other images" } else { "" };
         let meaning = meaning.replace("LEVEL", &listed(levels.split('-')));
-        let is_said = levels.is_empty()
-            || called != pattern && proper.to_lowercase().starts_with(&called.to_lowercase().replace('-', " "));
+        let is_said = levels.is_empty() || names_its_kind(called, pattern);
         Some(if is_said { format!("{meaning}{apart}") } else { format!("{proper}, where {meaning}{apart}") })
     };
     Some(pattern.split('+').map(part).collect::<Option<Vec<_>>>()?.join("; then "))

@@ -14,12 +14,28 @@ pub struct Quote<'a> {
     pub words: Option<&'a str>,
 }
 
+/// Whether `claim` has come out otherwise than a sentence assumes.
+fn is_against(holds: Option<bool>, claim: &Judged) -> bool {
+    holds.is_some_and(|holds| holds != (claim.ours.verdict == Verdict::Holds))
+}
+
+/// What a reader must be told if a claim has come out against the first sentence of the paper's headline.
+pub fn refutation(paper: &Paper, verdicts: &Verdicts) -> Option<String> {
+    let mut blanks = parts(paper.headline.first()?).ok()?.into_iter().filter_map(|(_, blank)| blank);
+    let claim = blanks
+        .find_map(|blank| verdicts.find(blank.id, &paper.title).filter(|claim| is_against(blank.holds, claim)))?;
+    Some(format!(
+        "These results do not bear out the headline of “{}”, so it is left out. It assumes another verdict on “{}”.",
+        paper.title, claim.statement
+    ))
+}
+
 impl<'a> Headline<'a> {
     /// The first of the paper's sentences whose claims have all run, and have come out as it says.
     pub fn new(paper: &'a Paper, verdicts: &'a Verdicts) -> Option<Self> {
         let quote = |Blank { id, words, holds }: Blank<'a>| {
             let claim = verdicts.find(id, &paper.title)?;
-            holds.is_none_or(|holds| holds == (claim.ours.verdict == Verdict::Holds)).then_some(Quote { claim, words })
+            (!is_against(holds, claim)).then_some(Quote { claim, words })
         };
         let fill = |(text, blank): (&'a str, Option<Blank<'a>>)| match blank {
             Some(blank) => Some((text, Some(quote(blank)?))),

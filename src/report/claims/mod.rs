@@ -10,7 +10,7 @@ mod simulation;
 mod verdict;
 mod wins;
 
-pub use headline::{Headline, Quote};
+pub use headline::{Headline, Quote, refutation};
 use itertools::Itertools;
 use question::Question;
 pub use verdict::{Evidence, Finding, Judged, Verdict, Verdicts};

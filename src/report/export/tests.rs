@@ -28,6 +28,16 @@ fn a_cell_waits_for_all_its_seeds_and_the_lowest_error_is_best() {
 }
 
 #[test]
+fn a_label_is_followed_by_what_it_hides_and_no_word_is_doubled() {
+    let labels =
+        "table = { rows = 'noise', labels = { block-9 = 'occlusion', laplace-19 = 'Laplace', sp-5 = 'light' } }";
+    let runs =
+        String::from_iter(["block-9", "laplace-19", "sp-5"].map(|noise| format!("pie,{noise},a,knn,1,ok,1,,\n")));
+    let table = table(&format!("task = 'classify'\n{labels}"), &runs, None);
+    assert_eq!(table.row_titles, ["occlusion (9 px)", "Laplace (19%)", "light (sp-5)"]);
+}
+
+#[test]
 fn a_spec_chooses_the_metrics_of_its_table() {
     let spec = "task = 'reconstruct'\nmetrics = ['test_error']\ntable.rows = 'noise'";
     assert_eq!(super::csv::table(&table(spec, "pie,sp-16,a,,1,ok,,0.1,0.4", None)), "noise,test_a\nsp-16,0.4000\n");

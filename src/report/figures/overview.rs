@@ -54,8 +54,11 @@ pub fn of_ranking(spec: &Results) -> Option<Figure> {
         Some(Row { name, number: pair.advantage.brief(), estimate: pair.advantage })
     });
     let quantity = format!("lead of {best} in {}", terms::metric_title(ranking.metric));
-    let caption =
+    let mut caption =
         format!("How far {best}, which has the best mean in “{}”, is ahead of the next models.", spec.title());
+    if ranking.leaders().len() > 1 && ranking.pairs.len() > 1 {
+        caption += " Ties go by a test that corrects for the number of pairs.";
+    }
     figure(&caption, vec![(quantity, rows.take(MOST_ROWS).collect())], &[spec])
 }
 

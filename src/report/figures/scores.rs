@@ -153,7 +153,7 @@ pub fn against_noise(spec: &Results) -> Result<Option<Figure>> {
         false => ". Darker is better.",
     };
     let is_summed = |facet: &Facet| facet.patterns.iter().any(|noise| noise.matches('-').count() > 1);
-    if facets.iter().any(|facet| facet.kind.is_some() && is_summed(facet)) {
+    if facets.iter().any(|facet| facet.kind.is_some() && facet.patterns.len() > 2 && is_summed(facet)) {
         caption += " Patterns are in order of the sum of their levels.";
     }
     let charts = facets.iter().map(|facet| facet.chart(spec)).collect();

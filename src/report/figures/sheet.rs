@@ -3,7 +3,7 @@
 use super::panel::{Panel, Position, WIDTH};
 
 /// A figure that is no higher than this, for its width, leaves room for its caption on a page.
-const TALLEST: f64 = 1.4;
+const TALLEST: f64 = 1.45;
 
 pub struct Sheet {
     pub width: f64,
@@ -13,9 +13,9 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    /// Rows of three panels, or of two for four, or of as many more as keep it from being too high.
+    /// Rows of two panels, or of as many more as keep it from being too high. Three make one row.
     pub fn new(panels: &[Panel]) -> Self {
-        let fewest = if panels.len() == 4 { 2 } else { panels.len().clamp(1, 3) };
+        let fewest = if panels.len() == 3 { 3 } else { 2 };
         let mut sheets = (fewest..panels.len()).map(|across| Self::in_rows_of(across, panels));
         let fitting = sheets.find(|sheet| sheet.height <= TALLEST * sheet.width);
         fitting.unwrap_or_else(|| Self::in_rows_of(panels.len().max(1), panels))

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::error::Result;
+use crate::report::advice::Advice;
 use crate::report::diff::{DEFAULT_TOLERANCE, is_within};
 use crate::report::export::latex;
 use crate::report::figures::Figure;
@@ -99,20 +100,23 @@ impl<'a> Section<'a> {
     }
 
     /// What a reader of its table by kind of noise must be told.
-    pub fn advice_notes(&self) -> Vec<String> {
-        let Some(ranking) = self.spec.rankings().first() else { return Vec::new() };
+    pub fn advice_notes(&self, advice: &[Advice]) -> Vec<String> {
+        let mut leaders = advice.iter().flat_map(|advice| advice.ranking.leaders());
         let notes = [
-            ranking.is_untested().then(|| "One seed allows no test, so the means decide.".to_owned()),
-            ranking.standings.iter().any(|standing| standing.optimistic).then(|| format!("A † is {OPTIMISTIC}.")),
+            advice
+                .iter()
+                .all(|advice| advice.ranking.is_untested())
+                .then(|| "One seed allows no test, so the means decide.".to_owned()),
+            leaders.any(|standing| standing.optimistic).then(|| format!("† is {OPTIMISTIC}.")),
             self.spec.seeds_only().map(|_| "The tests cover seeds only, so more models may be tied.".to_owned()),
         ];
         notes.into_iter().flatten().collect()
     }
 
-    /// All words that may stand in and around that table.
-    pub fn advice_text(&self) -> String {
-        let names = self.spec.entries().iter().map(|model| self.spec.proper_name(model));
-        names.chain([self.design(), self.table.quantity()]).chain(self.advice_notes()).join(" ")
+    /// All words in and around that table.
+    pub fn advice_text(&self, advice: &[Advice]) -> String {
+        let names = advice.iter().flat_map(|advice| advice.ranking.leaders()).map(|leader| self.standing_name(leader));
+        names.chain([self.design(), self.table.quantity()]).chain(self.advice_notes(advice)).join(" ")
     }
 
     /// The best model's advantage over that of `standing`, and its corrected p.

@@ -37,12 +37,12 @@ fn the_first_headline_that_the_results_bear_out_gets_their_numbers_and_is_drawn(
         ("coil,sp-10,long", [0.59, 0.7, 0.81]),
     ];
     let asked = [("a", "model = ['linf'], against = ['l2']"), ("b", "model = ['linf'], against = ['long']")];
-    let headline = "headline = ['Unrun {c}.', 'Untrue {+b}.', 'It is {+a: at first}, and <then> {-b: by HALS}.']";
+    let headline = "headline = ['Untrue {+b}.', 'Unrun {c}.', 'It is {+a: at first}, and <then> {-b: by HALS}.']";
     record(folder, "mine", &format!("model.long.kind = 'l2'\n{}{headline}", claims(1, &asked)), &cells);
-    succeeds(folder, "report .");
+    assert_has(&succeeds(folder, "report ."), &["do not bear out the headline", "verdict on “Claim b”"]);
     // The differences are 0.1 or 0, ± 0.01, and Student's t for two degrees of freedom is 4.303.
     let numbers = ["+0.100 [+0.075, +0.125]", "+0.000 [−0.025, +0.025]"];
-    let sentence = format!("It is {} at first, and &#60;then&#62; {} by HALS.", numbers[0], numbers[1]);
+    let sentence = format!("It is {} at first, and &lt;then&gt; {} by HALS.", numbers[0], numbers[1]);
     let phrases =
         [&sentence, "HALS: hierarchical", "Our own claims", "with caveats", "With caveats: the", "cargo install"];
     assert_in_order(&text(folder, "report.html"), &phrases);
