@@ -17,8 +17,10 @@ use crate::results::runs::Converged;
 use crate::results::{Run, Status};
 use crate::text::{counted, listed};
 
-/// So many columns fit the screen of a telephone, without and with published values.
-const MOST_COLUMNS: [usize; 2] = [5, 3];
+/// So many letters of a table's columns fit the screen of a telephone.
+const MOST_LETTERS: usize = 40;
+/// The least room of a column, without and with published values, in letters.
+const NARROWEST: [usize; 2] = [6, 13];
 /// How near ours must be to a published error, as a share of it, and to a published value in decibels.
 const ERROR_TOLERANCE: f64 = 0.1;
 const DECIBEL_TOLERANCE: f64 = 1.0;
@@ -142,7 +144,10 @@ impl<'a> Section<'a> {
     }
 
     pub fn blocks(&self) -> Vec<Vec<usize>> {
-        self.table.blocks(|columns| columns.len() <= MOST_COLUMNS[usize::from(self.table.has_published())])
+        let least = NARROWEST[usize::from(self.table.has_published())];
+        let words = |column: &usize| self.table.columns[*column].leaf_title().split(' ');
+        let letters = |column: &usize| words(column).map(|word| word.chars().count()).fold(least, usize::max);
+        self.table.blocks(|columns| columns.iter().map(letters).sum::<usize>() <= MOST_LETTERS)
     }
 
     pub fn table_name(&self) -> String {
