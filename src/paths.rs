@@ -28,6 +28,12 @@ pub fn hide_home(text: &str) -> String {
     homes.fold(text.to_owned(), |text, home| hide(&text, &home.join("").to_string_lossy()))
 }
 
+/// `text` as one word of a shell's command.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|letter| letter.is_alphanumeric() || "./_-,".contains(letter));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
 fn hide(text: &str, home: &str) -> String {
     let (mut hidden, mut done) = (String::new(), 0);
     for (place, _) in text.match_indices(home) {

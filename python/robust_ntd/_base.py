@@ -74,8 +74,17 @@ class Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
 
     def __sklearn_tags__(self) -> object:
         tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = tags.input_tags.positive_only = True
+        tags.input_tags.three_d_array = True
+        tags.input_tags.positive_only = self._is_nonnegative()
         return tags
+
+    def _is_nonnegative(self) -> bool:
+        """Whether the model is an NMF or a nonnegative Tucker model, and so takes no negative values."""
+        try:
+            kind = self._kind()
+        except ValueError:
+            return True
+        return kind in ("l2", "l1", "linf", "manhattan") or kind.endswith("nmf")
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Fits the model to the samples along the first axis of `X`. NaN is a missing entry, and `y` is ignored."""
@@ -156,7 +165,7 @@ class Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
                 f"each sample has the shape {array.shape[1:]}, but the model takes {shape}, "
                 f"or rows of {math.prod(shape)} values"
             )
-        if (array < 0).any():
+        if self._is_nonnegative() and (array < 0).any():
             place = [int(index) for index in np.argwhere(array < 0)[0]]
             raise ValueError(f"Negative values in data, the first at {place}; shift or rescale the data")
         return np.require(array.reshape(-1, *shape) if shape else array, requirements="A"), is_flat

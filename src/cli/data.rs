@@ -52,7 +52,7 @@ enum Action {
   ntd data show CroppedYale --exclude '*_Ambient.pgm' --exclude '*.bad'
   ntd data show photos --pattern '_([a-z]+)\\.' --size 48,64 --color")]
     Show {
-        /// A dataset's name, a folder of images, or a MAT, HDF5, NumPy, CSV or IDX file
+        /// A dataset's name, a folder of images, a table, a TIFF stack, or a MAT, HDF5, NumPy or IDX file
         #[arg(value_name = "NAME_OR_PATH")]
         data: String,
         /// Where the contact sheet goes [default: NAME.sheet.png]

@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 
 use super::terminal::{Outcome, print, tell};
 use super::{data, download};
-use crate::data::{Census, Load, Order, Source, Split, Store};
+use crate::data::{Census, Load, Order, Pick, Source, Split, Store};
 use crate::error::{Error, Result};
 use crate::spec::schema;
 use crate::{atomic, ownership};
 
 /// A first study trains on about this many images at most, so that it ends in minutes.
 const MOST_TRAINING_IMAGES: usize = 600;
+/// It shrinks larger images to about so many pixels, unless a side is shorter than the other figure.
+const MOST_PIXELS: usize = 32 * 32;
+const LEAST_SIDE: usize = 8;
 /// The folds of `knn` and `svm`, each of which needs a training image of every class.
 const FOLDS: usize = 3;
 /// The schema's file, beside the spec.
@@ -24,7 +27,7 @@ const LEVELS: [&str; 3] = ["10", "30", "50"];
   ntd init umist.mat --shape 28,23 --out first.toml
   ntd init CroppedYale --exclude '*_Ambient.pgm' --exclude '*.bad'")]
 pub struct Args {
-    /// A folder of images, or a MAT, HDF5, NumPy, CSV or IDX file; or a name from `ntd data list`
+    /// A folder of images, a table, a TIFF stack, or a MAT, HDF5, NumPy or IDX file; or a name from `ntd data list`
     #[arg(value_name = "PATH")]
     data: String,
     /// The spec to write [default: NAME.toml, after the data]
@@ -59,26 +62,56 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     ownership::refuse_taken(foreign, "write the spec into another folder with --out")?;
     download::fetch(&source, &store)?;
     let dataset = source.load(&store)?;
-    let census = dataset.census();
+    let mut census = dataset.census();
     tell(format_args!("{}: {census}", source.name()));
     dataset.notes.iter().for_each(|note| tell(format_args!("note: {note}")));
+    let mut load = if source.card().is_some() { args.load } else { dataset.load };
+    for note in suit(&mut load, &mut census) {
+        tell(format_args!("note: {note}"));
+    }
+    // The spec may lie elsewhere than the working folder, from which the flag has named a file.
+    if let Some((data, file)) = source.own_path().and_then(|data| Some((data, load.label_file(data)?)))
+        && Pick::name(&load.labels).is_some_and(|name| ![data.join(name), data.with_file_name(name)].contains(&file))
+    {
+        load.labels = Some(Pick(Some(way(&file, &out)?)));
+    }
 
     let name = out.to_string_lossy();
-    let plain = name.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c));
-    let command = if plain { format!("ntd run {name}") } else { format!("ntd run '{}'", name.replace('\'', r"'\''")) };
-    let spec = spec(&source, &mention(&source, &store, &out)?, &census, &args.load)?;
+    let command = format!("ntd run {}", crate::paths::shell_word(&name));
+    let mention = source.own_path().map_or_else(|| Ok(source.name().to_owned()), |path| way(path, &out))?;
+    let spec = spec(&source, &mention, &census, &load)?;
     let schema = beside.as_ref().zip(Some(schema::text()?));
     atomic::write_all(&Vec::from_iter(schema.into_iter().chain([(&out, spec)])))?;
     print(format_args!("Wrote {name}. Run it with:\n  {command}\n")).map(|()| Outcome::Done)
 }
 
-/// How the spec at `out` names the data: from its own folder if the data lies below that, so that both can move.
-fn mention(source: &Source, store: &Store, out: &Path) -> Result<String> {
-    let Some(path) = source.path(store).filter(|_| source.card().is_none()) else {
-        return Ok(source.name().to_owned());
-    };
+/// Adds the keys that a first study needs, and says which: a `size` for large images, a `range` for negative values.
+fn suit(load: &mut Load, census: &mut Census) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let [height, width, ..] = census.image_shape[..]
+        && load.size.is_empty()
+        && height.min(width) >= LEAST_SIDE
+        && height * width > MOST_PIXELS
+    {
+        let factor = (MOST_PIXELS as f64 / (height * width) as f64).sqrt();
+        load.size = [height, width].map(|side| ((side as f64 * factor).round() as usize).max(1)).to_vec();
+        census.image_shape[..2].copy_from_slice(&load.size);
+        notes.push(format!(
+            "the spec shrinks the images by size = {:?}; remove that to keep {height}x{width}",
+            load.size
+        ));
+    }
+    if let Some([low, high]) = census.signed {
+        (load.range, load.divisor) = (vec![low, high], None);
+        notes.push(format!("the spec shifts the values by range = [{low}, {high}], for its nonnegative models"));
+    }
+    notes
+}
+
+/// How the spec at `out` names `path`: from its own folder if it lies below that, so that both can move.
+fn way(path: &Path, out: &Path) -> Result<String> {
     let absolute = |path: &Path| std::path::absolute(path).map_err(Error::io(path));
-    let (path, out) = (absolute(&path)?, absolute(out)?);
+    let (path, out) = (absolute(path)?, absolute(out)?);
     let below = out.parent().and_then(|folder| path.strip_prefix(folder).ok());
     Ok(crate::paths::hide_home(&below.map_or(path.clone(), |below| Path::new(".").join(below)).to_string_lossy()))
 }
@@ -123,6 +156,16 @@ fn spec(source: &Source, mention: &str, census: &Census, load: &Load) -> Result<
          classifiers = [\"knn\", \"svm\"]"
     };
     let raw = if training.len() == 1 { "" } else { r#""raw", "# };
+    let (models, example) = if census.image_shape.len() == 1 {
+        let about = "# What turns a vector into features. `raw` is its values. `nmf` minimises the squared errors, and\n\
+                     # `manhattan-nmf` the absolute ones. The Tucker models need a `shape` of two sides under [load].";
+        (format!("{about}\nmodels = [{raw}\"pca\", \"nmf\", \"manhattan-nmf\"]"), "nmf")
+    } else {
+        let about = "# What turns an image into features. `raw` is the pixels. The Tucker models minimise the squared\n\
+            # errors (l2), the sum of the images' errors (l1), the worst image's error (linf), or the pixels' absolute\n\
+            # errors (manhattan); `mixture` learns the noise. `l1` is not the entrywise loss: that is `manhattan`.";
+        (format!("{about}\nmodels = [{raw}\"l2\", \"l1\", \"linf\", \"manhattan\", \"mixture\"]"), "linf")
+    };
     let (dataset, train) = (toml::Value::from(mention), training.iter().sum::<usize>());
     let split = table(&split, &[("train_per_class", "8", "or train_fraction, or train_total")]);
     let load = table(
@@ -149,10 +192,7 @@ dataset = {dataset}
 # There are also `block`, `gaussian`, `impulse`, `laplace`, `masked` and `poisson`.
 noise = ["original", "ms-{levels}", "sp-{levels}"]
 
-# What turns an image into features. `raw` is the pixels. The Tucker models minimise the squared
-# errors (l2), the sum of the images' errors (l1), the worst image's error (linf), or the pixels' absolute
-# errors (manhattan); `mixture` learns the noise. `l1` is not the entrywise loss: that is `manhattan`.
-models = [{raw}"l2", "l1", "linf", "manhattan", "mixture"]
+{models}
 
 # The rank of every model. Without one, it is estimated from the training images, and printed under the table.
 # rank = 8
@@ -169,8 +209,8 @@ seeds = [1, 2, 3]
 # How the files are read. `ntd data show` takes the same keys as flags.
 [load]
 {load}
-# Settings for one model. `ntd models linf` lists them.
-# [model.linf]
+# Settings for one model. `ntd models {example}` lists them.
+# [model.{example}]
 # max_iterations = 100
 
 # Your own method, in any language, as one more model (see docs/own-method.md): add "mine" to `models`.

@@ -17,7 +17,7 @@ use crate::model::Model;
 use crate::model::kind::Encoded;
 use crate::ownership;
 use crate::solve::stop::Ending;
-use crate::tensor::dense::largest;
+use crate::tensor::dense::largest_magnitude;
 use crate::text::shape_text;
 
 /// Images are divided by their largest value, so samples whose own is outside this range are on another scale.
@@ -56,7 +56,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     })?;
     let result = input.with_threads(|| {
         let (samples, preparation) = input.read(prepared.as_ref())?;
-        let white = largest(&samples);
+        let white = largest_magnitude(&samples);
         match (&prepared, preparation) {
             (Some(fitted), given) if white > 0.0 && !USUAL_WHITE.contains(&white) => warn(format_args!(
                 "the model was fitted to images divided by {}, with values up to 1, but those of {} reach {}; {}",

@@ -23,10 +23,13 @@ const BRIGHTEST: f64 = 1e6;
 /// Prepared images and their classes.
 #[derive(Debug)]
 pub struct Dataset {
-    /// Samples × height × width, and × 3 for colour; 0 for black, 1 for white, NaN where missing; standard layout.
+    /// Samples × height × width, and × 3 for colour; or samples × length, for vectors. 0 for black, 1 for white,
+    /// NaN where missing; standard layout.
     pub images: ArrayD<f64>,
     /// Indices into `class_names`.
     pub labels: Vec<usize>,
+    /// Whether any value is negative.
+    pub is_signed: bool,
     pub class_names: Vec<String>,
     /// For each image, the position of the first that equals it. That is its own unless it is a copy.
     pub originals: Vec<usize>,
@@ -39,19 +42,24 @@ pub struct Dataset {
     /// What preparing them came to: a resizing, the value of white, stray values.
     pub chosen: Vec<String>,
     pub preparation: Preparation,
+    /// The keys that it was read with, and those that say the reading which was taken.
+    pub load: Load,
 }
 
 /// What planning needs to know of a dataset.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Census {
     pub class_sizes: Vec<usize>,
     pub class_names: Vec<String>,
-    /// Height and width, and 3 for colour.
+    /// Height and width, and 3 for colour; or the length of vectors.
     pub image_shape: Vec<usize>,
     /// If the data comes with its own split: the training images of each class, and the number of test images.
     pub sides: Option<(Vec<usize>, usize)>,
     /// Whether any entry is missing.
     pub holes: bool,
+    /// If any value is negative: a `range` that holds all stored values.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signed: Option<[f64; 2]>,
 }
 
 impl Census {
@@ -66,7 +74,7 @@ impl Census {
             let training = |class: &Vec<usize>| class.iter().filter(|&&image| sides[image] == Side::Train).count();
             (members(labels).iter().map(training).collect(), sides.iter().filter(|&&side| side == Side::Test).count())
         });
-        Self { class_sizes: class_sizes(labels), class_names, image_shape, sides, holes: false }
+        Self { class_sizes: class_sizes(labels), class_names, image_shape, sides, ..Self::default() }
     }
 }
 
@@ -75,7 +83,8 @@ impl std::fmt::Display for Census {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let sizes = || self.class_sizes.iter().copied();
         let (fewest, most) = (sizes().min().unwrap_or(0), sizes().max().unwrap_or(0));
-        let (images, classes) = (counted(sizes().sum(), "image", "images"), counted(sizes().len(), "class", "classes"));
+        let [one, many] = if self.image_shape.len() == 1 { ["vector", "vectors"] } else { ["image", "images"] };
+        let (images, classes) = (counted(sizes().sum(), one, many), counted(sizes().len(), "class", "classes"));
         write!(f, "{images} of {}, {classes} of {fewest}", shape_text(&self.image_shape))?;
         if fewest < most {
             write!(f, " to {most}")?;
@@ -87,6 +96,7 @@ impl std::fmt::Display for Census {
 }
 
 /// What a reader yields: images of their final shape, on the file's own scale.
+#[derive(Default)]
 pub(super) struct Unscaled {
     pub images: ArrayD<f64>,
     /// If they were asked for.
@@ -96,7 +106,13 @@ pub(super) struct Unscaled {
     /// In words: the stray values that were cut before resizing, and the resizing.
     pub strays: Option<String>,
     pub resizing: Option<String>,
+    /// What was read in which role, and what was not.
+    pub statement: Vec<String>,
     pub notes: Vec<String>,
+    /// See [`Dataset::load`].
+    pub load: Load,
+    /// Whether `images` is an array of any shape, which is neither prepared nor to be scaled.
+    pub is_as_it_is: bool,
 }
 
 /// The number of images with each label.
@@ -131,17 +147,16 @@ fn originals(images: &ArrayD<f64>) -> Vec<usize> {
 
 impl Dataset {
     /// Divides by `load.divisor`, or else by the white that the data shows, unless `load.range` has set the scale.
-    pub(super) fn new(read: Unscaled, load: &Load) -> Self {
-        let Unscaled { mut images, classes, sides, names, strays, resizing, mut notes } = read;
-        let strays =
-            Vec::from_iter(strays.into_iter().chain(white::cut_strays(images.outer_iter_mut().collect(), load)));
+    pub(super) fn new(read: Unscaled) -> Self {
+        let Unscaled { mut images, classes, sides, names, strays, resizing, statement, notes, load, .. } = read;
+        let mut notes = [statement, notes].concat();
         notes.extend(resizing.iter().filter(|_| load.size.is_empty()).chain(&strays).cloned());
         let mut chosen = Vec::from_iter(resizing.into_iter().chain(strays));
         let mut divisor = load.divisor.unwrap_or(1.0);
         if load.finds_white() {
-            divisor = white::find(&images, sides.as_deref(), load);
+            divisor = white::find(&images, sides.as_deref(), &load);
             chosen.push(format!("white is {}", divisor as f32));
-            let brighter = images.outer_iter().positions(|image| image.iter().any(|value| *value > 2.0 * divisor));
+            let brighter = images.outer_iter().positions(|image| image.iter().any(|value| value.abs() > 2.0 * divisor));
             if let brighter @ [first, ..] = &brighter.collect_vec()[..] {
                 let count = brighter.len();
                 notes.push(format!(
@@ -153,7 +168,7 @@ impl Dataset {
         // Adding zero turns −0 into 0, so that equal images have equal bits.
         images.mapv_inplace(|value| value / divisor + 0.0);
         let preparation = Preparation {
-            size: [images.shape()[1], images.shape()[2]],
+            size: [images.shape()[1], images.shape().get(2).copied().unwrap_or(1)],
             color: load.color,
             resize: load.resize,
             grey_weights: load.grey_weights.clone(),
@@ -166,16 +181,27 @@ impl Dataset {
         let (labels, class_names) = classes.unwrap_or_else(|| (vec![0; names.len()], vec![classes::ONLY.to_owned()]));
         let [class_names, image_names, notes] =
             [class_names, names, notes].map(|texts| texts.iter().map(|text| crate::text::printable(text)).collect());
-        let originals = originals(&images);
-        let mut dataset =
-            Self { images, labels, class_names, originals, sides, image_names, notes, chosen, preparation };
-        dataset.review(load.drop_duplicates);
+        let (originals, is_signed) = (originals(&images), images.iter().any(|value| *value < 0.0));
+        let mut dataset = Self {
+            images,
+            labels,
+            is_signed,
+            class_names,
+            originals,
+            sides,
+            image_names,
+            notes,
+            chosen,
+            preparation,
+            load,
+        };
+        dataset.review();
         dataset
     }
 
     /// Refuses a divisor that left values above 1, which the noise takes for white, and images on another scale altogether.
     pub(super) fn check_range(&self, load: &Load) -> Result<()> {
-        let is_blinding = |image: ndarray::ArrayViewD<f64>| image.iter().any(|value| *value > BRIGHTEST);
+        let is_blinding = |image: ndarray::ArrayViewD<f64>| image.iter().any(|value| value.abs() > BRIGHTEST);
         if let Some(image) = self.images.outer_iter().position(is_blinding).filter(|_| load.finds_white()) {
             return Err(bad_input!(
                 "{} is over {BRIGHTEST} times as bright as the training images; bring it to their scale, or give `divisor`",
@@ -183,23 +209,27 @@ impl Dataset {
             ));
         }
         require(
-            load.divisor.is_none() || self.images.iter().all(|&value| value <= 1.0 || value.is_nan()),
+            load.divisor.is_none() || self.images.iter().all(|&value| value.abs() <= 1.0 || value.is_nan()),
             "divisor",
             "at least the data's largest value, or left out",
         )
     }
 
-    fn review(&mut self, drop_duplicates: bool) {
+    fn review(&mut self) {
         let duplicates = self.duplicates();
         if let Some(&(copy, original)) = duplicates.first() {
             let (copy, original) = (&self.image_names[copy], &self.image_names[original]);
             let found = format!("duplicate images: {}, such as {copy} = {original}", duplicates.len());
-            if drop_duplicates {
+            if self.load.drop_duplicates {
                 self.notes.push(format!("dropped {found}"));
                 self.remove(&duplicates);
             } else {
                 self.notes.push(format!("kept {found}; `drop_duplicates` drops them"));
             }
+        }
+        if let Some([low, high]) = self.signed() {
+            let remedy = format!("they need range = [{low}, {high}] under [load] (--range {low},{high})");
+            self.notes.push(format!("kept negative values, which the nonnegative models refuse: {remedy}"));
         }
         let missing = self.images.iter().filter(|value| value.is_nan()).count();
         if missing > 0 {
@@ -230,9 +260,20 @@ impl Dataset {
         self.originals = (0..kept.len()).collect();
     }
 
+    /// See [`Census::signed`].
+    fn signed(&self) -> Option<[f64; 2]> {
+        // The factor keeps the rounding of that division from widening the range.
+        let stored = self.images.iter().map(|value| value * self.preparation.divisor * (1.0 - 1e-15));
+        self.is_signed.then(|| white::enclosing_range(stored))
+    }
+
     pub fn census(&self) -> Census {
         let (class_names, image_shape) = (self.class_names.clone(), self.images.shape()[1..].to_vec());
         let holes = self.images.iter().any(|value| value.is_nan());
-        Census { holes, ..Census::new(&self.labels, self.sides.as_deref(), class_names, image_shape) }
+        Census {
+            holes,
+            signed: self.signed(),
+            ..Census::new(&self.labels, self.sides.as_deref(), class_names, image_shape)
+        }
     }
 }

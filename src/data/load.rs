@@ -1,9 +1,12 @@
 //! The `[load]` table: how files are read into images.
 
 use std::mem::take;
+use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
 use super::limits;
 use crate::error::{Error, Result};
@@ -12,7 +15,9 @@ use crate::text::shape_text;
 
 /// Raised when the same files are read into other values.
 pub const LOAD_VERSION: u32 = 1;
-/// The height and width of prepared images, unless they are all alike and no larger.
+/// Takes its place in the checksum of any data but the built-in cards'. Raised when only such data is read otherwise.
+pub const OWN_DATA_VERSION: u32 = 2;
+/// The height and width of prepared image files, unless they are all alike and no larger.
 pub const DEFAULT_SIZE: [usize; 2] = [32, 32];
 
 /// How to read a dataset. The fields' comments are also the help of the command line's flags.
@@ -20,7 +25,8 @@ pub const DEFAULT_SIZE: [usize; 2] = [32, 32];
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "How to read the images (the keys of a spec's [load])", about = None, long_about = None)]
 pub struct Load {
-    /// Resize to this height and width [default: 32,32, but images that are all alike and no larger keep theirs]
+    /// Resize to this height and width [default: arrays keep theirs; image files get 32,32 unless all are alike and
+    /// no larger]
     #[arg(long, value_name = "H,W", value_delimiter = ',')]
     #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
     pub size: Vec<usize>,
@@ -57,11 +63,11 @@ pub struct Load {
     #[arg(long, value_name = "REGEX")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pattern: Option<String>,
-    /// Height and width (and 3 for colour) of images stored as vectors [default: square]
+    /// Height and width (and 3 for colour) of images stored as rows, or one number for vectors [default: square]
     #[arg(long, value_name = "H,W", value_delimiter = ',')]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub shape: Vec<usize>,
-    /// Whether such a vector lists an image's rows or its columns [default: columns for MAT, rows for NumPy]
+    /// Whether such a row lists an image's rows or its columns [default: columns for MAT, rows for NumPy]
     #[arg(long, ignore_case = true)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pixel_order: Option<PixelOrder>,
@@ -69,20 +75,73 @@ pub struct Load {
     #[arg(long, ignore_case = true)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sample_axis: Option<SampleAxis>,
-    /// The variable that holds the images [default: X, fea, data, images and the like]
+    /// What holds the images: a variable, one for each side, a cell such as X{2}, or columns such as 2-65
+    /// [default: the one reading that fits]
     #[arg(long, value_name = "NAME")]
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub images: Option<String>,
-    /// The variable that holds the labels; in a CSV file, their column; for a folder, their CSV file or column
-    /// [default: y, gnd, labels and the like]
+    pub images: Option<Pick>,
+    /// What holds the labels: a variable, one for each side, a column's heading or number, or a file; or false
+    /// [default: the one reading that fits]
     #[arg(long, value_name = "NAME")]
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub labels: Option<String>,
+    pub labels: Option<Pick>,
+    /// What tells training from test images: a column, a variable, or two lists of indices; or false
+    /// [default: the one reading that fits]
+    #[arg(long, value_name = "NAME")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sides: Option<Pick>,
     /// Keep only the first of identical images
     #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     #[schemars(!skip_serializing_if)]
     pub drop_duplicates: bool,
+    /// The spec's folder, from which `labels` may name a file.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub base: PathBuf,
+}
+
+/// Names or numbers, separated by commas; or none, which is written `false`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "Value", into = "Value")]
+#[schemars(extend("anyOf" = [{ "type": "string" }, { "type": "integer" }, { "type": "array" }, { "const": false }]))]
+pub struct Pick(pub Option<String>);
+
+impl Pick {
+    pub fn name(key: &Option<Self>) -> Option<&str> {
+        key.as_ref()?.0.as_deref()
+    }
+
+    pub fn is_off(key: &Option<Self>) -> bool {
+        *key == Some(Self(None))
+    }
+}
+
+impl From<String> for Pick {
+    fn from(text: String) -> Self {
+        Self(Some(text.trim().to_owned()).filter(|text| !text.eq_ignore_ascii_case("false")))
+    }
+}
+
+impl TryFrom<Value> for Pick {
+    type Error = &'static str;
+
+    fn try_from(written: Value) -> Result<Self, Self::Error> {
+        let word = |item: &Value| item.as_str().map(str::to_owned).or_else(|| Some(item.as_u64()?.to_string()));
+        let text = match written.as_array() {
+            Some(items) => items.iter().map(word).collect::<Option<Vec<_>>>().map(|words| words.iter().join(",")),
+            None => word(&written).or((written == false).then(|| "false".to_owned())),
+        };
+        text.filter(|text| !text.trim().is_empty())
+            .map(Self::from)
+            .ok_or("must be a name in quotes, a column's number, or false")
+    }
+}
+
+impl From<Pick> for Value {
+    fn from(pick: Pick) -> Self {
+        pick.0.map_or(false.into(), Self::from)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
@@ -92,11 +151,28 @@ pub enum PixelOrder {
     Columns,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum SampleAxis {
     First,
     Last,
+}
+
+impl SampleAxis {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::First => "first",
+            Self::Last => "last",
+        }
+    }
+
+    /// Its index in an array of `shape`.
+    pub(super) fn of(self, shape: &[usize]) -> usize {
+        match self {
+            Self::First => 0,
+            Self::Last => shape.len() - 1,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
@@ -134,8 +210,10 @@ impl Load {
     /// Refuses values that no dataset could be read with.
     pub fn check(&self) -> Result<()> {
         require(self.size.len() <= 2 && !self.size.contains(&0), "size", "a positive side, or [height, width]")?;
-        let shape_fits = matches!(self.shape[..], [] | [_, _] | [_, _, 1 | 3]) && !self.shape.contains(&0);
-        require(shape_fits, "shape", "[height, width], or [height, width, 3] for colour")?;
+        let shape_fits =
+            matches!(self.shape[..], [] | [_] | [_, _] | [_, _, 1 | 3] | [3, _, _]) && !self.shape.contains(&0);
+        require(shape_fits, "shape", "[height, width], with a 3 before or after for colour, or a vector's [length]")?;
+        require(!Pick::is_off(&self.images), "images", "a variable's name, or columns such as \"2-65\"")?;
         limits::values(&self.size).map_err(|cause| Error::setting("size", cause.to_string()))?;
         limits::values(&self.shape).map_err(|cause| Error::setting("shape", cause.to_string()))?;
         let weighs = self.grey_weights.len() == 3
@@ -183,12 +261,18 @@ impl Load {
         Self { white: self.recorded().white.filter(|white| *white != White::Largest), ..self.clone() }
     }
 
-    /// What became of images that were stored at the size `common`, if they were resized.
-    pub(super) fn resizing(&self, common: Option<[usize; 2]>) -> Option<String> {
-        let (shape, from) = (self.image_shape(common), common.map_or("several sizes".into(), |size| shape_text(&size)));
-        common
-            .is_none_or(|size| size != shape[..2])
-            .then(|| format!("resized from {from} to {}", shape_text(&shape[..2])))
+    /// Whether it says no more than which variables or columns are read.
+    pub(super) fn only_picks(&self) -> bool {
+        Self { images: None, labels: None, sides: None, base: PathBuf::new(), ..self.clone() } == Self::default()
+    }
+
+    /// The file that `labels` names, if it does: in or beside the `data`, or else from the spec's folder.
+    pub fn label_file(&self, data: &Path) -> Option<PathBuf> {
+        let name = Pick::name(&self.labels)?;
+        let near = if data.is_dir() { data } else { data.parent()? };
+        // A variable may have the name of some file that has no extension.
+        let places = [near, &self.base].into_iter().filter(|place| name.contains('.') || *place == data);
+        places.map(|place| crate::paths::follow(place, name)).find(|file| file.is_file())
     }
 
     pub(super) fn wildcards(&self) -> Result<Vec<glob::Pattern>> {
@@ -208,14 +292,39 @@ impl Load {
         Ok(Some(pattern))
     }
 
-    /// The shape of one prepared image, given the height and width that all stored ones share, if they do.
-    pub(super) fn image_shape(&self, common: Option<[usize; 2]>) -> Vec<usize> {
-        let small = |size: &[usize; 2]| size[0] <= DEFAULT_SIZE[0] && size[1] <= DEFAULT_SIZE[1];
-        let size = match self.size[..] {
-            [side] => [side, side],
-            [height, width] => [height, width],
-            _ => common.filter(small).unwrap_or(DEFAULT_SIZE),
-        };
+    /// Whether `shape` is 3 × height × width.
+    pub(super) fn has_channels_first(&self) -> bool {
+        !matches!(self.shape[..], [] | [_] | [_, _] | [_, _, 1 | 3])
+    }
+
+    /// The shape of a prepared image of this height and width.
+    pub(super) fn with_color(&self, size: [usize; 2]) -> Vec<usize> {
         size.into_iter().chain(self.color.then_some(3)).collect()
     }
+
+    /// The shape of one prepared image, if `size` gives it.
+    pub(super) fn given_shape(&self) -> Option<Vec<usize>> {
+        Some(self.with_color([*self.size.first()?, *self.size.last()?]))
+    }
+
+    /// The shape of one prepared image file, given the height and width that all stored ones share, if they do.
+    pub(super) fn image_shape(&self, common: Option<[usize; 2]>) -> Vec<usize> {
+        let small = |size: &[usize; 2]| size[0] <= DEFAULT_SIZE[0] && size[1] <= DEFAULT_SIZE[1];
+        self.given_shape().unwrap_or_else(|| self.with_color(common.filter(small).unwrap_or(DEFAULT_SIZE)))
+    }
+
+    /// The shape of one prepared sample as far as these keys tell, for data that is not at hand.
+    pub(super) fn likely_shape(&self) -> Vec<usize> {
+        match self.shape[usize::from(self.has_channels_first())..].first_chunk() {
+            Some(&size) => self.given_shape().unwrap_or_else(|| self.with_color(size)),
+            None if self.shape.is_empty() => self.image_shape(None),
+            None => self.shape.clone(),
+        }
+    }
+}
+
+/// What became of images that were stored at the size `common` and now have this `shape`, if they were resized.
+pub(super) fn resizing(common: Option<[usize; 2]>, shape: &[usize]) -> Option<String> {
+    let from = common.map_or("several sizes".into(), |size| shape_text(&size));
+    common.is_none_or(|size| size != shape[..2]).then(|| format!("resized from {from} to {}", shape_text(&shape[..2])))
 }

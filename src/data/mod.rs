@@ -18,7 +18,7 @@ pub use catalog::download::Download;
 pub use catalog::source::Source;
 pub use catalog::store::Store;
 pub use dataset::{Census, Dataset, class_sizes};
-pub use load::{LOAD_VERSION, Load};
+pub use load::{LOAD_VERSION, Load, Pick};
 pub use read::file_digest;
 pub use scenario::filter::{Filter, Normalize, lengths};
 pub use scenario::noise::Corruption;

@@ -12,7 +12,7 @@ const GREY_WEIGHTS: [f64; 3] = [299.0, 587.0, 114.0];
 /// How a dataset's images were prepared, so that new ones can be prepared alike.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Preparation {
-    /// Height and width.
+    /// Height and width; of vectors, their length and 1.
     pub size: [usize; 2],
     pub color: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -27,7 +27,7 @@ pub struct Preparation {
     /// The stored values of black and white, if they were given. They became 0 and 1 before that division.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub range: Vec<f64>,
-    /// The `shape` of images stored as vectors, if one was given.
+    /// The `shape` of images stored as rows, if one was given, or the length of vectors.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shape: Vec<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -42,7 +42,7 @@ impl Preparation {
     /// `load`, with this preparation wherever it says nothing else.
     pub(super) fn over(&self, load: &Load) -> Load {
         Load {
-            size: if load.size.is_empty() { self.size.to_vec() } else { load.size.clone() },
+            size: if load.size.is_empty() && self.shape.len() != 1 { self.size.to_vec() } else { load.size.clone() },
             color: load.color || self.color,
             resize: load.resize.or(self.resize),
             grey_weights: if load.grey_weights.is_empty() { &self.grey_weights } else { &load.grey_weights }.clone(),
@@ -93,9 +93,9 @@ impl<F: Fn(usize, usize, usize) -> f64> Stored<F> {
             };
             let plane = pixels.iter_mut().skip(channel).step_by(channels);
             if self.size == shape[..2] {
-                plane
-                    .enumerate()
-                    .for_each(|(index, pixel)| *pixel = at(index / shape[1], index % shape[1]).clamp(0.0, self.white));
+                plane.enumerate().for_each(|(index, pixel)| {
+                    *pixel = at(index / shape[1], index % shape[1]).clamp(f64::MIN, self.white)
+                });
             } else {
                 let unit = ImageBuffer::from_fn(self.size[1] as u32, self.size[0] as u32, |x, y| {
                     Luma([(at(y as usize, x as usize) / self.white) as f32])

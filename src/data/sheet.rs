@@ -29,10 +29,14 @@ pub fn png(dataset: &Dataset) -> Vec<u8> {
     let mut classes = members(&dataset.labels);
     classes.truncate(ROWS);
     let columns = classes.iter().map(Vec::len).max().unwrap_or(0).min(COLUMNS);
-    let [height, width] = dataset.preparation.size;
+    // A vector is drawn as a strip.
+    let is_strip = dataset.images.ndim() == 2;
+    let [height, width] = if is_strip { [1, dataset.preparation.size[0]] } else { dataset.preparation.size };
     let channels = if dataset.preparation.color { 3 } else { 1 };
     let pixels = dataset.images.as_slice().expect("a dataset has standard layout");
-    let [tile_height, tile_width] = [height, width].map(|side| (side * TILE / height.max(width)).max(1));
+    let tile = |side: usize| (side * TILE / height.max(width)).max(1);
+    let [tile_height, tile_width] = if is_strip { [TILE / 4, TILE] } else { [height, width].map(tile) };
+    let black = pixels.iter().copied().fold(0.0, f64::min);
     let extent = |tiles: usize, side: usize| GAP + tiles * (side + GAP);
     let mut sheet =
         RgbImage::from_pixel(extent(columns, tile_width) as u32, extent(classes.len(), tile_height) as u32, BACKGROUND);
@@ -44,8 +48,11 @@ pub fn png(dataset: &Dataset) -> Vec<u8> {
                 let pixel = (image * height + y * height / tile_height) * width + x * width / tile_width;
                 let values = [0, 1, 2].map(|channel| pixels[pixel * channels + channel % channels]);
                 let is_missing = values.iter().any(|value| value.is_nan());
-                let color =
-                    if is_missing { BACKGROUND } else { Rgb(values.map(|value| (255.0 * value).round() as u8)) };
+                let color = if is_missing {
+                    BACKGROUND
+                } else {
+                    Rgb(values.map(|value| (255.0 * (value - black) / (1.0 - black)).round() as u8))
+                };
                 let (left, top) = (extent(column, tile_width), extent(row, tile_height));
                 sheet.put_pixel((left + x) as u32, (top + y) as u32, color);
             }

@@ -7,7 +7,7 @@ use regex_lite::Regex;
 use crate::error::{Result, bad_input};
 
 /// The side of the data's own split that an image is on.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     Train,
     Test,
@@ -20,6 +20,14 @@ static WORD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("t10k|^[XYxy]t[a-z]+|[A-Z]?[a-z]+|[A-Z]+").expect("a valid expression"));
 
 impl Side {
+    pub fn other(self) -> Self {
+        match self {
+            Self::Train => Self::Test,
+            Self::Test => Self::Train,
+            Self::Neither => Self::Neither,
+        }
+    }
+
     /// The side that a variable or a file is named after, such as `x_train`, `testlabel`, `Xtr` or `t10k-images`.
     pub fn in_name(name: &str) -> Option<Self> {
         WORD.find_iter(name).find_map(|word| {
@@ -38,7 +46,8 @@ impl Side {
     /// The side of which a folder's name or a table's cell says nothing more, such as `Training`, `test_set` or `val`.
     pub fn named(name: &str) -> Option<Self> {
         static NAME: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = "(?i)^(?:[^/]*[ _-])?(?:(train)(?:ing)?|(test)(?:ing)?|val(?:id(?:ation)?)?)";
+            let pattern =
+                "(?i)^(?:[^/]*[ _-]|public|private)?(?:(train)(?:ing)?|(test)(?:ing)?|val(?:id(?:ation)?)?|dev)";
             Regex::new(&format!("{pattern}[ _-]?(?:set|data|images|imgs)?$")).expect("a valid expression")
         });
         let found = NAME.captures(name)?;

@@ -1,5 +1,6 @@
 //! `ntd data` and `ntd init`.
 
+mod cases;
 mod fetch;
 mod init;
 mod server;

@@ -19,8 +19,8 @@ use crate::tensor::parallel;
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A .npy array with samples along its first axis, used as it is; or images: a dataset's name, a folder, a MAT
-    /// or .npz file
+    /// A .npy array, or another without labels, used as it is with samples along its first axis; or images: a
+    /// dataset's name, a folder, or a file
     #[arg(value_name = "DATA")]
     pub data: String,
     /// Threads to use; the result does not depend on it [default: one for each core]
@@ -56,7 +56,7 @@ impl Input {
         download::fetch(&source, &store)?;
         let (images, preparation, notes) = source.images(&store, like)?;
         notes.iter().for_each(|note| tell(format_args!("{}: {note}", self.data)));
-        Ok((images, Some(preparation)))
+        Ok((images, preparation))
     }
 
     /// Refuses, before any long work, an `out` that cannot be written, that is DATA or one of the `other` inputs, or

@@ -37,6 +37,8 @@ pub struct Card {
     pub schedule: Schedule,
     pub split: Split,
     pub load: Load,
+    #[serde(skip)]
+    pub is_built_in: bool,
 }
 
 /// The names of the built-in cards and of those in `folder`.
@@ -59,7 +61,8 @@ impl Card {
             _ => std::fs::read_to_string(&path).map_err(Error::io(&path))?,
         };
         let card = Self::parse(&name, &text).map_err(|cause| refusal(&path, cause))?;
-        Ok(Some((name, card)))
+        let is_built_in = CARDS.find(&name).is_some_and(|(_, own)| own == text);
+        Ok(Some((name, Self { is_built_in, ..card })))
     }
 
     fn parse(name: &str, text: &str) -> Result<Self> {
@@ -98,8 +101,7 @@ impl Card {
             samples.is_multiple_of(classes).then(|| vec![samples / classes; classes])
         })?;
         let class_names = (1..=class_sizes.len()).map(|number| number.to_string()).collect();
-        let stored = load.shape.first_chunk().copied();
-        Some(Census { class_sizes, class_names, image_shape: load.image_shape(stored), sides: None, holes: false })
+        Some(Census { class_sizes, class_names, image_shape: load.likely_shape(), ..Census::default() })
     }
 
     /// Compares what was read with the counts on the card.

@@ -9,10 +9,10 @@ use sha2::{Digest, Sha256};
 use super::card::{self, Card};
 use super::store::{Missing, Staging, Store};
 use super::{download, unpack};
-use crate::data::dataset::{Census, Dataset, class_sizes};
-use crate::data::load::{LOAD_VERSION, Load};
+use crate::data::dataset::{Census, Dataset, Unscaled, class_sizes};
+use crate::data::load::{LOAD_VERSION, Load, OWN_DATA_VERSION};
 use crate::data::prepare::Preparation;
-use crate::data::read::{self, file_digest};
+use crate::data::read::{self, Purpose, file_digest};
 use crate::data::scenario::{schedule::Schedule, split::Split};
 use crate::error::{Error, Result, bad_input, refusal, suggest};
 use crate::settings::{require, resolved};
@@ -60,7 +60,7 @@ impl Source {
             if path.file_name().is_some() { path.clone() } else { path.canonicalize().map_err(Error::io(&path))? };
         let name = if path.is_dir() { named.file_name() } else { named.file_stem() };
         let mut card = Card::default();
-        card.load = load.clone();
+        card.load = Load { base: base.to_owned(), ..load.clone() };
         let name = name.map_or("data".into(), |name| name.to_string_lossy().into());
         Ok(Self { name, card, own_path: Some(path), index_lists: None, notes: Vec::new() })
     }
@@ -209,7 +209,8 @@ impl Source {
 
     /// A hash of the data's bytes and of how they are read. It decodes nothing and holds no path.
     pub fn checksum(&self, store: &Store) -> Result<String> {
-        let mut described = vec![json!(LOAD_VERSION), json!(self.digest(store)?), json!(self.card.load.hashed())];
+        let version = if self.card.is_built_in { LOAD_VERSION } else { OWN_DATA_VERSION };
+        let mut described = vec![json!(version), json!(self.digest(store)?), json!(self.card.load.hashed())];
         let labels = self.path(store).map(|path| read::label_files(&path, &self.card.load)).unwrap_or_default();
         for file in labels.iter().chain(&self.index_lists) {
             described.push(json!([file.file_name().unwrap_or_default().to_string_lossy(), file_digest(file)?]));
@@ -232,7 +233,7 @@ impl Source {
 
     /// Reads the dataset, and checks it against its card. It does not download.
     pub fn load(&self, store: &Store) -> Result<Dataset> {
-        let dataset = self.read(store, &self.card.load, true)?;
+        let dataset = Dataset::new(self.read(store, &self.card.load, Purpose::Study)?);
         dataset.check_range(&self.card.load)?;
         let counted = self.card.check_counts(&class_sizes(&dataset.labels));
         counted.map_err(|cause| bad_input!("`{}` {cause}", self.name))?;
@@ -240,26 +241,35 @@ impl Source {
     }
 
     /// Reads images that need no classes, with the notes on them. Given `like`, they get its size,
-    /// colour and divisor, so a value may pass 1.
-    pub fn images(&self, store: &Store, like: Option<&Preparation>) -> Result<(ArrayD<f64>, Preparation, Vec<String>)> {
+    /// colour and divisor, so a value may pass 1. An array that is used as it is has no preparation.
+    pub fn images(
+        &self,
+        store: &Store,
+        like: Option<&Preparation>,
+    ) -> Result<(ArrayD<f64>, Option<Preparation>, Vec<String>)> {
         let load = like.map_or_else(|| self.card.load.clone(), |like| like.over(&self.card.load));
         load.check()?;
-        let mut dataset = self.read(store, &load, false)?;
+        let is_free = like.is_none() && self.own_path.is_some() && load.only_picks();
+        let read = self.read(store, &load, if is_free { Purpose::Array } else { Purpose::Images })?;
+        if read.is_as_it_is {
+            return Ok((read.images, None, [read.statement, read.notes].concat()));
+        }
+        let mut dataset = Dataset::new(read);
         let both = "the images of both sides are used here; for one, give its folder, or its variable as --images";
         dataset.notes.extend(dataset.sides.is_some().then(|| both.to_owned()));
         if like.is_none() {
             dataset.check_range(&self.card.load)?;
         }
-        Ok((dataset.images, dataset.preparation, dataset.notes))
+        Ok((dataset.images, Some(dataset.preparation), dataset.notes))
     }
 
-    fn read(&self, store: &Store, load: &Load, labelled: bool) -> Result<Dataset> {
+    fn read(&self, store: &Store, load: &Load, purpose: Purpose) -> Result<Unscaled> {
         if self.card.sha256.is_some() {
             self.digest(store)?;
         }
         let mut read = match self.present_path(store)? {
             None => read::digits(load)?,
-            Some(path) => read::read(&path, load, labelled)?,
+            Some(path) => read::read(&path, load, purpose)?,
         };
         if let Some(file) = &self.index_lists {
             let (sides, note) = read::index_lists(file, read.names.len())?;
@@ -267,6 +277,8 @@ impl Source {
             read.notes.push(format!("{}: {note}", file.display()));
         }
         read.notes.extend(self.notes.iter().cloned());
-        Ok(Dataset::new(read, load))
+        // A card says how its data is read.
+        read.statement.retain(|_| self.own_path.is_some());
+        Ok(read)
     }
 }

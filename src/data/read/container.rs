@@ -1,6 +1,6 @@
 //! What the formats that hold named arrays have in common.
 
-use ndarray::{Array1, ArrayD};
+use ndarray::{Array1, ArrayD, IxDyn, ShapeBuilder};
 
 use crate::arrays::numbers::damaged;
 use crate::data::limits;
@@ -15,6 +15,11 @@ pub trait Container {
 
     /// Whether it follows MATLAB's customs: pixels column by column, images along the last axis, and indices from 1.
     fn is_matlab(&self) -> bool {
+        false
+    }
+
+    /// Whether the format itself says that the first axis counts the images.
+    fn has_samples_first(&self) -> bool {
         false
     }
 }
@@ -91,6 +96,23 @@ impl Value {
             true => Self::Numbers(Array1::from_iter(arrays.into_iter().flatten()).into_dyn()),
             false => Self::Cells(arrays),
         })
+    }
+
+    /// That of a sparse matrix of `shape`. Column j has the `values` from `starts[j]` to `starts[j + 1]`, in their `rows`.
+    pub fn of_sparse(shape: &[usize], rows: &[f64], starts: &[f64], values: &[f64]) -> Result<Self> {
+        let misfit = || damaged("a sparse matrix's indices do not fit its shape");
+        if shape.len() != 2 || starts.len() != shape[1] + 1 || !starts.is_sorted() {
+            return Err(misfit());
+        }
+        limits::values(shape)?;
+        let mut matrix = ArrayD::zeros(IxDyn(shape).f());
+        for (column, ends) in starts.windows(2).enumerate() {
+            for entry in ends[0] as usize..ends[1] as usize {
+                let (row, value) = rows.get(entry).zip(values.get(entry)).ok_or_else(misfit)?;
+                *matrix.get_mut([*row as usize, column]).ok_or_else(misfit)? = *value;
+            }
+        }
+        Ok(Self::Numbers(matrix))
     }
 
     /// That of a MATLAB array of characters with so many `rows`, from its UTF-16 `units` in column-major order.

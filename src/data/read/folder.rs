@@ -6,15 +6,18 @@ use std::path::{Path, PathBuf};
 
 use image::ImageFormat;
 use itertools::Itertools;
-use ndarray::ArrayD;
+use ndarray::{ArrayD, Axis};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use super::{list, picture};
+use super::list;
+use super::picture::{self, Picture};
+use super::stack::Stack;
 use crate::data::classes::{self, Classes};
 use crate::data::dataset::{Census, Unscaled, room_for};
-use crate::data::load::Load;
+use crate::data::load::{Load, Pick, resizing};
 use crate::data::sides::{self, Side};
+use crate::data::white::{self, Octaves};
 use crate::data::{limits, sheet};
 use crate::error::{Error, Result, refusal};
 
@@ -166,10 +169,17 @@ impl ImageFolder {
     fn classes(&self, load: &Load, notes: &mut Vec<String>) -> Result<(Classes, Option<Vec<Side>>)> {
         let paths: Vec<&str> = self.images.iter().map(|(file, _)| file.name.as_str()).collect();
         let (mut sides, shortened) = sides::of_paths(&paths).unzip();
-        let mut names = if let Some(listed) = list::read(&self.root, &paths, load)? {
+        let mut names = if Pick::is_off(&load.labels) {
+            vec![classes::ONLY.to_owned(); paths.len()]
+        } else if let Some(listed) = list::read(&self.root, &paths, load)? {
             sides = listed.sides.or(sides);
             notes.extend(listed.notes);
             listed.classes
+        } else if let Some(name) = Pick::name(&load.labels) {
+            return Err(refusal(
+                &self.root,
+                format!("`{name}` is no file, and no list has such a column; correct `labels`"),
+            ));
         } else {
             let lists = list::files(&self.root, load);
             notes.extend(lists.iter().map(|file| format!("skipped {}, which gives no image's class", file.display())));
@@ -191,8 +201,10 @@ impl ImageFolder {
                 classes::of_paths(&within, pattern.as_ref()).map_err(|cause| refusal(&self.root, cause))?
             }
         };
+        sides.take_if(|_| Pick::is_off(&load.sides));
         if shortened.is_some() {
-            notes.push("took the folders that are named for training and testing as the two sides".to_owned());
+            let note = "took the folders that are named for training and testing as the two sides";
+            notes.extend(sides.as_ref().map(|_| note.to_owned()));
             notes.extend(super::spelling::unify(&mut names));
         }
         Ok((classes::number(&names, |a, b| classes::natural(a, b)), sides))
@@ -205,7 +217,7 @@ impl ImageFolder {
         let common = sizes.into_iter().all_equal_value().ok();
         let shape =
             room_for(self.images.len(), &load.image_shape(common)).map_err(|cause| refusal(&self.root, cause))?;
-        Ok((shape, load.resizing(common)))
+        Ok((shape, resizing(common, &load.image_shape(common))))
     }
 
     pub fn census(&self, load: &Load) -> Result<Census> {
@@ -221,16 +233,38 @@ impl ImageFolder {
         let mut images = ArrayD::zeros(shape);
         let shape = images.shape()[1..].to_vec();
         let slots = images.as_slice_mut().expect("a new array is contiguous").par_chunks_mut(shape.iter().product());
-        let failure = slots
-            .zip(&self.images)
-            .find_map_first(|(pixels, (file, format))| picture::read(&file.path, *format, load, &shape, pixels).err());
-        let names = self.images.iter().map(|(file, _)| file.name.clone()).collect();
+        let picture = |image: usize| Picture::read(&self.images[image].0.path, self.images[image].1);
+        let prepare = |(image, pixels): (usize, &mut [f64])| {
+            let picture = picture(image)?;
+            picture.prepare(load, picture::WHITE, &shape, pixels);
+            let octaves = if white::cuts_strays(load) { picture.octaves() } else { Octaves::default() };
+            Ok((octaves, picture.is_on_background))
+        };
+        let found: Vec<Result<_>> = slots.enumerate().map(prepare).collect();
+        let (octaves, are_on_background): (Vec<_>, Vec<_>) = found.into_iter().collect::<Result<_>>()?;
+        // Resizing smears a stray value, so the few images that have any are decoded and prepared again.
+        let strays = white::find_strays(&octaves, &|image, limit| Some(picture(image).ok()?.above(limit)));
+        for &(image, top) in strays.iter().flat_map(|strays| &strays.tops) {
+            let mut pixels = images.index_axis_mut(Axis(0), image);
+            picture(image)?.prepare(load, top, &shape, pixels.as_slice_mut().expect("a new array is contiguous"));
+        }
+        let names: Vec<String> = self.images.iter().map(|(file, _)| file.name.clone()).collect();
+        let is_stack = |(file, format): &(File, _)| {
+            *format == ImageFormat::Tiff && Stack(file.path.clone()).shape().is_ok_and(|[pages, ..]| pages > 1)
+        };
+        for (note, marks) in [
+            ("laid drawings that only their transparency shows on a background", are_on_background),
+            ("read only the first page of TIFF stacks", self.images.iter().map(is_stack).collect()),
+        ] {
+            let marked = marks.into_iter().positions(|is_marked| is_marked).collect_vec();
+            notes.extend(marked.first().map(|&first| format!("{note}: {}, such as {}", marked.len(), names[first])));
+        }
         if !load.range.is_empty() {
             // Image files state their own black and white.
             images /= picture::WHITE;
         }
-        failure
-            .map_or(Ok(Unscaled { images, classes, sides: sides.flatten(), names, strays: None, resizing, notes }), Err)
+        let (sides, strays, load) = (sides.flatten(), strays.map(|strays| strays.note), load.clone());
+        Ok(Unscaled { images, classes, sides, names, strays, resizing, notes, load, ..Unscaled::default() })
     }
 }
 

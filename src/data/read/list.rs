@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::{spelling, table};
 use crate::data::classes::without_image_extension;
-use crate::data::load::Load;
+use crate::data::load::{Load, Pick};
 use crate::data::sides::{self, Side};
 use crate::error::{Result, bad_input, refusal};
 
@@ -18,8 +18,9 @@ const REPEATS: usize = 8;
 
 /// The lists in the folder `root`: the one that `labels` names, or those with `label` in their names. `pattern` wins.
 pub fn files(root: &Path, load: &Load) -> Vec<PathBuf> {
-    if let Some(named) = load.labels.as_ref().map(|name| root.join(name)).filter(|path| path.is_file()) {
-        return vec![named];
+    let named = load.label_file(root);
+    if named.is_some() || Pick::is_off(&load.labels) {
+        return Vec::from_iter(named);
     }
     let is_list = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -125,7 +126,12 @@ fn entries(
     if candidates.iter().any(headed) {
         candidates.retain(headed);
     } else if let Some(heading) = heading {
-        return Err(bad_input!("no column is headed `{heading}`; correct `labels`, or leave it out"));
+        candidates.retain(|column| heading.parse() == Ok(column + 1));
+        if candidates.is_empty() {
+            return Err(bad_input!(
+                "no column of classes is headed or numbered `{heading}`; correct `labels`, or leave it out"
+            ));
+        }
     } else if candidates.len() > 1 {
         candidates.retain(|&column| !cells(column).all_unique());
     }
@@ -139,7 +145,7 @@ fn entries(
         _ => {
             let choices = candidates.iter().map(|column| column + 1).join(" or ");
             return Err(bad_input!(
-                "the classes may be in column {choices}; head one `label`, or name its heading with `labels`"
+                "the classes may be in column {choices}; head one `label`, or give `labels` its heading or number"
             ));
         }
     };
@@ -163,8 +169,8 @@ pub fn read(root: &Path, paths: &[&str], load: &Load) -> Result<Option<Listed>> 
     if files.is_empty() {
         return Ok(None);
     }
-    let is_named = load.labels.as_ref().is_some_and(|name| root.join(name).is_file());
-    let (index, heading) = (Index::new(paths), load.labels.as_deref().filter(|_| !is_named));
+    let is_named = load.label_file(root).is_some();
+    let (index, heading) = (Index::new(paths), Pick::name(&load.labels).filter(|_| !is_named));
     let (mut found, mut notes): (Vec<Option<Labelling>>, _) = (paths.iter().map(|_| None).collect(), Vec::new());
     for file in &files {
         let listed = entries(file, &index, paths.len(), heading).map_err(|cause| refusal(file, cause))?;

@@ -120,9 +120,8 @@ impl Header {
             CELL => convert("a cell array within a cell array", format!("{name} = [{name}{{:}}]")),
             STRUCT => convert("an array of structs", format!("X = {{{name}.FIELD}} for each field that you need,")),
             CHARACTERS => Ok(vec![self.shape.first().copied().unwrap_or(0)]),
-            SPARSE => convert("a sparse matrix", format!("{name} = full({name})")),
-            DOUBLE..=15 if self.complex => convert("complex", format!("{name} = abs({name})")),
-            DOUBLE..=15 => Ok(self.shape.clone()),
+            SPARSE..=15 if self.complex => convert("complex", format!("{name} = abs({name})")),
+            SPARSE..=15 => Ok(self.shape.clone()),
             _ => convert("an object, such as a string or a table", format!("cellstr({name}) or table2array({name})")),
         }
     }
@@ -256,6 +255,11 @@ impl Elements<'_> {
         let shape = header.array()?;
         match header.class {
             CHARACTERS => Value::of_characters(shape[0], &self.text()?),
+            SPARSE => {
+                let (rows, starts) = (self.list_of_numbers(None)?, self.list_of_numbers(None)?);
+                let values = self.list_of_numbers(Some(starts.last().map_or(0, |&count| count as usize)))?;
+                Value::of_sparse(&shape, &rows, &starts, &values)
+            }
             _ => self.values(&shape).map(Value::Numbers),
         }
     }
@@ -279,6 +283,27 @@ impl Elements<'_> {
     fn values(&mut self, shape: &[usize]) -> Result<ArrayD<f64>> {
         let count = limits::values(shape)?;
         let (stored, length, _) = self.tag()?;
+        let encoding = self.encoding(stored)?;
+        if length != count * encoding.width {
+            return Err(damaged(format!("{length} bytes for {count} numbers")));
+        }
+        encoding.read(self.input, shape, true)
+    }
+
+    /// One part of a sparse matrix. MATLAB stores the `count` values of a logical one as bytes, and calls them doubles.
+    fn list_of_numbers(&mut self, count: Option<usize>) -> Result<Vec<f64>> {
+        let (stored, length, padded) = self.tag()?;
+        let encoding = self.encoding(if count == Some(length) && stored == 9 { 2 } else { stored })?;
+        let numbers =
+            encoding.read(&mut Read::take(&mut *self.input, padded as u64), &[length / encoding.width], false)?;
+        if count.is_some() {
+            // This verifies the checksum of a compressed stream.
+            std::io::copy(&mut Read::take(&mut *self.input, 8), &mut std::io::sink()).map_err(damaged)?;
+        }
+        Ok(numbers.into_raw_vec_and_offset().0)
+    }
+
+    fn encoding(&self, stored: u32) -> Result<Encoding> {
         let (kind, width) = match stored {
             1 => (Kind::Signed, 1),
             2 => (Kind::Unsigned, 1),
@@ -292,9 +317,6 @@ impl Elements<'_> {
             13 => (Kind::Unsigned, 8),
             _ => return Err(damaged(format!("numbers of type {stored}"))),
         };
-        if length != count * width {
-            return Err(damaged(format!("{length} bytes for {count} numbers")));
-        }
-        Encoding { kind, width, big_endian: self.big_endian }.read(self.input, shape, true)
+        Ok(Encoding { kind, width, big_endian: self.big_endian })
     }
 }

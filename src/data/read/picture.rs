@@ -10,6 +10,7 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use super::tiff;
 use crate::arrays::numbers::refuse_pointer;
 use crate::data::prepare::Stored;
+use crate::data::white::{Above, Octaves};
 use crate::data::{limits, load::Load};
 use crate::error::{Error, Result, refusal};
 
@@ -86,8 +87,8 @@ pub fn size(path: &Path, format: ImageFormat) -> Result<[usize; 2]> {
     Ok(if turned { [width, height] } else { [height, width] }.map(|side| side as usize))
 }
 
-/// Decodes the file into `pixels`, one image of `shape`, on a scale where white is 255.
-pub fn read(path: &Path, format: ImageFormat, load: &Load, shape: &[usize], pixels: &mut [f64]) -> Result<()> {
+/// The upright image.
+pub fn decode(path: &Path, format: ImageFormat) -> Result<DynamicImage> {
     let mut bytes = Vec::new();
     let file = File::open(path).map(|file| file.take(limits::IMAGE_BYTES));
     file.and_then(|mut file| file.read_to_end(&mut bytes)).map_err(Error::io(path))?;
@@ -102,14 +103,7 @@ pub fn read(path: &Path, format: ImageFormat, load: &Load, shape: &[usize], pixe
     if let Ok(orientation) = orientation {
         image.apply_orientation(orientation);
     }
-    if let Some(flat) = image.as_flat_samples_u8() {
-        prepare(&image, |index| f64::from(flat.samples[index]), load, shape, pixels);
-    } else if let Some(flat) = image.as_flat_samples_u16() {
-        prepare(&image, |index| f64::from(flat.samples[index]) / 257.0, load, shape, pixels);
-    } else {
-        return Err(refusal(path, "its pixels are floating-point; save it with 8 or 16 bits, or use a .npz file"));
-    }
-    Ok(())
+    Ok(image)
 }
 
 /// Whether the image's data has its end marker. The decoder would silently fill what is missing with grey.
@@ -128,9 +122,91 @@ fn jpeg_is_whole(mut rest: &[u8]) -> bool {
     }
 }
 
-fn prepare(image: &DynamicImage, sample: impl Fn(usize) -> f64, load: &Load, shape: &[usize], pixels: &mut [f64]) {
-    let size = [image.height() as usize, image.width() as usize];
-    let channels = usize::from(image.color().channel_count());
-    let value = |row, column, channel| sample((row * size[1] + column) * channels + channel);
-    Stored { size, color: image.color().has_color(), white: WHITE, value }.prepare(load, shape, pixels);
+/// A decoded image without transparency, on a scale where white is 255.
+pub struct Picture {
+    size: [usize; 2],
+    color: bool,
+    values: Values,
+    /// Whether its drawing lay in its transparency.
+    pub is_on_background: bool,
+}
+
+enum Values {
+    Bytes(Vec<u8>),
+    Words(Vec<u16>),
+}
+
+impl Picture {
+    pub fn read(path: &Path, format: ImageFormat) -> Result<Self> {
+        let image = decode(path, format)?;
+        let (size, kind) = ([image.height() as usize, image.width() as usize], image.color());
+        let mut values = match (image.as_flat_samples_u8(), image.as_flat_samples_u16()) {
+            (Some(flat), _) if kind.has_alpha() => {
+                Values::Words(flat.samples.iter().map(|&byte| 257 * u16::from(byte)).collect())
+            }
+            (Some(_), _) => Values::Bytes(image.into_bytes()),
+            (_, Some(flat)) => Values::Words(flat.samples.to_vec()),
+            (None, None) => {
+                return Err(refusal(
+                    path,
+                    "its pixels are floating-point; save it with 8 or 16 bits, or use a .npz file",
+                ));
+            }
+        };
+        let is_on_background = match &mut values {
+            Values::Words(words) if kind.has_alpha() => remove_alpha(words, usize::from(kind.channel_count()) - 1),
+            Values::Bytes(_) | Values::Words(_) => false,
+        };
+        Ok(Self { size, color: kind.has_color(), values, is_on_background })
+    }
+
+    pub fn octaves(&self) -> Octaves {
+        let (mut counts, unit) = (vec![0; 256], if matches!(self.values, Values::Bytes(_)) { 1.0 } else { 257.0 });
+        match &self.values {
+            Values::Bytes(bytes) => bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1),
+            Values::Words(words) => {
+                counts.resize(1 << 16, 0);
+                words.iter().for_each(|&word| counts[usize::from(word)] += 1);
+            }
+        }
+        Octaves::of(counts.into_iter().enumerate().map(|(value, count)| (value as f64 / unit, count)))
+    }
+
+    pub fn above(&self, limit: f64) -> Above {
+        match &self.values {
+            Values::Bytes(bytes) => Above::of(bytes.iter().map(|&byte| f64::from(byte)), limit),
+            Values::Words(words) => Above::of(words.iter().map(|&word| f64::from(word) / 257.0), limit),
+        }
+    }
+
+    /// Fills `pixels`, one image of `shape`, after cutting all values to `top`.
+    pub fn prepare(&self, load: &Load, top: f64, shape: &[usize], pixels: &mut [f64]) {
+        let (size, color, channels) = (self.size, self.color, if self.color { 3 } else { 1 });
+        let value = |row, column, channel| {
+            let index: usize = (row * size[1] + column) * channels + channel;
+            match &self.values {
+                Values::Bytes(bytes) => f64::from(bytes[index]).min(top),
+                Values::Words(words) => (f64::from(words[index]) / 257.0).min(top),
+            }
+        };
+        Stored { size, color, white: WHITE, value }.prepare(load, shape, pixels);
+    }
+}
+
+/// Removes the opacity that follows each pixel's `colors`. Where most of what shows has the colour of the most transparent
+/// pixel, that would erase the drawing, so it is laid on white, or on black if it is light. Says whether it was.
+fn remove_alpha(values: &mut Vec<u16>, colors: usize) -> bool {
+    let pixels = || values.chunks_exact(colors + 1);
+    let clearest = pixels().min_by_key(|pixel| pixel[colors]).expect("an image has pixels");
+    let shown = || pixels().filter(|pixel| pixel[colors] > clearest[colors]);
+    let is_drawing = 2 * shown().filter(|pixel| pixel[..colors] == clearest[..colors]).count() > shown().count();
+    let is_light = clearest[..colors].iter().map(|&value| usize::from(value)).sum::<usize>() > colors << 15;
+    let background = if is_light { 0 } else { u32::from(u16::MAX) };
+    let laid =
+        |value: u16, opacity: u32| ((u32::from(value) * opacity + background * (65535 - opacity)) / 65535) as u16;
+    let opaque = pixels().flat_map(|pixel| {
+        pixel[..colors].iter().map(move |&value| if is_drawing { laid(value, pixel[colors].into()) } else { value })
+    });
+    *values = opaque.collect();
+    is_drawing
 }

@@ -15,6 +15,16 @@ const DELIMITERS: [u8; 5] = [b'\t', b';', b'|', b',', b' '];
 const CLASS_HEADINGS: [&str; 12] =
     ["label", "labels", "class", "classes", "category", "target", "y", "gnd", "subject", "person", "identity", "digit"];
 
+/// How a missing value is written, beside `NaN`.
+const MISSING: [&str; 6] = ["", "na", "n/a", "#n/a", "null", "?"];
+
+/// A cell's number, with a decimal point or comma.
+pub fn number(cell: &str) -> Option<f64> {
+    let missing = || MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word)).then_some(f64::NAN);
+    cell.parse().ok().or_else(|| cell.replacen(',', ".", 1).parse().ok()).or_else(missing)
+}
+
+/// Whether the file is named as a table.
 pub fn is_table(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ["csv", "tsv", "txt"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
 }
@@ -38,7 +48,13 @@ pub fn each_row(path: &Path, mut visit: impl FnMut(usize, &StringRecord) -> Resu
         let (split, whole): (Vec<_>, Vec<_>) = rows.partition(|(_, row)| row.len() > 1);
         split.len() > whole.len()
     };
-    let mut rows = csv_text::rows(&text, DELIMITERS.into_iter().find(splits_most).unwrap_or(b','), limits::ROW_BYTES);
+    let delimiter = DELIMITERS.into_iter().find(splits_most).unwrap_or(b',');
+    // Columns that are lined up by spaces have no empty cells.
+    let closed = |(line, row): (usize, StringRecord)| match delimiter {
+        b' ' => (line, row.iter().filter(|cell| !cell.is_empty()).collect()),
+        _ => (line, row),
+    };
+    let mut rows = csv_text::rows(&text, delimiter, limits::ROW_BYTES).map(|row| row.map(closed));
     rows.by_ref().take(2 * limits::SAMPLES).try_for_each(|row| row.and_then(|(line, row)| visit(line, &row)))?;
     rows.next().map_or(Ok(()), |_| Err(bad_input!("it is past the limit of {} rows", 2 * limits::SAMPLES)))
 }

@@ -40,7 +40,9 @@ fn median_filter(images: ArrayViewD<f64>) -> ArrayD<f64> {
 
 fn each_pixel(images: ArrayViewD<f64>, filter: impl Fn(ArrayView2<f64>, [usize; 2]) -> f64) -> ArrayD<f64> {
     let shape = images.shape();
-    let stack = images.to_shape((shape[0], shape[1], shape[2], shape[3..].iter().product())).expect("the size is kept");
+    // A vector is one column.
+    let (width, channels) = (shape.get(2).copied().unwrap_or(1), shape.iter().skip(3).product());
+    let stack = images.to_shape((shape[0], shape[1], width, channels)).expect("the size is kept");
     let mut filtered = Array4::zeros(stack.dim());
     for (image, channel) in ndarray::indices((stack.dim().0, stack.dim().3)) {
         let place = s![image, .., .., channel];

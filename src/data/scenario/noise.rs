@@ -17,13 +17,16 @@ pub struct Corruption {
     pub fill: f64,
     /// The share of the pixels hit by `sp` that turn white.
     pub salt: f64,
-    /// Whether values above 1 are cut. Those below 0 always are, as the models are nonnegative.
+    /// Whether values above 1 are cut. Those below 0 always are, unless the data has negative values.
     pub clip: bool,
+    /// Whether it has, so that its range is from −1 to 1.
+    #[serde(skip)]
+    pub is_signed: bool,
 }
 
 impl Default for Corruption {
     fn default() -> Self {
-        Self { fill: 0.0, salt: 0.5, clip: true }
+        Self { fill: 0.0, salt: 0.5, clip: true, is_signed: false }
     }
 }
 
@@ -92,7 +95,7 @@ impl NoiseKind {
         (mut image, mut hits): (ArrayViewMutD<f64>, ArrayViewMutD<bool>),
         stream: &mut Stream,
     ) {
-        let (share, Corruption { fill, salt, clip }) = (level / 100.0, *corruption);
+        let (share, Corruption { fill, salt, clip, is_signed }) = (level / 100.0, *corruption);
         // A draw below the share replaces the pixel, by a value that may depend on that draw.
         let replace = |pixel, draw: f64, value: &dyn Fn(f64) -> f64| match draw < share {
             true => (value(draw), true),
@@ -110,7 +113,7 @@ impl NoiseKind {
             let (noisy, replaced) = match self {
                 Self::Gaussian => (*pixel + quantise(share * stream.normal()), false),
                 Self::Laplace => (*pixel + quantise(share * laplace(stream.uniform())), false),
-                Self::Poisson => (poisson(*pixel * level, stream.uniform()) / level, false),
+                Self::Poisson => (poisson(pixel.abs() * level, stream.uniform()).copysign(*pixel) / level, false),
                 Self::Block => (fill, true),
                 Self::Missing => replace(*pixel, stream.uniform(), &|_| fill),
                 Self::Masked => replace(*pixel, stream.uniform(), &|_| f64::NAN),
@@ -120,7 +123,8 @@ impl NoiseKind {
                 }
             };
             // The clean value may itself lie above white.
-            *pixel = noisy.clamp(0.0, if clip { pixel.max(1.0) } else { f64::INFINITY });
+            let white = if clip { pixel.abs().max(1.0) } else { f64::INFINITY };
+            *pixel = noisy.clamp(if is_signed { -white } else { 0.0 }, white);
             *hit |= replaced;
         }
     }

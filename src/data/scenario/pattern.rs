@@ -100,6 +100,9 @@ impl Pattern {
     pub fn check(&self, schedule: &Schedule, train_class_sizes: &[usize], image_shape: &[usize]) -> Result<()> {
         let side = image_shape.first_chunk().map_or(0, |&[height, width]| height.min(width));
         let mut blocks = self.0.iter().filter(|term| term.noise == NoiseKind::Block).flat_map(|term| &term.levels);
+        if image_shape.len() < 2 && blocks.clone().next().is_some() {
+            return Err(self.refusal("needs images, and these are vectors; give `shape` a height and a width"));
+        }
         if blocks.any(|&level| level > side as f64) {
             let shape = shape_text(image_shape);
             return Err(self.refusal(format!("does not fit images of {shape}; use a side of at most {side}")));

@@ -51,9 +51,10 @@ fn a_v73_file_of_another_writer_gives_the_same_images() {
 }
 
 #[test]
-fn columns_that_are_no_square_ask_for_a_shape() {
+fn columns_that_are_no_square_are_vectors_until_they_get_a_shape() {
     let file = mat(&[mat_variable("X", DOUBLE_CLASS, &[644, 4], &[1; 2576]), mat_array("gnd", &labels())]);
-    assert_refused(read_file(file.clone(), ""), &["sample.data", "644 pixels", "shape = [28, 23]"]);
+    let vectors = read_file(file.clone(), "").unwrap();
+    assert!(vectors.images.shape() == [4, 644] && vectors.notes.iter().any(|note| note.contains("shape = [28, 23]")));
     assert_refused(read_file(file.clone(), "shape = [28, 28]"), &["not 28x28"]);
     assert_eq!(read_file(file, "shape = [28, 23]").unwrap().images.shape(), [4, 28, 23]);
 }
@@ -70,7 +71,7 @@ fn a_square_matrix_needs_its_sample_axis() {
 fn what_matlab_must_convert_is_named_with_the_command() {
     let with_class = |class| mat(&[mat_variable("X", class, &[4, 4], &[]), mat_array("y", &labels())]);
     assert_refused(read_file(with_class(2), ""), &["struct"]);
-    assert_refused(read_file(with_class(5), ""), &["full(X)"]);
+    assert_refused(read_file(with_class(0x806), ""), &["abs(X)"]);
     let unusual = mat(&[mat_array("pix", &matlab_rows()), mat_array("who", &labels())]);
     assert_refused(read_file(mat(&[mat_array("who", &labels())]), ""), &["holds who", "--images"]);
     assert_refused(read_file(unusual.clone(), "images = 'pics'"), &["no variable `pics`"]);
@@ -131,8 +132,8 @@ fn channels_may_come_first_or_last() {
 }
 
 #[test]
-fn negative_and_infinite_pixels_are_refused_with_their_image() {
-    for (value, shown) in [(-0.5, "-0.5"), (f64::INFINITY, "inf")] {
+fn infinite_pixels_are_refused_with_their_image() {
+    for (value, shown) in [(f64::NEG_INFINITY, "-inf"), (f64::INFINITY, "inf")] {
         let mut stored = images().mapv(f64::from);
         stored[[2, 1, 1]] = value;
         let file = npz(crate::arrays::npy::to_bytes(stored.view()), npy_array(&labels()));

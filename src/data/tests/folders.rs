@@ -168,7 +168,7 @@ fn new_images_are_prepared_like_the_earlier_ones() {
     let unused = store(new.path());
     let (all, preparation, _) =
         source(earlier.path(), "size = 3\nresize = 'lanczos'").unwrap().images(&unused, None).unwrap();
-    let (again, ..) = source(new.path(), "").unwrap().images(&unused, Some(&preparation)).unwrap();
+    let (again, ..) = source(new.path(), "").unwrap().images(&unused, preparation.as_ref()).unwrap();
     assert_eq!(again, all.select(Axis(0), &[1]));
 }
 

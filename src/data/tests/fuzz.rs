@@ -69,7 +69,11 @@ fn assert_sound(dataset: Dataset) {
         } else {
             2.0
         };
-        assert!(image.iter().all(|value| (0.0..=top).contains(value) || value.is_nan()));
+        assert!(
+            image
+                .iter()
+                .all(|value| (if dataset.is_signed { -top } else { 0.0 }..=top).contains(value) || value.is_nan())
+        );
     }
     assert!(dataset.sides.is_none_or(|sides| sides.len() == dataset.labels.len()));
     assert_eq!(dataset.labels.len(), dataset.images.shape()[0]);
@@ -108,6 +112,12 @@ fn no_mutant_of_an_hdf5_file_panics() {
     let samples =
         [file(vec![counting(&[3, 4])]), file(vec![counting(&[2, 2]); 3]), include_bytes!("h5py.mat").to_vec()];
     fuzz("a.mat", &samples, |path| read(path, "size = 2").map(assert_sound));
+}
+
+#[test]
+fn no_mutant_of_a_sparse_matrix_a_soft_link_or_a_stack_panics() {
+    let case = |name| std::fs::read(format!("{}/tests/fixtures/cases/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    fuzz("a", &["sparse.mat", "soft-link.h5", "stack.tif"].map(case), |path| read(path, "").map(assert_sound));
 }
 
 #[test]

@@ -322,11 +322,11 @@ fn mnist_s_files_are_read_with_their_sides() {
 }
 
 #[test]
-fn signed_values_need_their_range_and_new_images_get_it_too() {
+fn a_range_shifts_signed_values_and_new_images_get_it_too() {
     let signed = to_bytes(images(&all()).mapv(|value| f64::from(value) / 127.5 - 1.0).view());
     let folder = folder_of([("a.npy", signed)]);
     let (path, store) = (folder.path().join("a.npy"), store(folder.path()));
-    assert_refused(read(&path, ""), &["range = [-1, 1]"]);
+    assert_notes(&read(&path, "").unwrap(), "range = [-1, 1]");
     assert_refused(read(&path, "range = [-0.5, 1]"), &["outside `range`"]);
     assert_refused(read(&path, "range = [1, 1]"), &["`range`"]);
     let dataset = read(&path, "range = [-1, 1]").unwrap();

@@ -7,6 +7,7 @@ mod folders;
 mod fuzz;
 mod layouts;
 mod noise;
+mod readings;
 mod split;
 mod white;
 

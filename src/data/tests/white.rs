@@ -63,3 +63,18 @@ fn bright_images_and_wandering_spots_lose_nothing() {
         assert_eq!(sided(&train, &images(20), "").images.slice(s![..40, .., ..]), train / white);
     }
 }
+
+#[test]
+fn a_hot_pixel_in_an_image_file_is_cut_before_resizing() {
+    let picture = |image: u32, is_hot: bool| {
+        let value =
+            |x, y| if is_hot && (image, x, y) == (3, 20, 9) { 65535 } else { 1000 + (image * 31 + x + 7 * y) as u16 };
+        let picture = image::ImageBuffer::from_fn(64, 64, |x, y| image::Luma([value(x, y)]));
+        (format!("a/{image}.png"), super::files::encoded(picture, image::ImageFormat::Png))
+    };
+    let [clean, hot] = [false, true]
+        .map(|is_hot| super::read(super::folder_of((0..12).map(|image| picture(image, is_hot))).path(), "").unwrap());
+    assert!(hot.chosen.iter().any(|note| note.contains("cut 1 stray value")), "{:?}", hot.chosen);
+    assert_eq!(hot.preparation.divisor, clean.preparation.divisor);
+    assert!((hot.images - clean.images).iter().all(|gap| gap.abs() < 0.06));
+}

@@ -3,7 +3,8 @@
 use super::cost::Size;
 use super::pick::Picks;
 use crate::data::{Census, Schedule};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
+use crate::model::kind::Ability;
 use crate::spec::{Data, Method, Place, Recipe, Spec, Task};
 
 /// Refuses what cannot run on `data`, pointing into the spec, and gives the size of its split.
@@ -25,7 +26,13 @@ pub fn check(spec: &Spec, data: &Data, census: &Census) -> Result<Size> {
     let shape = [&[train], &census.image_shape[..]].concat();
     for model in &spec.models {
         let check = |recipe: &Recipe| match recipe.for_classes(sizes.len())?.as_ref().unwrap_or(&recipe.method) {
-            Method::BuiltIn(estimator) => estimator.check(&shape),
+            Method::BuiltIn(estimator) => match census.signed.filter(|_| estimator.can(Ability::Nonnegative)) {
+                Some([low, high]) => Err(bad_input!(
+                    "this model takes no negative values; shift them by range = [{low}, {high}] under [load], or use \
+                     one that does, such as `pca` or `hooi`"
+                )),
+                None => estimator.check(&shape),
+            },
             Method::Outside(_) => Ok(()),
         };
         model.recipes().try_for_each(check).map_err(|error| model.blame(&spec.document, on_dataset(error)))?;

@@ -39,7 +39,7 @@ pub fn embedding(learned: &Learned, scenario: &Scenario) -> Result<Embedding> {
 /// The first training images, those that the noise changed before the others.
 pub fn pictures(learned: &Learned, scenario: &Scenario) -> Pictures {
     let clean = scenario.clean_train();
-    let (height, width) = (clean.shape()[1], clean.shape()[2]);
+    let (height, width) = (clean.shape()[1], clean.shape().get(2).copied().unwrap_or(1));
     let (clean, corrupted) = (rows(clean.view()), rows(scenario.train.view()));
     let mut shown: Vec<usize> = (0..clean.nrows()).collect();
     shown.sort_by_cached_key(|index| clean.row(*index) == corrupted.row(*index));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayD, Axis, Slice};
 
-use crate::data::{Dataset, Partition, Schedule};
+use crate::data::{Corruption, Dataset, Partition, Schedule};
 use crate::error::Result;
 use crate::random::Stream;
 use crate::spec::{Data, Noise};
@@ -40,7 +40,7 @@ impl<'a> Scenario<'a> {
         let Dataset { images, labels, originals, class_names, .. } = dataset;
         let (name, data_seed) = (data.source.name(), data.seed.unwrap_or(seed));
         let partition = data.split.partition(dataset, data_seed, name)?;
-        let pattern = noise.pattern.clone().with(&data.corruption);
+        let pattern = noise.pattern.clone().with(&Corruption { is_signed: dataset.is_signed, ..data.corruption });
         let corrupted = |indices: &[usize], schedule, labels: &[usize], purpose: &str| -> Result<_> {
             let mut images = gather(images, indices);
             let hit = pattern.corrupt(schedule, &mut images, labels, data_seed, purpose)?;

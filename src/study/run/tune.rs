@@ -2,9 +2,6 @@
 
 use std::collections::HashMap;
 
-use itertools::Itertools;
-use ndarray::Axis;
-
 use super::guard::guarded;
 use super::learn::Learned;
 use super::scenario::Scenario;
@@ -15,6 +12,7 @@ use crate::score::classify::{Folds, Validation, first_largest};
 use crate::spec::{Candidate, Recipe};
 use crate::tensor::dense::rows;
 use crate::tensor::distance::squared_distances;
+use itertools::Itertools;
 
 /// One pixel in so many is held out.
 const HIDDEN_ONE_IN: usize = 10;
@@ -96,7 +94,7 @@ fn mistakes(recipe: &Recipe, fold: &Scenario) -> Result<f64> {
 /// one would give away another's.
 fn with_hidden_pixels<'a>(scenario: &'a Scenario) -> Scenario<'a> {
     let mut holed = scenario.within_training(|_| true);
-    let pixels = holed.train.shape()[1] * holed.train.shape()[2];
+    let pixels: usize = holed.train.shape()[1..].iter().take(2).product();
     let (mut stream, mut order) = (Stream::new(scenario.seed, &["held-out pixels"]), Vec::from_iter(0..pixels));
     let mut of_group = HashMap::new();
     for (mut image, group) in holed.train.outer_iter_mut().zip(&scenario.train_groups) {
@@ -104,9 +102,10 @@ fn with_hidden_pixels<'a>(scenario: &'a Scenario) -> Scenario<'a> {
             stream.shuffle(&mut order);
             order[..pixels.div_ceil(HIDDEN_ONE_IN)].to_vec()
         });
-        let width = image.shape()[1];
+        let channels = image.len() / pixels;
+        let values = image.as_slice_mut().expect("the layout is standard");
         for pixel in hidden.iter() {
-            image.index_axis_mut(Axis(0), pixel / width).index_axis_mut(Axis(0), pixel % width).fill(f64::NAN);
+            values[pixel * channels..][..channels].fill(f64::NAN);
         }
     }
     holed

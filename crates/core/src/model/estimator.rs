@@ -6,7 +6,7 @@ use super::file::{FORMAT, Metadata};
 use super::fitted::Model;
 use super::kind::{Ability, Arrays, Cost, Fit, Kind, Summary};
 use super::kinds::{self, Common};
-use super::samples::{check_holes, check_samples, is_complete};
+use super::samples::{check_holes, check_samples, check_signs, is_complete};
 use super::source::Source;
 use crate::error::Result;
 use crate::settings::{self, Settings};
@@ -64,9 +64,10 @@ impl Estimator {
 
     /// Fits the model to `samples`, from `start` if it is given.
     pub fn fit(&self, samples: impl Source, seed: u64, start: Option<Arrays>) -> Result<(Model, Summary)> {
-        if !is_complete(&samples)? {
+        if !is_complete(&samples, self.kind.abilities())? {
             let whole = samples.whole()?;
             check_samples(&whole.view())?;
+            check_signs(&whole.view(), &self.name, self.kind.abilities())?;
             check_holes(&whole.view(), &self.name, self.kind.abilities(), whole.ndim())?;
         }
         self.check(samples.shape())?;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::file::{self, CORE, Keeping, Metadata, OBJECTIVE, RESERVED, damaged};
 use super::holes::encode_apart;
 use super::kind::{Ability, Arrays, Encoded, Encoding, Fitted, Kind, Summary};
-use super::samples::{check_holes, check_samples, require_finite};
+use super::samples::{check_holes, check_samples, check_signs, require_finite};
 use super::{kinds, migrate};
 use crate::arrays::npz;
 use crate::error::{Error, Result, bad_input, refusal};
@@ -19,7 +19,7 @@ use crate::text::shape_text;
 
 /// A fitted model.
 ///
-/// Samples lie along the first axis of every array, and hold finite values that are not negative.
+/// Samples lie along the first axis of every array, and hold finite values. The nonnegative models take no negative one.
 /// For the nonnegative Tucker models, `mixture` and every NMF but `gnmf`, NaN marks a missing entry.
 /// [`transform`](crate::Transformer::transform) gives the features of new samples.
 pub struct Model {
@@ -262,6 +262,7 @@ impl Model {
             )));
         }
         check_samples(samples)?;
+        check_signs(samples, self.kind(), self.abilities)?;
         check_holes(samples, self.kind(), self.abilities, 1)
     }
 

@@ -17,8 +17,8 @@ pub type Arrays = BTreeMap<String, ArrayD<f64>>;
 
 /// A kind of model with checked settings, not yet fitted.
 ///
-/// Samples lie along the first axis of every array. Callers pass at least one, and only finite,
-/// nonnegative values, but for NaN to a kind with [`Ability::Mask`].
+/// Samples lie along the first axis of every array. Callers pass at least one, and only finite values, but for NaN
+/// to a kind with [`Ability::Mask`]. A kind with [`Ability::Nonnegative`] gets no negative value.
 pub trait Kind: Send + Sync {
     /// Every setting, defaults included.
     fn settings(&self) -> Settings;
@@ -78,6 +78,10 @@ pub enum Ability {
     Mask,
     /// [`Fitted::outliers`] and [`Fitted::outlier_law`] give an answer.
     Outliers,
+    /// Its factors and codes are nonnegative, and so must its samples be.
+    Nonnegative,
+    /// With [`Self::Mask`]: a whole slice may be missing in every sample, of which the fit then warns.
+    EmptySlices,
 }
 
 /// A rough cost, by which a study orders its work and bounds its memory. No result depends on it.

@@ -63,7 +63,7 @@ impl Model {
     ///
     /// # Errors
     /// If the kind or a setting is unknown, a setting does not suit the samples, or a value is
-    /// negative or infinite. NaN marks a missing entry, which [only some kinds](Model) take.
+    /// infinite, or negative for a nonnegative model. NaN marks a missing entry, which [only some kinds](Model) take.
     pub fn fit<S: Data<Elem = f64>, D: Dimension>(params: &Params, samples: &ArrayBase<S, D>) -> Result<Self> {
         Ok(params.estimator()?.fit(samples.view().into_dyn(), params.seed, None)?.0)
     }

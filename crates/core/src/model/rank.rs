@@ -8,7 +8,7 @@ use super::holes::{has_holes, mean_filled};
 use super::source::{Source, map_blocks};
 use crate::error::Result;
 use crate::settings::require;
-use crate::tensor::dense::{largest, lower_gram, rows};
+use crate::tensor::dense::{largest_magnitude, lower_gram, rows};
 use crate::tensor::rank::{ENERGY, MOST_ROWS, Spectrum, unfold};
 
 /// The longest side whose Gram matrix is summed over blocks of samples, each of which holds one of its own.
@@ -61,10 +61,10 @@ impl Estimate {
 
     /// A rank for each side of the samples. None exceeds what the samples span.
     pub fn sides(self, source: &dyn Source) -> Result<Vec<usize>> {
-        let blocks = map_blocks(source, |block| (has_holes(&block), largest(&block), block.sum()))?;
+        let blocks = map_blocks(source, |block| (has_holes(&block), largest_magnitude(&block), block.sum()))?;
         let holed = blocks.iter().any(|block| block.0);
         let ((rule, energy, least), shape) = (self.resolved(holed, SIDE), source.shape());
-        let unit = largest(blocks.iter().map(|block| &block.1)).max(f64::MIN_POSITIVE);
+        let unit = largest_magnitude(blocks.iter().map(|block| &block.1)).max(f64::MIN_POSITIVE);
         let is_summed = !holed && shape[1..].iter().all(|&side| side <= SUMMED_SIDE);
         let whole = if is_summed { None } else { Some(mean_filled(source.whole()?.view()).into_owned()) };
         let values = shape.iter().product::<usize>();
@@ -94,7 +94,7 @@ impl Estimate {
     pub fn flat(self, samples: ArrayViewD<f64>, centred: bool) -> Result<usize> {
         let (rule, energy, least) = self.resolved(has_holes(&samples), FLAT);
         let filled = mean_filled(samples.view());
-        let mut matrix = &rows(filled.view()) / largest(&samples).max(f64::MIN_POSITIVE);
+        let mut matrix = &rows(filled.view()) / largest_magnitude(&samples).max(f64::MIN_POSITIVE);
         let most = (matrix.nrows() - usize::from(centred)).min(matrix.ncols());
         let are_rows_samples = matrix.nrows() <= matrix.ncols();
         if !are_rows_samples {

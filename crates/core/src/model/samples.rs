@@ -19,21 +19,36 @@ pub fn check_samples(samples: &ArrayViewD<f64>) -> Result<()> {
             shape_text(samples.shape())
         )));
     }
-    let is_wrong = |value: f64| (value < 0.0) | (value.abs() > LARGEST);
+    let is_wrong = |value: f64| value.abs() > LARGEST;
     if !samples.fold(false, |found, &value| found | is_wrong(value)) {
         return Ok(());
     }
     let (index, value) = samples.indexed_iter().find(|(_, value)| is_wrong(**value)).expect("one was just found");
-    let remedy = if value.is_finite() { "shift or rescale the data" } else { "write NaN for a missing value" };
+    let remedy = if value.is_finite() { "rescale the data" } else { "write NaN for a missing value" };
     Err(Error::Input(format!(
-        "the value at {:?} is {value:?}, but values must be finite, not negative and at most {LARGEST:e}; {remedy}",
+        "the value at {:?} is {value:?}, but values must be finite and at most {LARGEST:e}; {remedy}",
         index.slice()
     )))
 }
 
-/// Whether `source` passes [`check_samples`] and has no missing entry.
-pub fn is_complete(source: &dyn Source) -> Result<bool> {
-    let is_good = |block: ArrayViewD<f64>| check_samples(&block).is_ok() && !has_holes(&block);
+/// Refuses a negative value if the model `name` is among the nonnegative ones, as its `abilities` say.
+pub fn check_signs(samples: &ArrayViewD<f64>, name: &str, abilities: &[Ability]) -> Result<()> {
+    if !abilities.contains(&Ability::Nonnegative) || !samples.fold(false, |found, &value| found | (value < 0.0)) {
+        return Ok(());
+    }
+    let (index, value) = samples.indexed_iter().find(|(_, value)| **value < 0.0).expect("one was just found");
+    Err(Error::Input(format!(
+        "the value at {:?} is {value:?}, but `{name}` takes no negative values; shift the data, or use a model that \
+         does, such as `pca` or `hooi`",
+        index.slice()
+    )))
+}
+
+/// Whether `source` passes [`check_samples`] and [`check_signs`], and has no missing entry.
+pub fn is_complete(source: &dyn Source, abilities: &[Ability]) -> Result<bool> {
+    let least = if abilities.contains(&Ability::Nonnegative) { 0.0 } else { -LARGEST };
+    let is_good =
+        |block: ArrayViewD<f64>| block.fold(true, |good, &value| good & (value >= least) & (value <= LARGEST));
     Ok(source.shape().len() >= 2 && !source.shape().contains(&0) && !map_blocks(source, is_good)?.contains(&false))
 }
 
@@ -44,7 +59,7 @@ pub fn check_holes(samples: &ArrayViewD<f64>, name: &str, abilities: &[Ability],
         return Ok(());
     }
     if abilities.contains(&Ability::Mask) {
-        return check_observed(samples, axes);
+        return check_observed(samples, if abilities.contains(&Ability::EmptySlices) { 1 } else { axes });
     }
     let (index, _) = samples.indexed_iter().find(|(_, value)| value.is_nan()).expect("there is a hole");
     let takes_mask =

@@ -126,6 +126,11 @@ pub fn largest<'a>(values: impl IntoIterator<Item = &'a f64>) -> f64 {
     values.into_iter().fold(0.0, |most, &value| if value > most { value } else { most })
 }
 
+/// The largest absolute value, or 0 if there is none. NaN is passed over.
+pub fn largest_magnitude<'a>(values: impl IntoIterator<Item = &'a f64>) -> f64 {
+    values.into_iter().fold(0.0, |most, value| if value.abs() > most { value.abs() } else { most })
+}
+
 /// The (upper) median of the `values` above `least`, if there are any.
 pub fn median_above<'a>(values: impl IntoIterator<Item = &'a f64>, least: f64) -> Option<f64> {
     let mut above: Vec<f64> = values.into_iter().copied().filter(|value| *value > least).collect();

@@ -13,7 +13,7 @@ use crate::neighbours::search::Neighbour;
 use crate::neighbours::search::neighbours;
 use crate::random::Stream;
 use crate::solve::eigen::{eigen_numbers, mean_row};
-use crate::tensor::dense::{largest, product};
+use crate::tensor::dense::{largest_magnitude, product};
 
 /// Distances are measured on so many principal components.
 const COMPONENTS: usize = 100;
@@ -35,7 +35,7 @@ pub const SHAPES: &[Shape] = &[
 /// All of [`SHAPES`] but the embedding. The axes also divide by the samples' largest value.
 pub fn reduce(samples: ArrayView2<f64>, rank: usize) -> Result<Matrices> {
     let (mean, components) = (mean_row(samples), COMPONENTS.min(samples.ncols()));
-    let axes = principal_axes((&samples - &mean).view(), components.max(rank))?.1 / largest(samples);
+    let axes = principal_axes((&samples - &mean).view(), components.max(rank))?.1 / largest_magnitude(samples);
     let mut model = Matrices::from([
         ("mean", mean),
         ("axes", axes.slice(s![.., ..components]).to_owned()),

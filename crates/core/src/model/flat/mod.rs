@@ -18,7 +18,7 @@ use crate::random::Stream;
 use crate::settings::{self, Settings, require};
 use crate::solve::eigen::MAX_SIDE;
 use crate::solve::stop::Ending;
-use crate::tensor::dense::{largest, rows};
+use crate::tensor::dense::{largest_magnitude, rows};
 
 /// TriMap compares three samples at a time.
 const MIN_SAMPLES: usize = 3;
@@ -215,7 +215,7 @@ impl<M: Flat> Kind for Baseline<M> {
 }
 
 fn require_range(samples: ArrayView2<f64>, least: f64) -> Result<()> {
-    match largest(samples) {
+    match largest_magnitude(samples) {
         largest if (least..=RANGE).contains(&largest) => Ok(()),
         largest => {
             Err(Error::Input(format!("the samples' largest value is {largest:e}; rescale them to about [0, 1]")))

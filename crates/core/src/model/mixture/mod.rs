@@ -11,13 +11,13 @@ mod subspace;
 mod tests;
 mod weigh;
 
-use ndarray::{Array2, ArrayView2, ArrayViewD};
+use ndarray::{Array2, ArrayView2, ArrayViewD, CowArray, IxDyn, arr1};
 use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use self::em::{Estimates, Learned};
 use super::iterations::{EncodingStop, require_count};
-use super::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind};
+use super::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, LARGEST};
 use super::tucker::ranks::{self, Ranks};
 use crate::error::Result;
 use crate::settings::{self, Settings, require};
@@ -88,7 +88,13 @@ impl Mixture {
     }
 
     fn repairer(&self, learned: Learned) -> Result<Repairer> {
-        Ok(Repairer { learned, features: self.features, stop: self.encoding_stop()?, precision: self.precision })
+        Ok(Repairer {
+            learned,
+            black: 0.0,
+            features: self.features,
+            stop: self.encoding_stop()?,
+            precision: self.precision,
+        })
     }
 }
 
@@ -121,20 +127,34 @@ impl Kind for Mixture {
         let ranks = self.rank.as_ref().map(|ranks| ranks.of(&samples.shape()[1..])).transpose()?;
         let Self { min_iterations, max_iterations, tolerance, .. } = *self;
         let stop = StopRule { min_iterations, max_iterations, tolerance };
-        let (learned, estimates, mut summary) = em::fit(samples, ranks.as_deref(), stop, seed, self.precision)?;
-        let model = self.repairer(learned)?;
+        let black = samples.fold(0.0, |least: f64, &value| least.min(value));
+        let (learned, estimates, mut summary) =
+            em::fit(above(samples, black).view(), ranks.as_deref(), stop, seed, self.precision)?;
+        let model = Repairer { black, ..self.repairer(learned)? };
         summary.rank = model.shape();
         Ok(Fit { codes: model.codes(estimates), model: Box::new(model), summary })
     }
 
-    fn restore(&self, arrays: Arrays, sample_shape: &[usize]) -> Result<Box<dyn Fitted>> {
+    fn restore(&self, mut arrays: Arrays, sample_shape: &[usize]) -> Result<Box<dyn Fitted>> {
         ranks::check(None, sample_shape)?;
-        Ok(Box::new(self.repairer(Learned::take(arrays, sample_shape)?)?))
+        let black = arrays.remove(BLACK).and_then(|black| black.first().copied()).unwrap_or(0.0);
+        require((-LARGEST..=0.0).contains(&black), BLACK, "a negative number")?;
+        Ok(Box::new(Repairer { black, ..self.repairer(Learned::take(arrays, sample_shape)?)? }))
     }
+}
+
+/// The array of a model of signed samples that holds their least value.
+const BLACK: &str = "black";
+
+/// `samples` as the noise's law takes them: from 0 up.
+fn above(samples: ArrayViewD<'_, f64>, black: f64) -> CowArray<'_, f64, IxDyn> {
+    if black < 0.0 { (&samples - black).into() } else { samples.into() }
 }
 
 struct Repairer {
     learned: Learned,
+    /// The least training value if that is negative, and else 0.
+    black: f64,
     features: Features,
     stop: StopRule,
     precision: Precision,
@@ -150,7 +170,7 @@ impl Repairer {
 
     fn codes(&self, estimates: Estimates) -> Array2<f64> {
         match self.features {
-            Features::Repaired => estimates.repaired,
+            Features::Repaired => estimates.repaired + self.black,
             Features::Isometric => estimates.cores,
         }
     }
@@ -158,23 +178,24 @@ impl Repairer {
 
 impl Fitted for Repairer {
     fn encode(&self, samples: ArrayViewD<f64>, _: u64, _: Encoding) -> Result<Encoded> {
-        let (estimates, ending) = em::encode(samples, &self.learned, self.stop, self.precision);
+        let (estimates, ending) =
+            em::encode(above(samples, self.black).view(), &self.learned, self.stop, self.precision);
         Ok(Encoded { codes: self.codes(estimates), ending })
     }
 
     fn reconstruct(&self, codes: ArrayView2<f64>) -> Option<Array2<f64>> {
         Some(match self.features {
             Features::Repaired => codes.to_owned(),
-            Features::Isometric => self.learned.subspace.expand(codes),
+            Features::Isometric => self.learned.subspace.expand(codes) + self.black,
         })
     }
 
     fn outliers(&self, samples: ArrayViewD<f64>) -> Option<Array2<f64>> {
-        Some(em::encode(samples, &self.learned, self.stop, self.precision).0.outliers)
+        Some(em::encode(above(samples, self.black).view(), &self.learned, self.stop, self.precision).0.outliers)
     }
 
     fn outlier_law(&self) -> Vec<(f64, f64)> {
-        self.learned.outlier_law()
+        self.learned.outlier_law().into_iter().map(|(value, chance)| (value + self.black, chance)).collect()
     }
 
     fn rank(&self) -> Option<Vec<usize>> {
@@ -186,6 +207,7 @@ impl Fitted for Repairer {
     }
 
     fn arrays(&self) -> Arrays {
-        self.learned.arrays()
+        let black = (self.black < 0.0).then(|| (BLACK.to_owned(), arr1(&[self.black]).into_dyn()));
+        self.learned.arrays().into_iter().chain(black).collect()
     }
 }

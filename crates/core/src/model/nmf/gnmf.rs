@@ -114,7 +114,7 @@ impl Kind for Gnmf {
     }
 
     fn abilities(&self) -> &'static [Ability] {
-        &[Ability::Reconstruct, Ability::EstimateRank]
+        &[Ability::Reconstruct, Ability::EstimateRank, Ability::Nonnegative]
     }
 
     /// Each sample is compared with all the training samples, which the model keeps.

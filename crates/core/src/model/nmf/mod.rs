@@ -161,7 +161,7 @@ fn never_observed(samples: ArrayView2<f64>) -> Option<String> {
     let mut empty = entries.filter(|(_, entry)| observed_mean(entry).is_none());
     let (first, _) = empty.next()?;
     Some(format!(
-        "NMF cannot fill {} that no sample has observed, the first at {first} of a flattened sample; a Tucker model can",
+        "NMF cannot fill {} that no sample has observed, the first at {first} of a flattened sample; a Tucker model can, unless they make a whole slice",
         counted(1 + empty.count(), "entry", "entries")
     ))
 }
@@ -208,7 +208,7 @@ impl Kind for Nmf {
     }
 
     fn abilities(&self) -> &'static [Ability] {
-        &[Ability::Reconstruct, Ability::EstimateRank, Ability::Mask]
+        &[Ability::Reconstruct, Ability::EstimateRank, Ability::Mask, Ability::EmptySlices, Ability::Nonnegative]
     }
 
     /// A tile is filled up to its full width, and a rank estimate decomposes the smaller Gram matrix.

@@ -12,7 +12,7 @@ use crate::model::kind::{Cost, Encoding};
 use crate::random::Stream;
 use crate::settings::require;
 use crate::solve::eigen::mean_row;
-use crate::tensor::dense::largest;
+use crate::tensor::dense::largest_magnitude;
 
 /// Layers in the encoder, and as many in the decoder.
 const DEPTH: usize = 4;
@@ -102,7 +102,7 @@ impl Flat for Autoencoder {
 
     /// The objective is the squared error a sample during each epoch of fine-tuning.
     fn fit(&self, samples: ArrayView2<f64>, rank: usize, run: &mut Run) -> Result<(Matrices, Array2<f64>)> {
-        let (mean, scale) = (mean_row(samples), largest(samples));
+        let (mean, scale) = (mean_row(samples), largest_magnitude(samples));
         let input = ((&samples - &mean) / scale).mapv(|value| value as f32);
         let (mut layers, mut signal) = (Vec::new(), input.clone());
         for (depth, sides) in widths(samples.ncols(), rank).windows(2).enumerate() {

@@ -15,7 +15,7 @@ use crate::settings::{self, Settings, require};
 use crate::solve::eigen::{MAX_SIDE, eigen_numbers, unspanned};
 use crate::solve::stop::StopRule;
 use crate::tensor::batch::Batch;
-use crate::tensor::dense::{largest, rows};
+use crate::tensor::dense::{largest_magnitude, rows};
 use crate::tensor::lane::flat;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -88,7 +88,7 @@ impl Kind for Hooi {
         let shape = &samples.shape()[1..];
         let rank = self.rank.as_ref().map_or_else(|| self.estimate_rank(samples.view()), |rank| rank.of(shape))?;
         let matrix = rows(samples.view());
-        let unit = largest(&matrix).max(f64::MIN_POSITIVE);
+        let unit = largest_magnitude(&matrix).max(f64::MIN_POSITIVE);
         let batch = <Batch>::pack(matrix.view(), shape, 1.0 / unit);
 
         let start = rank.iter().enumerate().map(|(mode, &rank)| Ok(leading_rows(&batch, mode, rank)?.0));

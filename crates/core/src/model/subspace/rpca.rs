@@ -17,7 +17,9 @@ use crate::settings::{self, Settings, require};
 use crate::solve::eigen::{MAX_SIDE, eigen_numbers, unspanned};
 use crate::solve::lanczos::leading_of_gram;
 use crate::solve::stop::Ending;
-use crate::tensor::dense::{largest, lower_gram, product, product_into, rows, symmetric_eigen, to_array, view};
+use crate::tensor::dense::{
+    largest_magnitude, lower_gram, product, product_into, rows, symmetric_eigen, to_array, view,
+};
 
 /// The first penalty μ, times the largest singular value.
 const FIRST_PENALTY: f64 = 1.25;
@@ -97,7 +99,7 @@ impl Kind for Rpca {
     fn fit(&self, samples: ArrayViewD<f64>, _: u64) -> Result<Fit> {
         self.check(samples.shape())?;
         let samples = rows(samples);
-        let unit = largest(&samples);
+        let unit = largest_magnitude(&samples);
         if unit == 0.0 {
             return Err(Error::Input("all training samples are zero, so there is nothing to learn; check them".into()));
         }
@@ -130,7 +132,7 @@ impl Rpca {
     /// L, for λ = `weight`. The objective is ‖L‖_* + λ ‖X − L‖₁.
     fn pursue(&self, samples: ArrayView2<f64>, weight: f64) -> Result<(Array2<f64>, Summary)> {
         let spectral = leading_of_gram(wide(samples), 1)?.0[0].sqrt();
-        let dual = &samples / spectral.max(largest(&samples.sum_axis(Axis(1))) / weight);
+        let dual = &samples / spectral.max(largest_magnitude(&samples.abs().sum_axis(Axis(1))) / weight);
         let mut split = Split::new(samples, dual, weight, FIRST_PENALTY / spectral, FIT_RANGE);
         let allowed = self.tolerance.powi(2) * samples.pow2().sum();
         let (mut low_rank, mut rank) = (Array2::zeros(samples.dim()), 0);
@@ -260,7 +262,7 @@ impl LowRank {
     /// problem with V Σ^½ held fixed, and the training samples' codes solve it. The iteration is also the fit's, with
     /// c ← μΣ (I + μΣ)⁻¹ Vᵀ (x − s + y/μ), and each row stops on its own residual.
     fn pursue(&self, samples: ArrayView2<f64>) -> (Array2<f64>, Ending) {
-        let unit = largest(&self.values);
+        let unit = largest_magnitude(&self.values);
         let (samples, values) = (&samples / unit, &self.values / unit);
         let allowed = samples.pow2().sum_axis(Axis(1)) * self.options.tolerance.powi(2);
         let mut split =

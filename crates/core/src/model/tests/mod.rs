@@ -61,6 +61,31 @@ fn batch_dependence(model: &Model, samples: &ArrayD<f64>) -> f64 {
 }
 
 #[test]
+fn only_the_nonnegative_kinds_refuse_negative_values() {
+    let samples = noisy(&[24, 6, 5]);
+    let negative = -&samples - 0.5;
+    for kind in kinds::names() {
+        let outcome = Model::fit(&quick(kind), &negative);
+        if TUCKER.contains(&kind) || kind.ends_with("nmf") {
+            let new = Model::fit(&quick(kind), &samples).unwrap().features(negative.view());
+            assert!(
+                [outcome.err(), new.err()].iter().all(|error| error
+                    .as_ref()
+                    .unwrap()
+                    .to_string()
+                    .contains("no negative"))
+            );
+            continue;
+        }
+        let model = outcome.unwrap_or_else(|error| panic!("{kind}: {error}"));
+        assert!(model.features(negative.view()).unwrap().iter().all(|value| value.is_finite()), "{kind}");
+        if let Ok(rebuilt) = model.reconstruct(&negative) {
+            assert!((rebuilt - &negative).pow2().sum() < 0.1 * negative.pow2().sum(), "{kind}");
+        }
+    }
+}
+
+#[test]
 fn every_kind_gives_a_sample_the_same_features_alone_and_in_any_batch() {
     let samples = noisy(&[51, 6, 5]);
     let (train, mut test) = (samples.slice(s![..40, .., ..]), samples.slice(s![40.., .., ..]).to_owned().into_dyn());
@@ -207,7 +232,10 @@ fn holes_that_cannot_be_filled_are_named() {
         let model = Model::fit(&quick(kind), &samples).unwrap();
         if kinds::build(kind, &Settings::new()).unwrap().abilities().contains(&Ability::Mask) {
             assert!(refusal(kind, &sample).contains("sample 4 (counting from 0) has nothing observed, like 1 other"));
-            assert!(refusal(kind, &slice).contains("slice 2 along axis 2"));
+            match kind.ends_with("nmf") {
+                true => assert!(fit(kind, &slice).warnings().iter().any(|warning| warning.contains("cannot fill"))),
+                false => assert!(refusal(kind, &slice).contains("slice 2 along axis 2")),
+            }
             assert!(model.features(sample.view()).is_err() && model.features(slice.view()).is_ok(), "{kind}");
         } else {
             for message in [refusal(kind, &entry), model.features(entry.view()).unwrap_err().to_string()] {

@@ -44,7 +44,7 @@ pub fn check(given: Option<&Ranks>, sample_shape: &[usize]) -> Result<()> {
     if sample_shape.len() < 2 || sample_shape.contains(&0) {
         return Err(Error::Input(format!(
             "a Tucker model needs samples with two or more modes, and these have shape {sample_shape:?}; \
-             reshape them, or use `nmf` for vectors"
+             reshape them or give their `shape`, or use `nmf` for vectors"
         )));
     }
     given.map_or(Ok(()), |ranks| ranks.of(sample_shape).map(drop))

@@ -21,7 +21,9 @@ impl Quality {
     /// `clean` is n × height × width (× channels), and `rebuilt` has a row for each image. An entry that is missing
     /// from a clean image has no error: the errors leave it out, and SSIM takes its rebuilt value.
     pub fn add(&mut self, clean: ArrayViewD<f64>, rebuilt: ArrayView2<f64>) {
-        let shape = (clean.shape()[1], clean.shape()[2], clean.shape()[3..].iter().product::<usize>());
+        // A vector is one column.
+        let (height, width) = (clean.shape()[1], clean.shape().get(2).copied().unwrap_or(1));
+        let shape = (height, width, clean.shape().iter().skip(3).product::<usize>());
         for (clean, rebuilt) in clean.outer_iter().zip(rebuilt.outer_iter()) {
             let clean = clean.to_shape(shape).expect("the size is unchanged");
             let rebuilt = rebuilt.to_shape(shape).expect("a row has an image's size");

@@ -46,7 +46,7 @@ impl Residuals {
             self.squared += squared;
             self.relative += relative(squared, energy);
             self.absolute += difference.abs().sum();
-            self.radius = self.radius.max(clean.sum());
+            self.radius = self.radius.max(clean.abs().sum());
         }
         require_finite([&self.squared])
     }

@@ -107,7 +107,7 @@ impl Kind for Frobenius {
     }
 
     fn abilities(&self) -> &'static [Ability] {
-        &[Ability::Reconstruct, Ability::EstimateRank, Ability::Mask]
+        &[Ability::Reconstruct, Ability::EstimateRank, Ability::Mask, Ability::Nonnegative]
     }
 
     /// The structured solvers hold no more than a few copies of the samples.

@@ -204,7 +204,7 @@ impl Kind for Manhattan {
     }
 
     fn abilities(&self) -> &'static [Ability] {
-        &[Ability::Reconstruct, Ability::EstimateRank, Ability::Mask]
+        &[Ability::Reconstruct, Ability::EstimateRank, Ability::Mask, Ability::Nonnegative]
     }
 
     fn estimate_rank(&self, samples: ArrayViewD<f64>) -> Result<Vec<usize>> {

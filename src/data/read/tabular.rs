@@ -1,0 +1,218 @@
+//! The columns of a table that has a row for each sample.
+
+use std::path::Path;
+
+use csv::StringRecord;
+use itertools::Itertools;
+
+use super::table::{self, number};
+use crate::data::limits;
+use crate::error::{Result, bad_input};
+
+/// The most columns of labels, names and remarks.
+const TEXT_COLUMNS: usize = 16;
+/// The most rows of titles and headings.
+const PREAMBLE: usize = 20;
+/// The fewest numbers in a cell that make it a whole image.
+const PACKED: usize = 4;
+/// What a spreadsheet calls a row that sums up the others.
+const SUMMARIES: [&str; 9] = ["total", "totals", "grand total", "subtotal", "sum", "mean", "average", "avg", "median"];
+const NO_ROWS: &str = "found no row of pixels; write a row for each image, with its label and then its pixels";
+
+pub struct Table {
+    pub columns: Vec<Column>,
+    /// Each sample's line.
+    pub lines: Vec<usize>,
+}
+
+pub struct Column {
+    /// Empty if it has none.
+    pub heading: String,
+    pub cells: Cells,
+}
+
+pub enum Cells {
+    /// NaN is a missing one.
+    Numbers(Vec<f64>),
+    Text(Vec<String>),
+    /// So many numbers in each cell, and all of them.
+    Packed(usize, Vec<f64>),
+}
+
+/// The numbers of a cell such as `0 12 255 …` or `[0, 12, 255, …]`.
+fn packed(cell: &str) -> Option<Vec<f64>> {
+    let words = cell.split(|letter: char| letter.is_whitespace() || ",;[]()".contains(letter));
+    let numbers: Vec<f64> = words.filter(|word| !word.is_empty()).map(number).collect::<Option<_>>()?;
+    (numbers.len() >= PACKED).then_some(numbers)
+}
+
+/// Whether this row, before which no sample has come, is one. Headings may be numbers, such as 0, 1, 2 and so on.
+fn is_sample(row: &StringRecord) -> bool {
+    let numbers: Vec<f64> = row.iter().filter_map(number).filter(|value| !value.is_nan()).collect();
+    let counts_up = numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
+        && matches!((numbers.first(), numbers.len()), (Some(0.0), 5..) | (Some(1.0), 9..));
+    let is_headed =
+        row.iter().any(|cell| ["label", "labels", "class"].iter().any(|word| cell.eq_ignore_ascii_case(word)));
+    let is_numeric = numbers.len() > 1 && 2 * numbers.len() >= row.iter().filter(|cell| !cell.is_empty()).count();
+    is_numeric && !counts_up && !is_headed && !row[0].starts_with("# ") || row.iter().any(|cell| packed(cell).is_some())
+}
+
+impl Cells {
+    fn starting_with(cell: &str) -> Self {
+        match (number(cell), packed(cell)) {
+            (Some(_), _) => Self::Numbers(Vec::new()),
+            (None, Some(numbers)) => Self::Packed(numbers.len(), Vec::new()),
+            (None, None) => Self::Text(Vec::new()),
+        }
+    }
+
+    fn push(&mut self, cell: &str) -> Result<()> {
+        match self {
+            Self::Numbers(numbers) => match number(cell) {
+                Some(value) => numbers.push(value),
+                // A column of remarks may start with empty cells.
+                None if numbers.iter().all(|value| value.is_nan()) => {
+                    *self = Self::Text(numbers.iter().map(|_| String::new()).chain([cell.to_owned()]).collect());
+                }
+                None => return Err(bad_input!("holds `{cell}`, which is no number; correct it, or remove the row")),
+            },
+            Self::Text(texts) => texts.push(cell.to_owned()),
+            Self::Packed(width, numbers) => match packed(cell).filter(|own| own.len() == *width) {
+                Some(own) => numbers.extend(own),
+                None => {
+                    return Err(bad_input!("does not hold {width} numbers, as it does in the first row; correct it"));
+                }
+            },
+        }
+        Ok(())
+    }
+}
+
+impl Table {
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut table = Self { columns: Vec::new(), lines: Vec::new() };
+        let (mut header, mut skipped) = (None, 0);
+        table::each_row(path, |line, row| {
+            if table.lines.is_empty() {
+                if !is_sample(row) {
+                    (header, skipped) = (Some(row.clone()), skipped + 1);
+                    return if skipped > PREAMBLE { Err(bad_input!("{NO_ROWS}")) } else { Ok(()) };
+                }
+                table.start(header.as_ref(), row);
+            }
+            if row[0].starts_with('#') && row.len() != table.columns.len() || header.as_ref() == Some(row) {
+                return Ok(());
+            }
+            table.push(line, row).map_err(|cause| bad_input!("line {line}: {cause}"))
+        })?;
+        if table.lines.is_empty() {
+            return Err(bad_input!("{NO_ROWS}"));
+        }
+        while table.columns.pop_if(|last| last.is_blank()).is_some() {}
+        table.refuse_summaries()?;
+        table.refuse_typos().map(|()| table)
+    }
+
+    /// Makes a column for each cell of the `first` sample's row.
+    fn start(&mut self, header: Option<&StringRecord>, first: &StringRecord) {
+        // A title, which has one cell, is no header.
+        let header = header.filter(|header| 2 * header.iter().filter(|cell| !cell.is_empty()).count() >= first.len());
+        let mut headings = Vec::from_iter(header.into_iter().flatten().map(|cell| cell.trim_start_matches("# ")));
+        if headings.len() > first.len() && headings[0] == "#" {
+            headings.remove(0);
+        } else if headings.len() + 1 == first.len() && !first[headings.len()].is_empty() {
+            // R gives the column of the rows' names no heading.
+            headings.insert(0, "");
+        }
+        let column = |(index, cell): (usize, &str)| Column {
+            heading: headings.get(index).copied().unwrap_or_default().to_owned(),
+            cells: Cells::starting_with(cell),
+        };
+        self.columns = first.iter().enumerate().map(column).collect();
+    }
+
+    fn push(&mut self, line: usize, row: &StringRecord) -> Result<()> {
+        let width = self.columns.len();
+        if row.len() < width || row.iter().skip(width).any(|cell| !cell.is_empty()) {
+            return Err(bad_input!(
+                "it has {} cells, and the first image {width}; give each image one whole row",
+                row.len()
+            ));
+        }
+        self.lines.push(line);
+        limits::samples(self.lines.len())?;
+        limits::values(&[self.lines.len(), width])?;
+        let mut texts = 0;
+        for (place, (column, cell)) in (1..).zip(self.columns.iter_mut().zip(row)) {
+            column.cells.push(cell).map_err(|cause| bad_input!("column {place} {cause}"))?;
+            texts += usize::from(column.text().is_some());
+            if texts > TEXT_COLUMNS {
+                return Err(bad_input!(
+                    "column {place} holds `{cell}`, past the limit of {TEXT_COLUMNS} columns of text"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a column of numbers whose first is mistyped, which would pass for one of text.
+    fn refuse_typos(&self) -> Result<()> {
+        for (place, texts) in (1..).zip(&self.columns).filter_map(|(place, column)| Some((place, column.text()?))) {
+            let words = texts.iter().positions(|text| number(text).is_none()).collect_vec();
+            let numbers = texts.iter().filter(|text| number(text).is_some_and(|value| !value.is_nan())).count();
+            if numbers > 1 && words.len() <= (numbers / 20).max(1) {
+                let (line, word) = (self.lines[words[0]], &texts[words[0]]);
+                return Err(bad_input!(
+                    "line {line}: the value or label in column {place} is `{word}`, among numbers; correct it"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a row that is named as a summary, or a first or last one that holds the sums of three or more others.
+    fn refuse_summaries(&self) -> Result<()> {
+        let texts = Vec::from_iter(self.columns.iter().filter_map(Column::text));
+        let is_alone = |texts: &[String], row: usize| texts.iter().filter(|text| **text == texts[row]).count() == 1;
+        let is_summary =
+            |text: &String| SUMMARIES.iter().any(|word| text.trim_end_matches(':').eq_ignore_ascii_case(word));
+        let named =
+            texts.iter().find_map(|texts| texts.iter().position(is_summary).filter(|&row| is_alone(texts, row)));
+        let holds_sums = |&row: &usize| {
+            let is_sum = |numbers: &[f64]| {
+                let others: f64 = numbers.iter().filter(|value| !value.is_nan()).sum::<f64>() - numbers[row];
+                (others != 0.0 || numbers[row] != 0.0).then(|| (numbers[row] - others).abs() <= 0.01 * others.abs())
+            };
+            let (sums, others): (Vec<_>, Vec<_>) =
+                self.columns.iter().filter_map(|column| is_sum(column.numbers()?)).partition(|is_sum| *is_sum);
+            // Labels and the rows' numbers are not summed.
+            sums.len() > 2 && others.len() <= (sums.len() / 4).min(2) && texts.iter().all(|texts| is_alone(texts, row))
+        };
+        match named.or_else(|| [self.lines.len() - 1, 0].into_iter().filter(|_| self.lines.len() > 3).find(holds_sums))
+        {
+            Some(row) => {
+                let name = texts.first().map(|texts| format!(" (`{}`)", texts[row])).unwrap_or_default();
+                Err(bad_input!(
+                    "line {}{name} holds totals or means of other rows, and no image; remove it",
+                    self.lines[row]
+                ))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl Column {
+    pub fn numbers(&self) -> Option<&[f64]> {
+        if let Cells::Numbers(numbers) = &self.cells { Some(numbers) } else { None }
+    }
+
+    pub fn text(&self) -> Option<&[String]> {
+        if let Cells::Text(texts) = &self.cells { Some(texts) } else { None }
+    }
+
+    /// Whether it has neither a heading nor a value.
+    pub fn is_blank(&self) -> bool {
+        self.heading.is_empty() && self.numbers().is_some_and(|numbers| numbers.iter().all(|value| value.is_nan()))
+    }
+}
