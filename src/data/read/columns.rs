@@ -158,18 +158,31 @@ impl Table {
             let width = widths.first().copied().filter(|&width| fits(width) || !fits(1)).unwrap_or(1);
             options.push(run[..width].iter().copied().sorted().collect_vec());
         }
-        options.retain(|labels| self.likeness(labels) > Likeness::None);
-        if !fits(0) && options.iter().any(|labels| fits(labels.len())) {
-            options.retain(|labels| fits(labels.len()));
-            prefer(&mut options, |labels| self.likeness(labels) == Likeness::Clear);
-            return options;
-        }
-        // No shape tells, so labels must stand out: by far fewer values than a typical column has.
-        let spread = data.iter().step_by(data.len().div_ceil(15).max(1)).map(|&column| self.distinct(column));
+        let inner = data.get(1..data.len().saturating_sub(1)).unwrap_or_default();
+        let spread = inner.iter().step_by(inner.len().div_ceil(15).max(1)).map(|&column| self.distinct(column));
         let spread = spread.sorted().collect_vec();
+        // Labels stand out by far fewer values than a typical column has.
         let stands_out = |labels: &[usize]| {
             labels.len() > 1 || (2..=spread[spread.len() / 2] / 2).contains(&self.distinct(labels[0]))
         };
+        // Many small classes show by far more values than any column has.
+        let is_clear = |labels: &Vec<usize>| {
+            self.likeness(labels) == Likeness::Clear || self.distinct(labels[0]) > 2 * spread[spread.len() - 1]
+        };
+        options.retain(|labels| self.likeness(labels) > Likeness::None || !fits(0) && fits(1) && is_clear(labels));
+        if !fits(0) && options.iter().any(|labels| fits(labels.len())) {
+            options.retain(|labels| fits(labels.len()));
+            prefer(&mut options, is_clear);
+            let is_sure = |labels: &Vec<usize>| is_clear(labels) || stands_out(labels) || self.distinct(labels[0]) == 1;
+            if load.shape.is_empty() && !options.iter().any(is_sure) {
+                options.push(Vec::new());
+            }
+            return options;
+        }
+        if !fits(0) && !load.shape.is_empty() {
+            // The error about that shape should count the pixels without the labels.
+            return self.end_options(data, &Load::default());
+        }
         options.retain(|labels| match (fits(0), self.likeness(labels) == Likeness::Clear) {
             _ if !load.shape.is_empty() => false,
             (true, is_clear) => is_clear && stands_out(labels),

@@ -170,6 +170,14 @@ pub fn read(root: &Path, paths: &[&str], load: &Load) -> Result<Option<Listed>> 
         return Ok(None);
     }
     let is_named = load.label_file(root).is_some();
+    let is_array =
+        |ending: &std::ffi::OsStr| ["npy", "npz", "mat", "h5"].iter().any(|own| ending.eq_ignore_ascii_case(own));
+    if files[0].extension().is_some_and(is_array) {
+        return Err(refusal(
+            &files[0],
+            "an array names no image files; write a CSV file with a row for each, and its class",
+        ));
+    }
     let (index, heading) = (Index::new(paths), Pick::name(&load.labels).filter(|_| !is_named));
     let (mut found, mut notes): (Vec<Option<Labelling>>, _) = (paths.iter().map(|_| None).collect(), Vec::new());
     for file in &files {

@@ -5,6 +5,7 @@ use std::path::Path;
 use csv::StringRecord;
 use itertools::Itertools;
 
+use super::labels;
 use super::table::{self, number};
 use crate::data::limits;
 use crate::error::{Result, bad_input};
@@ -16,7 +17,7 @@ const PREAMBLE: usize = 20;
 /// The fewest numbers in a cell that make it a whole image.
 const PACKED: usize = 4;
 /// What a spreadsheet calls a row that sums up the others.
-const SUMMARIES: [&str; 9] = ["total", "totals", "grand total", "subtotal", "sum", "mean", "average", "avg", "median"];
+const SUMMARIES: [&str; 7] = ["total", "totals", "sum", "mean", "average", "avg", "median"];
 const NO_ROWS: &str = "found no row of pixels; write a row for each image, with its label and then its pixels";
 
 pub struct Table {
@@ -174,10 +175,13 @@ impl Table {
     fn refuse_summaries(&self) -> Result<()> {
         let texts = Vec::from_iter(self.columns.iter().filter_map(Column::text));
         let is_alone = |texts: &[String], row: usize| texts.iter().filter(|text| **text == texts[row]).count() == 1;
-        let is_summary =
-            |text: &String| SUMMARIES.iter().any(|word| text.trim_end_matches(':').eq_ignore_ascii_case(word));
-        let named =
-            texts.iter().find_map(|texts| texts.iter().position(is_summary).filter(|&row| is_alone(texts, row)));
+        let is_summary = |texts: &[String], row: usize| {
+            let text = texts[row].trim_end_matches(':').to_lowercase();
+            text == "subtotal" || (SUMMARIES.contains(&&*text) || text.ends_with(" total")) && is_alone(texts, row)
+        };
+        // A word that names a class may fill any number of rows, so only its first is looked at.
+        let firsts = |texts| labels::grouping(texts).into_iter().unique();
+        let named = texts.iter().find_map(|texts| firsts(texts).find(|&row| is_summary(texts, row)));
         let holds_sums = |&row: &usize| {
             let is_sum = |numbers: &[f64]| {
                 let others: f64 = numbers.iter().filter(|value| !value.is_nan()).sum::<f64>() - numbers[row];

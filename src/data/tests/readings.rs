@@ -291,3 +291,18 @@ fn a_stack_keeps_its_depth_and_its_pages_must_be_alike() {
     );
     assert_refused(stack([3, 4]), &["page 2 is 2x4"]);
 }
+
+#[test]
+fn a_column_of_data_is_no_label_and_a_wrong_shape_gets_advice_without_the_labels() {
+    let mut stream = Stream::new(1, &[]);
+    let mut table = |levels: usize, last: &dyn Fn(usize) -> usize| {
+        let row = |row| format!("{},{}\n", (0..36).map(|_| stream.below(levels)).join(","), last(row));
+        Vec::from((0..40).map(row).join(""))
+    };
+    // Many small classes beside binary pixels, and data whose last column has some values twice.
+    assert_refused(read_file(table(2, &|row| row % 30), ""), &["--labels 1)", "--labels 37)"]);
+    assert_refused(read_file(table(5000, &|row| row % 26), ""), &["--labels 37)", "--labels false"]);
+    assert_refused(read_file(table(200, &|row| row % 4), "shape = [5, 5]"), &["36 pixels", "shape = [6, 6]"]);
+    let subtotals = "a,1,2,3,4\nSubtotal,1,2,3,4\nb,5,6,7,9\nSubtotal,5,6,7,9";
+    assert_refused(read_file(subtotals.into(), ""), &["line 2", "totals"]);
+}
