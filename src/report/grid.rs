@@ -26,6 +26,8 @@ pub struct Grid {
     pub columns: Names,
     /// By row, then column.
     pub values: Vec<Vec<Option<f64>>>,
+    /// How many decimals each of `values` was written with, as a fraction of 1.
+    decimals: Vec<Vec<i32>>,
     /// How many values had a percent sign, and were therefore divided by 100.
     pub percentages: usize,
     /// Columns that hold text and no number, and were therefore left out.
@@ -117,10 +119,33 @@ impl Grid {
         TABLES.find(name).map(|(_, text)| Self::parse(name, text).expect("a test reads every built-in table"))
     }
 
-    /// The table that `spec` compares with: a built-in one, or the copy in `folder`.
+    /// The table that `spec` compares with: a built-in one, or the copy in `folder`. Each model of a sweep gets the
+    /// values that stand under the sweep's name.
     pub fn published(spec: &Outline, folder: &Path) -> Result<Option<Self>> {
         let read = |name: &String| Self::built_in(name).map_or_else(|| Self::read(&folder.join(name)), Ok);
-        spec.published.as_ref().map(read).transpose()
+        let Some(mut grid) = spec.published.as_ref().map(read).transpose()? else { return Ok(None) };
+        for (sweep, points) in &spec.sweeps {
+            points.iter().for_each(|point| grid.repeat_model(sweep, spec.label(&point.model)));
+        }
+        Ok(Some(grid))
+    }
+
+    /// Copies the row or the columns of `model` under the name `copy`, unless that has its own.
+    fn repeat_model(&mut self, model: &str, copy: &str) {
+        if let Some(row) = self.rows.position(model).filter(|_| !self.has_row(copy)) {
+            self.rows.add(copy);
+            self.values.push(self.values[row].clone());
+            self.decimals.push(self.decimals[row].clone());
+        }
+        for column in 0..self.columns.written.len() {
+            let name = plain(&self.columns.written[column]);
+            let name = name.strip_suffix(&format!("_{}", plain(model))).map(|measure| format!("{measure}_{copy}"));
+            if let Some(name) = name.filter(|name| !self.has_column(name)) {
+                self.columns.add(&name);
+                self.values.iter_mut().for_each(|row| row.push(row[column]));
+                self.decimals.iter_mut().for_each(|row| row.push(row[column]));
+            }
+        }
     }
 
     pub fn parse(source: &str, text: &str) -> Result<Self> {
@@ -172,7 +197,7 @@ impl Grid {
             }
         }
 
-        let (mut rows, mut values, mut percentages) = (Names::default(), Vec::new(), 0);
+        let (mut rows, mut values, mut decimals, mut percentages) = (Names::default(), Vec::new(), Vec::new(), 0);
         for record in body {
             let value = |&index: &usize| match record.field(index) {
                 field if is_blank(field) => Ok(None),
@@ -197,10 +222,11 @@ impl Grid {
                     return Err(refuse(record.line, format!("a second row is called `{name}`; remove or rename one")));
                 }
             }
+            decimals.push(indices.iter().map(|index| decimals_of(record.field(*index))).collect());
             percentages += indices.iter().filter(|index| record.field(**index).ends_with('%')).count();
         }
         let corner = Some(plain(header.field(first))).filter(|name| !name.is_empty()).unwrap_or("row".to_owned());
-        Ok(Self { source: source.to_owned(), corner, rows, columns, values, percentages, remarks })
+        Ok(Self { source: source.to_owned(), corner, rows, columns, values, decimals, percentages, remarks })
     }
 
     /// The row, column and value of each cell that has one.
@@ -229,6 +255,10 @@ impl Grid {
 
     pub fn value(&self, row: &str, column: &str) -> Option<f64> {
         self.values[self.rows.position(row)?][self.columns.position(column)?]
+    }
+
+    pub fn decimals(&self, row: &str, column: &str) -> Option<i32> {
+        Some(self.decimals[self.rows.position(row)?][self.columns.position(column)?])
     }
 }
 
@@ -262,6 +292,15 @@ fn number(field: &str) -> Option<f64> {
         .parse()
         .ok()
         .filter(|value: &f64| value.is_finite())
+}
+
+/// The place of the last digit of the [`number`] in `field`: 3 in 0.125, 12.5% and 1.25e-1.
+fn decimals_of(field: &str) -> i32 {
+    let (digits, exponent) = field.split_once(['e', 'E']).unwrap_or((field, "0"));
+    let fraction = digits.split_once(['.', ',']).map_or("", |(_, fraction)| fraction);
+    let written = fraction.bytes().take_while(u8::is_ascii_digit).count() as i32;
+    let shift = if field.ends_with('%') { -2 } else { exponent.replace('−', "-").parse().unwrap_or(0) };
+    written.saturating_sub(shift)
 }
 
 #[cfg(test)]

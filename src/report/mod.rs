@@ -1,6 +1,7 @@
 //! Tables, comparisons, claims and figures, all computed from the files that a study recorded.
 
 mod advice;
+mod cautions;
 mod chapter;
 mod chosen;
 mod claims;
@@ -11,6 +12,7 @@ mod figures;
 mod grid;
 mod group;
 mod html;
+mod impossible;
 mod own;
 mod ranking;
 mod recorded;

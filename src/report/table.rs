@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::cautions::cautions;
 use super::differences::Origin;
 use super::grid::Grid;
 pub use super::group::grouped;
@@ -33,6 +34,8 @@ pub struct Table {
     pub shows_spread: bool,
     pub metrics: Vec<&'static Metric>,
     pub seeds: usize,
+    /// What a reader must know before trusting its numbers, a sentence each.
+    pub cautions: Vec<String>,
     /// What was chosen for the user, a sentence each.
     pub notes: Vec<String>,
 }
@@ -270,6 +273,7 @@ impl Table {
         mark_best(spec, &mut cells);
         let (rows, row_titles) = rows.into_iter().unzip();
         let corner = if spec.table.rows == Rows::Noise { "noise" } else { "model" };
+        let cautions = cautions(spec, picked.clone().map(|run| run.model.as_str()).unique());
         Self {
             corner,
             rows,
@@ -278,6 +282,7 @@ impl Table {
             cells,
             shows_spread: spec.table.spread,
             metrics,
+            cautions: cautions.into_iter().map(|caution| caution.sentence).collect(),
             notes: super::chosen::notes(spec, picked.clone()),
             seeds: picked.map(|run| run.seed).unique().count(),
         }

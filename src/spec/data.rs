@@ -1,7 +1,10 @@
 //! A spec's datasets, each with how it is read, split and corrupted.
 
+use serde_json::Value;
+
 use super::document::Place;
 use super::node::{Context, Node};
+use super::rank::RANK;
 use super::written::{self, Hits, Name};
 use crate::data::NO_NOISE;
 use crate::data::{Corruption, Load, Order, Pattern, Schedule, Source, Split};
@@ -24,6 +27,8 @@ pub struct Data {
     pub noisy_test: bool,
     /// Draws the split and the noise, in place of each run's own seed.
     pub seed: Option<u64>,
+    /// Takes the place of the top-level `rank`, unless it is null.
+    pub rank: Value,
     /// The table that says how to split, or else the item in `dataset`.
     pub split_place: Place,
 }
@@ -122,6 +127,8 @@ fn read_one(context: &Context, noise: &[Noise], corruption: Corruption, name: &s
         let cause = "`all` leaves no test images to classify; choose another order, or `task = \"cluster\"`";
         return Err(root.document.blame(&split_place, Error::setting("order", cause)));
     }
+    let is_typed = |node: Node| root.document.is_edited(&node.place);
+    let is_overruled = is_typed(root.get(RANK)) && !is_typed(table.get(RANK));
     Ok(Data {
         name: if own.source.is_some() { name } else { source.name() }.to_owned(),
         split,
@@ -133,6 +140,7 @@ fn read_one(context: &Context, noise: &[Noise], corruption: Corruption, name: &s
             .map_or_else(|| Ok(noise.to_vec()), |own| Noise::read_list(own, &table.get("noise")))?,
         noisy_test: spec.corruption.test.or(protocol.corruption.test).unwrap_or(false),
         seed: spec.data_seed.map(|seed| seed.0),
+        rank: if is_overruled { Value::Null } else { own.rank.clone() },
         source,
         load,
         corruption,

@@ -1,5 +1,7 @@
 //! Keys that are valid, but have no effect where they stand.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use super::classifier::Scorer;
@@ -7,7 +9,9 @@ use super::data::{Data, read_split};
 use super::model::ModelSpec;
 use super::node::{Context, Node};
 use super::output::Extras;
+use super::recipe::FIT_ON;
 use super::written::Name;
+use crate::data::Schedule;
 use crate::error::Result;
 use crate::model::rank::Estimate;
 use crate::score::Task;
@@ -20,6 +24,7 @@ pub fn warnings(
     Context { root, spec, .. }: &Context,
     data: &[Data],
     models: &[ModelSpec],
+    ranked_models: &BTreeMap<String, Vec<ModelSpec>>,
     scorers: &[Scorer],
     extras: &Extras,
 ) -> Result<Vec<String>> {
@@ -33,6 +38,17 @@ pub fn warnings(
     }
     if !data.iter().any(Data::has_test) {
         idle.push((root.get("corruption").get("test"), "there are no test images".into()));
+        let tables = models.iter().map(|model| &model.family).unique().map(|family| root.get("model").get(family));
+        idle.extend(tables.map(|table| (table.get(FIT_ON), "there are no test images".into())));
+    }
+    if spec.published.0.is_none() && !is_cut(&root.get("published"), &root.get("published_runs")) {
+        idle.push((root.get("published_runs"), "the spec has no `published` table".into()));
+    } else if task != Task::Classify {
+        idle.push((root.get("published_runs"), "only the accuracies of `task = \"classify\"` are checked".into()));
+    }
+    let is_drawn = |data: &Data| data.noise.iter().all(|noise| matches!(data.schedule_of(noise), Schedule::Counts(_)));
+    if data.iter().all(is_drawn) {
+        idle.push((root.get("corruption").get("order"), "a schedule of counts draws its images anyway".into()));
     }
 
     let tables = data.iter().map(|one| (root.get("data").get(&one.name), std::slice::from_ref(one)));
@@ -63,6 +79,13 @@ pub fn warnings(
     };
     if !models.iter().any(has_rank) && !is_cut(&root.get("models"), &root.get("rank")) {
         idle.push((root.get("rank"), "no model takes this rank".into()));
+    }
+    for (name, ranked) in ranked_models {
+        let node = root.get("data").get(name).get("rank");
+        let is_unchanged = ranked.iter().map(ModelSpec::settings).eq(models.iter().map(ModelSpec::settings));
+        if is_unchanged && *node.value != spec.rank && !is_cut(&root.get("models"), &node) {
+            idle.push((node, "no model takes this rank".into()));
+        }
     }
     for (key, kinds) in NOISE_KEYS {
         let node = root.get("corruption").get(key);

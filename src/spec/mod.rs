@@ -29,6 +29,7 @@ mod tests;
 mod variant;
 mod written;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -40,7 +41,7 @@ pub use model::{Candidate, ModelSpec};
 use node::{Context, Node};
 pub use outline::{Layout, Outline, Rows};
 pub use output::{Extras, Published};
-pub use recipe::{Mask, Method, RankFrom, Recipe, Treatment};
+pub use recipe::{FitOn, Mask, Method, RankFrom, Recipe, Treatment};
 use written::Name;
 
 use crate::builtin::SPECS;
@@ -62,11 +63,18 @@ pub struct Spec {
     pub metrics: Vec<&'static str>,
     pub error: Averaging,
     pub data: Vec<Data>,
+    /// See [`Self::models_on`].
     pub models: Vec<ModelSpec>,
+    /// The same models, for each dataset that has a rank of its own.
+    ranked_models: BTreeMap<String, Vec<ModelSpec>>,
     /// Empty but for [`Task::Classify`].
     pub classifiers: Vec<Scorer>,
     pub seeds: Vec<u64>,
     pub published: Option<Published>,
+    /// How many runs each published value is the mean of.
+    pub published_runs: Option<u32>,
+    /// Whether its settings were chosen against the published values.
+    pub diagnosis: bool,
     pub layout: Layout,
     pub extras: Extras,
     /// Those that it belongs to, and last its own claims. [`paper::read_all`] adds them.
@@ -145,7 +153,13 @@ impl Spec {
         let (root, task) = (&context.root, spec.task);
         let data = data::read(&context)?;
         let metrics = read_metrics(&context, data.iter().any(Data::has_test))?;
-        let models = model::read_models(&context)?;
+        let models = model::read_models(&context, &spec.rank)?;
+        let mut ranked_models = BTreeMap::new();
+        for data in data.iter().filter(|data| !data.rank.is_null()) {
+            let table = root.get("data").get(&data.name);
+            rank::check(&data.rank).map_err(|error| table.blame(error))?;
+            ranked_models.insert(data.name.clone(), model::read_models(&context, &data.rank)?);
+        }
         let mut classifiers = classifier::read_classifiers(&context)?;
         if task != Task::Classify {
             classifiers.clear();
@@ -163,11 +177,14 @@ impl Spec {
 
         let published = spec.published.0.as_ref().map(|name| Published::read(name, &root.get("published"), folder));
         let published = published.transpose()?;
+        if spec.published_runs == Some(0) {
+            return Err(root.get("published_runs").error("a published value is the mean of at least 1 run"));
+        }
         let layout = Layout::read(&spec.table, &root.get("table"), &data, &models)?;
         layout.check_columns(root, task, &data, &models, &classifiers)?;
         let extras = Extras::read(&spec.record, &root.get("record"))?;
-        let warnings = idle::warnings(&context, &data, &models, &classifiers, &extras)?;
-        let written::Spec { error, title, headline, assumptions, claim, .. } = spec;
+        let warnings = idle::warnings(&context, &data, &models, &ranked_models, &classifiers, &extras)?;
+        let written::Spec { error, title, headline, assumptions, claim, published_runs, diagnosis, .. } = spec;
         Ok(Self {
             name: name.to_owned(),
             task,
@@ -175,9 +192,12 @@ impl Spec {
             error,
             data,
             models,
+            ranked_models,
             classifiers,
             seeds,
             published,
+            published_runs,
+            diagnosis,
             layout,
             extras,
             papers: Vec::new(),
@@ -200,6 +220,11 @@ impl Spec {
         let mut content = Node::protocol(&self.document).value.as_object().cloned().unwrap_or_default();
         content.extend(self.protocol_name.clone().map(|name| ("name".to_owned(), name.into())));
         content
+    }
+
+    /// Its models, with the rank that they have on `data`.
+    pub fn models_on(&self, data: &Data) -> &[ModelSpec] {
+        self.ranked_models.get(&data.name).unwrap_or(&self.models)
     }
 
     /// The noise patterns of all datasets, each once.

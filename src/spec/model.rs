@@ -1,12 +1,13 @@
 //! A spec's models, from their `[model.X]` tables, with each sweep expanded.
 
 use itertools::Itertools;
+use serde_json::Value;
 
 use super::document::{Document, Place, place};
 use super::grid::{Grid, point_text};
 use super::node::{Context, Node};
 use super::rank;
-use super::recipe::{Method, PARAMETERS, Recipe};
+use super::recipe::{FIT_ON, Method, PARAMETERS, Recipe};
 use super::variant::{Group, Variant};
 use super::written;
 use crate::error::{Error, Result};
@@ -103,11 +104,12 @@ fn blame(document: &Document, table: &[String], error: Error) -> Error {
     document.blame(giving.as_deref().unwrap_or(table), error)
 }
 
-pub fn read_models(context: &Context) -> Result<Vec<ModelSpec>> {
+/// `rank` is that of every model that does not give its own.
+pub fn read_models(context: &Context, rank: &Value) -> Result<Vec<ModelSpec>> {
     let Context { root, spec, .. } = context;
     let defined = spec.model.iter().map(|(name, table)| (name.as_str(), table.kind.as_ref())).collect();
     let group = Group { tables: root.get("model"), defined, kinds: kinds::names().chain(outside::KINDS).collect() };
-    let build = |variant: Variant| read_family(variant, context);
+    let build = |variant: Variant| read_family(variant, context, rank);
     let families = group.variants(&root.get("models"), &spec.models, build, |models| models[0].family.clone())?;
     let models = Vec::from_iter(families.into_iter().flatten());
     if let Some(twice) = models.iter().duplicates_by(|model| model.name.to_lowercase()).next() {
@@ -125,7 +127,11 @@ pub fn read_models(context: &Context) -> Result<Vec<ModelSpec>> {
 }
 
 /// One model, or one for each combination of a sweep.
-fn read_family(Variant { name, kind, table, origin }: Variant, context: &Context) -> Result<Vec<ModelSpec>> {
+fn read_family(
+    Variant { name, kind, table, origin }: Variant,
+    context: &Context,
+    rank: &Value,
+) -> Result<Vec<ModelSpec>> {
     let Context { spec, folder, .. } = context;
     let given = spec.model.get(&name.to_lowercase());
     let sweep = Grid::read(given.and_then(|given| given.sweep.as_ref()), &table.get(SWEEP))?;
@@ -138,8 +144,11 @@ fn read_family(Variant { name, kind, table, origin }: Variant, context: &Context
         if ["rank_from", "mask"].contains(&key.as_str()) {
             return Err(line.error(format!("`{key}` looks at the clean images, which tuning never sees; sweep it")));
         }
+        if key == FIT_ON {
+            return Err(line.error(format!("`{key}` decides what a score means, so no run may choose it; sweep it")));
+        }
     }
-    let shared = rank::with_shared(table.table(keys::<written::Model>())?, &spec.rank, kind, &table);
+    let shared = rank::with_shared(table.table(keys::<written::Model>())?, rank, kind, &table);
     let entry = Node::protocol(table.document).get("model").get(kind);
     let program = if table.get("estimator").is_given() { table.get("estimator") } else { table.get("command") };
     let model = |swept: Settings| {

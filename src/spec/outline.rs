@@ -24,6 +24,11 @@ pub struct Outline {
     pub seeds: Vec<u64>,
     /// The name of a built-in table, or of a file in the folder of results.
     pub published: Option<String>,
+    /// How many runs each published value is the mean of.
+    pub published_runs: Option<u32>,
+    /// Whether its settings were chosen against the published values.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub diagnosis: bool,
     pub table: Layout,
     #[serde(default)]
     pub data: Tables,
@@ -115,6 +120,12 @@ impl Outline {
     pub fn has_test_images(&self) -> bool {
         let is_whole = |table: &toml::Table| table.get("order").and_then(toml::Value::as_str) == Some("all");
         self.data.is_empty() || !self.data.values().all(is_whole)
+    }
+
+    /// Whether the test images join the fit of `model`.
+    pub fn fits_test_images(&self, model: &str) -> bool {
+        let fit_on = self.model.get(model).and_then(|table| table.get("fit_on")?.as_str());
+        fit_on == Some("all") && self.has_test_images()
     }
 
     pub fn corrupts_test(&self) -> bool {

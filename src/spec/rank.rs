@@ -1,12 +1,13 @@
-//! Which of a model's settings say its rank: its own, the spec's top-level `rank`, or the protocol's.
+//! Which of a model's settings say its rank: its own, a dataset's, the spec's top-level `rank`, or the protocol's.
 
 use serde_json::Value;
 
 use super::node::Node;
-use super::recipe::PARAMETERS;
+use super::recipe::{CLASSES, PARAMETERS};
+use crate::error::Result;
 use crate::model::Estimator;
 use crate::model::rank::Estimate;
-use crate::settings::Settings;
+use crate::settings::{Settings, require};
 
 pub const RANK: &str = "rank";
 
@@ -17,6 +18,14 @@ fn estimate_keys() -> impl Iterator<Item = &'static str> {
 
 fn is_of_estimate(key: &str) -> bool {
     estimate_keys().any(|known| known == key)
+}
+
+/// Refuses a dataset's `rank` that no model could take.
+pub fn check(rank: &Value) -> Result<()> {
+    let sides = rank.as_array().map_or(std::slice::from_ref(rank), Vec::as_slice);
+    let is_word = rank.as_str().is_some_and(|word| word.trim().eq_ignore_ascii_case(CLASSES));
+    let is_whole = !sides.is_empty() && sides.iter().all(|side| side.as_u64() > Some(0));
+    require(is_word || is_whole, RANK, "a whole number from 1, a list of them, or \"classes\"")
 }
 
 /// The model's `own` settings, with the top-level `rank` where that applies. In a file it yields to what the model's

@@ -18,6 +18,7 @@ use crate::settings::{self, Settings};
 pub const CLASSES: &str = "classes";
 /// Where an outside method's own settings are.
 pub const PARAMETERS: &str = "parameters";
+pub const FIT_ON: &str = "fit_on";
 
 pub struct Recipe {
     pub method: Method,
@@ -46,6 +47,9 @@ pub struct Treatment {
     /// Which pixels the model is told to leave out: the missing ones, or also those that the noise has replaced, which
     /// only an experiment knows.
     pub mask: Mask,
+    /// Whether the model is fitted to the training images, or to "all": the test images then join the fit, without
+    /// their labels, and the scores say nothing of unseen images.
+    pub fit_on: FitOn,
 }
 
 /// The images from which a model estimates its rank.
@@ -66,6 +70,15 @@ pub enum Mask {
     Missing,
     /// Also those that the noise has changed, which only an experiment knows.
     Corrupted,
+}
+
+/// The images that a model is fitted to.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum FitOn {
+    #[default]
+    Train,
+    All,
 }
 
 impl Treatment {
@@ -105,7 +118,7 @@ impl Recipe {
         }
     }
 
-    /// The kind and every setting, defaults included.
+    /// The kind and every setting, defaults included. `fit_on` stands there only where the test images join the fit.
     pub fn settings(&self) -> Settings {
         let mut settings = match &self.method {
             Method::BuiltIn(estimator) => estimator.settings(),
@@ -116,6 +129,9 @@ impl Recipe {
         }
         settings.insert("kind".into(), self.kind.into());
         settings.extend(settings::resolved(&self.treatment));
+        if self.treatment.fit_on == FitOn::Train {
+            settings.remove(FIT_ON);
+        }
         settings
     }
 
@@ -123,6 +139,14 @@ impl Recipe {
     pub fn for_classes(&self, classes: usize) -> Result<Option<Method>> {
         let build = || Method::new(self.kind, &with_classes(&self.given, classes), &self.folder);
         self.counts_classes().then(build).transpose()
+    }
+
+    /// How many of so many training and test images are fitted, and how many are left to encode.
+    pub fn fitted_and_unseen(&self, train: usize, test: usize) -> (usize, usize) {
+        match self.treatment.fit_on {
+            FitOn::Train => (train, test),
+            FitOn::All => (train + test, 0),
+        }
     }
 
     /// Whether the method has a rank, none is given, and its features have that shape, as a repaired image has not.

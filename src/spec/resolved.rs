@@ -36,6 +36,8 @@ impl Spec {
             models: self.models.iter().map(|model| model.name.clone()).collect(),
             seeds: self.seeds.clone(),
             published,
+            published_runs: self.published_runs,
+            diagnosis: self.diagnosis,
             table: self.layout.clone(),
             data: tables(self.data.iter().map(|data| (&data.name, data.resolved())))?,
             model: tables(self.models.iter().map(|model| (&model.name, without_unset(model.settings()))))?,
@@ -68,6 +70,9 @@ impl Data {
         table["corruption"]["test"] = self.noisy_test.into();
         if let Some(seed) = self.seed {
             table["data_seed"] = seed.into();
+        }
+        if !self.rank.is_null() {
+            table["rank"] = self.rank.clone();
         }
         table["noise"] = self.noise.iter().map(|noise| noise.name.as_str()).collect();
         // A card adds its own way of reading to the spec's.

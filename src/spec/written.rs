@@ -58,6 +58,12 @@ pub struct Spec {
     pub base: Option<String>,
     /// The table to compare with: the name of a built-in one, a CSV file, or `false` for none.
     pub published: NameOrFalse,
+    /// How many runs each published value is the mean of. With it, an accuracy that no count of test images gives is
+    /// flagged.
+    #[schemars(range(min = 1))]
+    pub published_runs: Option<u32>,
+    /// Whether settings were chosen against the published values. Every table and verdict then says that it is no evidence.
+    pub diagnosis: bool,
     /// How images are read.
     pub load: Load,
     /// Which images train.
@@ -97,6 +103,8 @@ impl Default for Spec {
             assumptions: Vec::new(),
             base: None,
             published: NameOrFalse(None),
+            published_runs: None,
+            diagnosis: false,
             load: Load::default(),
             split: Split::default(),
             corruption: Hits::default(),
@@ -169,6 +177,12 @@ pub struct Data {
     pub schedule: Option<Schedule>,
     /// How this dataset is read, in place of `[load]`.
     pub load: Option<Load>,
+    /// The models' rank on this dataset, in place of the top-level one.
+    #[serde(default)]
+    #[schemars(extend("anyOf" = [
+        { "type": "integer" }, { "type": "array", "items": { "type": "integer" } }, { "const": "classes" }
+    ]))]
+    pub rank: Value,
 }
 
 /// `[model.NAME]`, beside the model's settings.

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use statrs::function::gamma::ln_gamma;
 
+use super::schedule::HitOrder;
 use crate::error::Result;
 use crate::random::Stream;
 use crate::settings::require;
@@ -22,11 +23,16 @@ pub struct Corruption {
     /// Whether it has, so that its range is from −1 to 1.
     #[serde(skip)]
     pub is_signed: bool,
+    /// The order in which the schedule takes a class's training images: from the "first" on, or at "random". A seed
+    /// draws one order for all patterns.
+    #[serde(skip_serializing_if = "HitOrder::is_first")]
+    #[schemars(extend("default" = "first"))]
+    pub order: HitOrder,
 }
 
 impl Default for Corruption {
     fn default() -> Self {
-        Self { fill: 0.0, salt: 0.5, clip: true, is_signed: false }
+        Self { fill: 0.0, salt: 0.5, clip: true, is_signed: false, order: HitOrder::First }
     }
 }
 
@@ -95,7 +101,7 @@ impl NoiseKind {
         (mut image, mut hits): (ArrayViewMutD<f64>, ArrayViewMutD<bool>),
         stream: &mut Stream,
     ) {
-        let (share, Corruption { fill, salt, clip, is_signed }) = (level / 100.0, *corruption);
+        let (share, Corruption { fill, salt, clip, is_signed, .. }) = (level / 100.0, *corruption);
         // A draw below the share replaces the pixel, by a value that may depend on that draw.
         let replace = |pixel, draw: f64, value: &dyn Fn(f64) -> f64| match draw < share {
             true => (value(draw), true),

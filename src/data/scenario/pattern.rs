@@ -123,7 +123,8 @@ impl Pattern {
         self.check(schedule, &class_sizes(train_labels), &train_images.shape()[1..])?;
         let mut stream = Stream::new(seed, &["noise", dataset_name, &self.to_string()]);
         let mut hits = ArrayD::from_elem(train_images.shape(), false);
-        for (image, level) in schedule.assign(self.levels(), train_labels, &mut stream) {
+        let classes = self.1.order.arrange(train_labels, &mut Stream::new(seed, &["order of hits", dataset_name]));
+        for (image, level) in schedule.assign(self.levels(), classes, &mut stream) {
             for Component { noise, levels } in &self.0 {
                 let target = (train_images.index_axis_mut(Axis(0), image), hits.index_axis_mut(Axis(0), image));
                 noise.apply(levels[level % levels.len()], &self.1, target, &mut stream);

@@ -1,11 +1,36 @@
 //! Which training images get which level of a noise pattern.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::data::dataset::members;
 use crate::error::{Result, bad_input};
 use crate::random::Stream;
+
+/// The order in which a schedule takes the images of a class.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum HitOrder {
+    First,
+    Random,
+}
+
+impl HitOrder {
+    pub(super) fn is_first(&self) -> bool {
+        *self == Self::First
+    }
+
+    /// The images of each class, in this order.
+    pub(super) fn arrange(self, labels: &[usize], stream: &mut Stream) -> Vec<Vec<usize>> {
+        let mut classes = members(labels);
+        match self {
+            Self::First => {}
+            Self::Random => classes.iter_mut().for_each(|class| stream.shuffle(class)),
+        }
+        classes
+    }
+}
 
 /// Written as a number, a list or `"all"`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,18 +96,18 @@ impl Schedule {
 
     /// How many images [`Self::assign`] picks.
     pub fn count(&self, levels: usize, labels: &[usize]) -> usize {
-        self.assign(levels, labels, &mut Stream::new(0, &[])).len()
+        self.assign(levels, members(labels), &mut Stream::new(0, &[])).len()
     }
 
-    /// The training images to corrupt, each with the index of its level. [`Self::check`] must have passed.
-    pub(super) fn assign(&self, levels: usize, labels: &[usize], stream: &mut Stream) -> Vec<(usize, usize)> {
+    /// The images of `classes` to corrupt, each with the index of its level. [`Self::check`] must have passed.
+    pub(super) fn assign(&self, levels: usize, classes: Vec<Vec<usize>>, stream: &mut Stream) -> Vec<(usize, usize)> {
         match self {
             Self::PerClass(count) => {
                 let levels = || (0..levels * count).map(|position| position / count);
-                members(labels).into_iter().flat_map(|class| class.into_iter().zip(levels())).collect()
+                classes.into_iter().flat_map(|class| class.into_iter().zip(levels())).collect()
             }
             Self::Counts(counts) => {
-                let mut images: Vec<usize> = (0..labels.len()).collect();
+                let mut images: Vec<usize> = (0..classes.iter().map(Vec::len).sum()).collect();
                 stream.shuffle(&mut images);
                 images
                     .into_iter()
@@ -90,7 +115,7 @@ impl Schedule {
                     .collect()
             }
             // Class by class, so that no level falls on one class alone.
-            Self::All => members(labels).into_iter().flatten().zip((0..levels).cycle()).collect(),
+            Self::All => classes.into_iter().flatten().zip((0..levels).cycle()).collect(),
         }
     }
 }

@@ -73,6 +73,25 @@ fn each_schedule_corrupts_its_images_and_no_others() {
 }
 
 #[test]
+fn a_random_order_keeps_each_classs_counts_spares_any_image_alike_and_is_one_for_all_patterns() {
+    let hits = |pattern: &str, seed| {
+        let pattern = pattern.parse::<Pattern>().unwrap().with(&toml::from_str("order = 'random'").unwrap());
+        let mut images = ArrayD::from_elem(IxDyn(&[8, 3, 3]), 0.5);
+        let hits = pattern.corrupt(&Schedule::PerClass(1), &mut images, &labels(&[4, 4]), seed, "any").unwrap();
+        Vec::from_iter(hits.outer_iter().map(|image| image.iter().filter(|hit| **hit).count()))
+    };
+    let mut spared = [0; 8];
+    for seed in 0..200 {
+        let drawn = hits("block-1-2-3", seed);
+        assert!(drawn.chunks(4).all(|class| [0, 1, 4, 9].iter().all(|pixels| class.contains(pixels))), "{drawn:?}");
+        assert_eq!(hits("ms-100-100-100", seed), Vec::from_iter(drawn.iter().map(|pixels| 9 * pixels.min(&1))));
+        spared.iter_mut().zip(drawn).for_each(|(count, pixels)| *count += usize::from(pixels == 0));
+    }
+    // 50 each, give or take 6.
+    assert!(spared.iter().all(|count| (30..=70).contains(count)), "{spared:?}");
+}
+
+#[test]
 fn fill_salt_and_clipping_can_be_changed() {
     let range = |pattern: &str, settings: &str| {
         let pattern = pattern.parse::<Pattern>().unwrap().with(&toml::from_str(settings).unwrap());

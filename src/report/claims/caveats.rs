@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::question::Question;
 use super::verdict::{Finding, Verdict};
+use crate::report::cautions::cautions;
 use crate::report::ranking::{Pair, p_text};
 use crate::report::recorded::SEEDS_ONLY;
 use crate::report::stats::TIE;
@@ -63,6 +64,10 @@ pub fn doubts(question: &Question) -> Vec<(String, String)> {
     if rests_on_images && fits.iter().any(lacks_answers) {
         doubts.push(("covers seeds only".to_owned(), SEEDS_ONLY.to_owned()));
     }
+    // Those that it compares with count too.
+    let specs = question.places().into_iter().map(|place| &question.folder[place].manifest.spec);
+    let cautions = specs.flat_map(|spec| cautions(spec, question.entrants()));
+    doubts.extend(cautions.map(|caution| (caution.label.to_owned(), caution.sentence)).unique());
     if !question.optimistic.is_empty() {
         doubts
             .push(("optimistic".to_owned(), format!("The score of {} is {OPTIMISTIC}.", listed(&question.optimistic))));

@@ -2,6 +2,7 @@
 
 use crate::error::{Result, bad_input};
 use crate::report::grid::{Grid, Names, plain};
+use crate::report::impossible::Impossible;
 use crate::report::stats::{TIE, mean};
 use crate::report::table::{Cell, Column, NO_NOISE, Table, grouped};
 use crate::score::Metric;
@@ -14,10 +15,14 @@ pub struct Diff {
     pub sources: [String; 2],
     /// Whether the second is a published table.
     pub is_published: bool,
+    /// Whether the settings behind the first were chosen against the published values.
+    pub is_diagnosis: bool,
     pub cells: Vec<Gap>,
+    /// The published accuracies that no count of test images can give.
+    pub impossible: Impossible,
     /// In how many contests the same model wins, and how many there are.
     pub same_winner: (usize, usize),
-    /// What was left out of the comparison, or converted for it.
+    /// What a reader must know of the numbers, and what was left out of the comparison or converted for it.
     pub notes: Vec<String>,
     /// Where the run differed from the paper's spec, if that is known.
     pub departures: Option<Vec<String>>,
@@ -109,7 +114,9 @@ impl Diff {
             name,
             sources: [ours, other].map(|grid| grid.source.clone()),
             is_published: false,
+            is_diagnosis: false,
             cells,
+            impossible: Impossible::default(),
             same_winner,
             notes,
             departures: None,

@@ -5,10 +5,12 @@ use std::path::Path;
 use super::gaps::Diff;
 use crate::builtin::TABLES;
 use crate::error::{Error, Result, bad_input, suggest};
+use crate::report::cautions::cautions;
 use crate::report::grid::Grid;
+use crate::report::impossible::{Impossible, Trials};
 use crate::report::recorded::Results;
 use crate::results::TABLE;
-use crate::results::{self, folder_name, holds_results, spec_folders};
+use crate::results::{self, Manifest, folder_name, holds_results, spec_folders};
 
 /// Compares `ours` with `other`, or else with its published table. `ours` is a table, a spec's folder, or a
 /// folder of such folders; then the second part of the result says which of them could not be compared.
@@ -69,13 +71,22 @@ fn compare_file(path: &Path, other: Option<&Path>) -> Result<Diff> {
     })?;
     // The table can be compared without its runs; only the spread is then missing.
     let recorded = manifest.as_ref().and_then(|_| Results::read(folder).ok());
-    let diff = Diff::new(name, &ours, &other, recorded.as_ref().map(|results| &results.table))?;
+    let mut diff = Diff::new(name, &ours, &other, recorded.as_ref().map(|results| &results.table))?;
+    if let Some(Manifest { spec, .. }) = &manifest {
+        let cautions = cautions(spec, spec.models.iter().map(String::as_str));
+        diff.notes.splice(..0, cautions.into_iter().map(|caution| caution.sentence));
+        diff.is_diagnosis = spec.diagnosis;
+    }
+    let is_other = |published: &Grid| published.filled().eq(other.filled());
+    let built_in = TABLES.names().find(|name| Grid::built_in(name).is_some_and(|table| is_other(&table)));
+    let own = recorded.filter(|results| results.published.as_ref().is_some_and(is_other));
+    diff.is_published = !is_named || built_in.is_some() || own.is_some();
+    let trials =
+        built_in.map(Trials::of_built_in).or_else(|| own.map(|own| Trials::of_recorded(&own.manifest, &own.runs)));
+    diff.impossible = Impossible::among(&other, &trials.unwrap_or_default());
     let of_a_paper =
         manifest.filter(|manifest| manifest.spec.published.as_deref().and_then(|name| TABLES.find(name)).is_some());
-    let own = recorded.and_then(|results| results.published);
-    let mut known = TABLES.names().filter_map(Grid::built_in).chain(own);
-    let is_published = !is_named || known.any(|published| published.filled().eq(other.filled()));
-    Ok(Diff { is_published, departures: of_a_paper.map(|manifest| manifest.departures), ..diff })
+    Ok(Diff { departures: of_a_paper.map(|manifest| manifest.departures), ..diff })
 }
 
 fn read_other(path: &Path) -> Result<Grid> {

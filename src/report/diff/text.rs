@@ -4,6 +4,7 @@ use console::style;
 
 use super::gaps::{Diff, Gap, is_within};
 use crate::csv_text;
+use crate::report::cautions::DIAGNOSIS;
 use crate::report::export::csv::decimals;
 use crate::report::export::terminal::aligned;
 use crate::report::stats::{as_printed, mean, signed};
@@ -19,10 +20,13 @@ pub fn as_csv(diffs: &[Diff], tolerance: f64) -> String {
             let names = [&diff.name, &cell.row, &cell.column].map(String::clone);
             let in_spreads = cell.gap_in_spreads().map(|gap| format!("{gap:.2}")).unwrap_or_default();
             let numbers = [Some(cell.published), Some(cell.ours), cell.spread, Some(as_printed(cell.gap()) + 0.0)];
-            [&names[..], &numbers.map(decimals), &[is_within(cell.gap(), tolerance).to_string(), in_spreads]].concat()
+            let divisor = diff.impossible.trials(&cell.row, &cell.column).map(|trials| trials.divisor().to_string());
+            let marks = [is_within(cell.gap(), tolerance).to_string(), in_spreads, divisor.unwrap_or_default()];
+            [&names[..], &numbers.map(decimals), &marks].concat()
         })
     });
-    let header = format!("table,row,column,{},ours,spread,gap,within_tolerance,gap_in_spreads", heading(diffs));
+    let header =
+        format!("table,row,column,{},ours,spread,gap,within_tolerance,gap_in_spreads,impossible_over", heading(diffs));
     csv_text::table(header.split(','), rows)
 }
 
@@ -36,9 +40,10 @@ pub fn cell_lines(diff: &Diff, tolerance: f64) -> String {
         };
         let [published, ours] = [cell.published, cell.ours].map(|value| decimals(Some(value)));
         let in_spreads = cell.gap_in_spreads().map(|gap| format!("{gap:+.1}")).unwrap_or_default();
-        vec![cell.row.clone(), cell.column.clone(), published, ours, spread, gap, in_spreads, mark]
+        let flag = diff.impossible.trials(&cell.row, &cell.column).map_or("", |_| "impossible").to_owned();
+        vec![cell.row.clone(), cell.column.clone(), published, ours, spread, gap, in_spreads, mark, flag]
     };
-    let header = ["row", "column", heading(std::slice::from_ref(diff)), "ours", "spread", "gap", "gap/spread", ""]
+    let header = ["row", "column", heading(std::slice::from_ref(diff)), "ours", "spread", "gap", "gap/spread", "", ""]
         .map(str::to_owned)
         .to_vec();
     aligned(&Vec::from_iter(std::iter::once(header).chain(diff.cells.iter().map(line))), 2)
@@ -69,7 +74,8 @@ pub fn summary(diff: &Diff, tolerance: f64) -> String {
     }
     let facts: Vec<Vec<String>> = facts.into_iter().map(|(name, value)| vec![format!("  {name}"), value]).collect();
 
-    let mut notes = diff.notes.clone();
+    let compared = Vec::from_iter(diff.cells.iter().map(|cell| (cell.row.as_str(), cell.column.as_str(), cell.gap())));
+    let mut notes = [diff.notes.clone(), diff.impossible.sentences(&compared)].concat();
     match diff.departures.as_deref() {
         Some([]) => notes.push("The run followed the paper's spec.".to_owned()),
         Some(departures) => {
@@ -88,10 +94,19 @@ pub fn summary(diff: &Diff, tolerance: f64) -> String {
 
 /// One line a table.
 pub fn overview(diffs: &[Diff], tolerance: f64) -> String {
-    let header = ["table", "mean gap", "noisy rows", &format!("within {tolerance}"), "same winner"].map(str::to_owned);
+    let header =
+        ["table", "mean gap", "noisy rows", &format!("within {tolerance}"), "same winner", ""].map(str::to_owned);
     let line = |diff: &Diff| {
         let [all, noisy] = [diff.mean_gap(|_| true), diff.mean_gap(|cell| cell.noisy)].map(decimals);
-        vec![diff.name.clone(), all, noisy, share((diff.within(tolerance), diff.cells.len())), share(diff.same_winner)]
+        let [within, same_winner] = [(diff.within(tolerance), diff.cells.len()), diff.same_winner].map(share);
+        vec![
+            diff.name.clone(),
+            all,
+            noisy,
+            within,
+            same_winner,
+            if diff.is_diagnosis { DIAGNOSIS } else { "" }.to_owned(),
+        ]
     };
     aligned(&Vec::from_iter(std::iter::once(header.to_vec()).chain(diffs.iter().map(line))), 1)
 }

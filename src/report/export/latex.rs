@@ -63,6 +63,7 @@ fn file(sheet: &Sheet, name: &str, title: &str) -> String {
 
     let spread = if sheet.spread && table.has_spreads() { ", ± one standard deviation" } else { "" };
     let published = if sheet.published { " Under each row are the published values, in italics." } else { "" };
+    let cautions = String::from_iter(table.cautions.iter().map(|sentence| format!(" {sentence}")));
     let label = String::from_iter(name.chars().map(|letter| match letter {
         _ if letter.is_ascii_alphanumeric() => letter.to_string(),
         _ if letter.is_ascii() => "-".to_owned(),
@@ -72,7 +73,7 @@ fn file(sheet: &Sheet, name: &str, title: &str) -> String {
         let caption = match index {
             0 => format!(
                 r"\caption{{{}}}\label{{tab:{label}}}",
-                escape(&format!("{title}. {}{spread}{}{published}", table.caption(), table.marks()))
+                escape(&format!("{title}. {}{spread}{}{published}{cautions}", table.caption(), table.marks()))
             ),
             _ => r"\addtocounter{table}{-1}\caption[]{Continued.}".to_owned(),
         };

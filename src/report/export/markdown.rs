@@ -16,7 +16,7 @@ pub fn table(table: &Table) -> String {
         text += &line(std::iter::once(escape(row)).chain(values));
     }
     text += &format!("\n{}{}\n", table.caption(), table.marks());
-    table.notes.iter().fold(text, |text, note| format!("{text}\n{}\n", escape(note)))
+    table.cautions.iter().chain(&table.notes).fold(text, |text, note| format!("{text}\n{}\n", escape(note)))
 }
 
 /// `claims.md`: the verdicts, then the evidence for each.

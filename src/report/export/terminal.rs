@@ -46,7 +46,7 @@ pub fn table(table: &Table, beside: bool) -> String {
     if table.planned().any(|cell| cell.optimistic) {
         text += &format!("† is {OPTIMISTIC}.\n");
     }
-    table.notes.iter().fold(text, |text, note| text + note + "\n")
+    table.cautions.iter().chain(&table.notes).fold(text, |text, note| text + note + "\n")
 }
 
 /// One line for each claim.

@@ -5,6 +5,7 @@ mod chart;
 mod figure;
 mod fitting;
 mod font;
+mod gap;
 mod heat;
 mod images;
 mod look;
@@ -32,7 +33,8 @@ type Draw = fn(&Results) -> Result<Option<Figure>>;
 const OVERVIEW: &str = "overview";
 
 /// Each is written as `SPEC-NAME.svg`, `.pdf` and `.csv`.
-const OF_A_SPEC: [(&str, Draw); 10] = [
+const OF_A_SPEC: [(&str, Draw); 11] = [
+    ("gap", gap::against_setting),
     ("sweep", sweep::draw),
     ("published", scores::against_published),
     ("noise", scores::against_noise),

@@ -188,7 +188,7 @@ impl<'a> Section<'a> {
 
     /// What a reader must know before the numbers.
     pub fn notices(&self) -> Vec<String> {
-        let (runs, mut notices) = (&self.spec.runs, Vec::new());
+        let (runs, mut notices) = (&self.spec.runs, self.spec.table.cautions.clone());
         let count = |status: Status| runs.iter().filter(|run| run.status == status).count();
         let (all, failed, pending) = (runs.len(), count(Status::Failed), count(Status::Pending));
         if failed + pending > 0 {
@@ -201,6 +201,7 @@ impl<'a> Section<'a> {
             notices.push(format!("The cap on iterations stopped fits of {capped} before they converged."));
         }
         notices.extend(self.spec.seeds_only().map(str::to_owned));
+        notices.extend(self.spec.impossible_cells());
         let departures = &self.spec.manifest.departures;
         notices.extend(
             (!departures.is_empty())

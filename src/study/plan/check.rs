@@ -5,7 +5,7 @@ use super::pick::Picks;
 use crate::data::{Census, Schedule};
 use crate::error::{Error, Result, bad_input};
 use crate::model::kind::Ability;
-use crate::spec::{Data, Method, Place, Recipe, Spec, Task};
+use crate::spec::{Data, FitOn, Method, Place, Recipe, Spec, Task};
 
 /// Refuses what cannot run on `data`, pointing into the spec, and gives the size of its split.
 pub fn check(spec: &Spec, data: &Data, census: &Census) -> Result<Size> {
@@ -23,15 +23,15 @@ pub fn check(spec: &Spec, data: &Data, census: &Census) -> Result<Size> {
         let fits_test = if data.noisy_test && test > 0 { fits(&Schedule::All, &test_sizes[..]) } else { Ok(()) };
         fits(data.schedule_of(noise), &sizes).and(fits_test).map_err(|error| blame(&noise.place, error))?;
     }
-    let shape = [&[train], &census.image_shape[..]].concat();
-    for model in &spec.models {
+    let shape = |recipe: &Recipe| [&[recipe.fitted_and_unseen(train, test).0], &census.image_shape[..]].concat();
+    for model in spec.models_on(data) {
         let check = |recipe: &Recipe| match recipe.for_classes(sizes.len())?.as_ref().unwrap_or(&recipe.method) {
             Method::BuiltIn(estimator) => match census.signed.filter(|_| estimator.can(Ability::Nonnegative)) {
                 Some([low, high]) => Err(bad_input!(
                     "this model takes no negative values; shift them by range = [{low}, {high}] under [load], or use \
                      one that does, such as `pca` or `hooi`"
                 )),
-                None => estimator.check(&shape),
+                None => estimator.check(&shape(recipe)),
             },
             Method::Outside(_) => Ok(()),
         };
@@ -62,6 +62,7 @@ pub fn check_outside(spec: &Spec, picks: &Picks) -> Result<()> {
             model.recipes().flat_map(|recipe| uses.iter().map(move |way| (recipe, *way)))
         {
             if let Method::Outside(outside) = &recipe.method {
+                let has_test = has_test && recipe.treatment.fit_on == FitOn::Train;
                 outside.check(has_test, reconstruct).map_err(|error| model.blame(&spec.document, error))?;
             }
         }

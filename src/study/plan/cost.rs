@@ -29,16 +29,17 @@ pub struct Cost {
 
 impl Cost {
     pub fn estimate(size: Size, noise: &Noise, model: &ModelSpec, spec: &Spec) -> Self {
-        let own = model.recipes().map(|recipe| recipe.method.cost(size.train, size.test, size.pixels));
-        let own = Vec::from_iter(own);
-        let [train, test, pixels, block] = [size.train, size.test, size.pixels, size.test.min(BLOCK)].map(|n| n as f64);
+        let (fitted, unseen) = model.candidates[0].recipe.fitted_and_unseen(size.train, size.test);
+        let own = Vec::from_iter(model.recipes().map(|recipe| recipe.method.cost(fitted, unseen, size.pixels)));
+        let [train, pixels, block] = [size.train, size.pixels, size.test.min(BLOCK)].map(|n| n as f64);
+        let (fitted, unseen) = (fitted as f64, unseen as f64);
         // Noise inflates the estimated ranks.
         let inflation = if noise.is_clean() { 1.0 } else { 3.0 };
         // Tuning costs about two fits for each candidate.
-        let tuning: f64 = own.iter().filter(|_| model.is_tuned()).map(|own| 2.0 * own.fit * train).sum();
-        let time = inflation * pixels * (own[0].fit * train + own[0].encode * test + tuning);
+        let tuning: f64 = own.iter().filter(|_| model.is_tuned()).map(|own| 2.0 * own.fit * fitted).sum();
+        let time = inflation * pixels * (own[0].fit * fitted + own[0].encode * unseen + tuning);
         // Copies of the images and their codes; then distances and kernels between images.
-        let copies = (if model.is_tuned() { 10.0 } else { 8.0 } * train + 5.0 * block) * pixels;
+        let copies = (if model.is_tuned() { 10.0 } else { 8.0 } * fitted + 5.0 * block) * pixels;
         let distances = if spec.task == Task::Classify { (4.0 * train + 2.0 * block) * train } else { 0.0 };
         let classifiers = spec.classifiers.iter().map(|scorer| scorer.classifier.numbers(size.train, size.pixels));
         let numbers =

@@ -20,7 +20,7 @@ pub use unit::{Product, Trust, Unit};
 use super::cache::{Cache, Key};
 use crate::error::{Error, Result};
 use crate::spec::claim::Test;
-use crate::spec::{Data, Spec, Task};
+use crate::spec::{Data, ModelSpec, Spec, Task};
 
 pub struct Plan<'a> {
     pub spec: &'a Spec,
@@ -46,8 +46,9 @@ impl<'a> Plan<'a> {
         recorded: impl Fn(&Data) -> Option<String>,
     ) -> Result<Self> {
         let model_key = |model| Key::model(model, spec.task).map_err(|error| model.blame(&spec.document, error));
+        let keys_of = |models: &'a [ModelSpec]| models.iter().map(model_key).collect::<Result<Vec<Key>>>();
         check_outside(spec, picks)?;
-        let model_keys: Vec<Key> = spec.models.iter().map(model_key).collect::<Result<_>>()?;
+        let model_keys = keys_of(&spec.models)?;
         let (checksums, sizes) = Default::default();
         let mut plan = Self { spec, picks, units: Vec::new(), checksums, sizes, unavailable: Vec::new() };
         for data in &spec.data {
@@ -66,7 +67,8 @@ impl<'a> Plan<'a> {
                     Err(error) => plan.unavailable.push((data, error)),
                 }
             }
-            plan.add_units(data, &model_keys);
+            let own_keys = (!data.rank.is_null()).then(|| keys_of(spec.models_on(data))).transpose()?;
+            plan.add_units(data, own_keys.as_ref().unwrap_or(&model_keys));
         }
         Ok(plan)
     }
@@ -75,7 +77,7 @@ impl<'a> Plan<'a> {
         let size = self.sizes.get(data.name.as_str()).copied();
         let dataset = self.checksums.get(data.name.as_str()).map(|checksum| Key::dataset(checksum));
         for noise in &data.noise {
-            for (model, &model_key) in self.spec.models.iter().zip(model_keys) {
+            for (model, &model_key) in self.spec.models_on(data).iter().zip(model_keys) {
                 let picked = self.picks.has_data(data) && self.picks.has_noise(noise) && self.picks.has_model(model);
                 let cost = size.map(|size| Cost::estimate(size, noise, model, self.spec)).unwrap_or_default();
                 for &seed in &self.spec.seeds {

@@ -15,7 +15,7 @@ use crate::model::{Estimator, Keeping, Model};
 use crate::outside::{Output, Outside};
 use crate::score::Task;
 use crate::solve::stop::Ending;
-use crate::spec::{Method, RankFrom, Recipe};
+use crate::spec::{FitOn, Method, RankFrom, Recipe};
 
 /// The distances between features for which the default grid has a useful γ.
 const USUAL_DISTANCES: Range<f64> = 0.01..50.0;
@@ -24,6 +24,7 @@ pub struct Learned<'a> {
     scenario: &'a Scenario<'a>,
     pub preparation: Preprocessing<'a>,
     source: Learner,
+    fit_on: FitOn,
     /// How the encodings since [`Self::take_ending`] ended.
     ending: Cell<Ending>,
 }
@@ -44,16 +45,17 @@ pub struct Fresh {
 impl<'a> Learned<'a> {
     pub fn fit(recipe: &'a Recipe, scenario: &'a Scenario, task: Task) -> Result<(Self, Fresh)> {
         let preparation = Preprocessing::new(recipe, scenario.train.view());
+        let fit_on = recipe.treatment.fit_on;
         let counted = recipe.for_classes(scenario.class_names.len())?;
         let (source, fresh) = match counted.as_ref().unwrap_or(&recipe.method) {
-            Method::Outside(outside) => run_outside(outside, &preparation, scenario, task)?,
+            Method::Outside(outside) => run_outside(outside, &preparation, scenario, fit_on, task)?,
             Method::BuiltIn(estimator) if recipe.treatment.rank_from == RankFrom::Clean => {
-                let ranked = estimator.with_rank_of(preparation.apply(&scenario.clean_train()).view())?;
-                fit_model(&ranked, &preparation, scenario)?
+                let ranked = estimator.with_rank_of(preparation.apply(&scenario.clean_fitted(fit_on)).view())?;
+                fit_model(&ranked, &preparation, scenario, fit_on)?
             }
-            Method::BuiltIn(estimator) => fit_model(estimator, &preparation, scenario)?,
+            Method::BuiltIn(estimator) => fit_model(estimator, &preparation, scenario, fit_on)?,
         };
-        Ok((Self { scenario, preparation, source, ending: Cell::default() }, fresh))
+        Ok((Self { scenario, preparation, source, fit_on, ending: Cell::default() }, fresh))
     }
 
     /// The model in a cache entry.
@@ -70,6 +72,7 @@ impl<'a> Learned<'a> {
             scenario,
             preparation: Preprocessing::new(recipe, scenario.train.view()),
             source,
+            fit_on: recipe.treatment.fit_on,
             ending: Cell::default(),
         })
     }
@@ -89,7 +92,7 @@ impl<'a> Learned<'a> {
 
     pub fn test_features(&self, block: Range<usize>) -> Result<Array2<f64>> {
         match &self.source {
-            Learner::Model(model) => model.features_of(self.encode(model, &self.scenario.test(block))?).map(by_rows),
+            Learner::Model(model) => model.features_of(self.test_codes(model, block)?).map(by_rows),
             Learner::Given(Task::Reconstruct, _) => Err(not_asked("features")),
             Learner::Given(_, output) => Ok(output.test.slice(s![block, ..]).to_owned()),
         }
@@ -108,7 +111,7 @@ impl<'a> Learned<'a> {
     pub fn rebuilt_test(&self, block: Range<usize>) -> Result<Array2<f64>> {
         let images = self.scenario.test(block.clone());
         let rebuilt = match &self.source {
-            Learner::Model(model) => model.decode(self.encode(model, &images)?.view())?,
+            Learner::Model(model) => model.decode(self.test_codes(model, block)?.view())?,
             Learner::Given(Task::Reconstruct, output) => output.test.slice(s![block, ..]).to_owned(),
             Learner::Given(..) => return Err(not_asked("reconstructions")),
         };
@@ -127,7 +130,18 @@ impl<'a> Learned<'a> {
     fn train_codes(&self, model: &Model) -> Result<Array2<f64>> {
         match model.encoding() {
             Encoding::Alone => self.encode(model, &self.scenario.train),
-            Encoding::Together => Ok(model.training_codes()),
+            Encoding::Together => Ok(model.training_codes().slice_move(s![..self.scenario.train_labels.len(), ..])),
+        }
+    }
+
+    /// Test images that have joined the fit take the way of the training images.
+    fn test_codes(&self, model: &Model, block: Range<usize>) -> Result<Array2<f64>> {
+        match (self.fit_on, model.encoding()) {
+            (FitOn::Train, _) | (FitOn::All, Encoding::Alone) => self.encode(model, &self.scenario.test(block)),
+            (FitOn::All, Encoding::Together) => {
+                let first = self.scenario.train_labels.len();
+                Ok(model.training_codes().slice_move(s![first + block.start..first + block.end, ..]))
+            }
         }
     }
 
@@ -138,10 +152,15 @@ impl<'a> Learned<'a> {
     }
 }
 
-fn fit_model(estimator: &Estimator, preparation: &Preprocessing, scenario: &Scenario) -> Result<(Learner, Fresh)> {
+fn fit_model(
+    estimator: &Estimator,
+    preparation: &Preprocessing,
+    scenario: &Scenario,
+    fit_on: FitOn,
+) -> Result<(Learner, Fresh)> {
     let mut seconds = 0.0;
     let (model, summary) =
-        timed(&mut seconds, || estimator.fit(preparation.apply(&scenario.train).view(), scenario.seed, None))?;
+        timed(&mut seconds, || estimator.fit(preparation.apply(&scenario.fitted(fit_on)).view(), scenario.seed, None))?;
     if !model.has_learned() {
         // The codes are then quicker to make than to read.
         return Ok((Learner::Model(model.into()), Fresh { summary, bytes: None }));
@@ -167,16 +186,22 @@ fn run_outside(
     outside: &Outside,
     preparation: &Preprocessing,
     scenario: &Scenario,
+    fit_on: FitOn,
     task: Task,
 ) -> Result<(Learner, Fresh)> {
-    let test = scenario.test(0..scenario.partition.test.len());
-    let (train, test) = (preparation.apply(&scenario.train), preparation.apply(&test));
-    // Clustering is scored against the labels of the very images that are fitted.
-    let labels = if task == Task::Classify { &scenario.train_labels[..] } else { &[] };
+    let unseen = if fit_on == FitOn::All { 0 } else { scenario.partition.test.len() };
+    let (train, test) = (scenario.fitted(fit_on), scenario.test(0..unseen));
+    let (train, test) = (preparation.apply(&train), preparation.apply(&test));
+    // No labels are given where the very images that are fitted are scored against theirs.
+    let labels = if task == Task::Classify && fit_on == FitOn::Train { &scenario.train_labels[..] } else { &[] };
     let mut seconds = 0.0;
-    let output = timed(&mut seconds, || {
+    let mut output = timed(&mut seconds, || {
         outside.run(train.view(), labels, test.view(), scenario.seed, task == Task::Reconstruct)
     })?;
+    if fit_on == FitOn::All {
+        let (train, test) = output.train.view().split_at(Axis(0), scenario.train_labels.len());
+        output = Output { train: train.to_owned(), test: test.to_owned() };
+    }
 
     let mut summary = Summary::default();
     if task != Task::Reconstruct {

@@ -1,5 +1,6 @@
 //! The data that every model of a run sees: one split of a dataset, its training images corrupted.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use ndarray::{ArrayD, Axis, Slice};
@@ -7,7 +8,7 @@ use ndarray::{ArrayD, Axis, Slice};
 use crate::data::{Corruption, Dataset, Partition, Schedule};
 use crate::error::Result;
 use crate::random::Stream;
-use crate::spec::{Data, Noise};
+use crate::spec::{Data, FitOn, Noise};
 
 /// Test images are encoded and scored so many at a time. A Tucker model's stopping rule looks at a
 /// whole block, so this is no smaller than the papers' test sets.
@@ -91,6 +92,26 @@ impl<'a> Scenario<'a> {
 
     pub fn clean_train(&self) -> ArrayD<f64> {
         gather(self.images, &self.partition.train)
+    }
+
+    /// The images that a model is fitted to, the training images first.
+    pub fn fitted(&self, fit_on: FitOn) -> Cow<'_, ArrayD<f64>> {
+        match fit_on {
+            FitOn::Train => Cow::Borrowed(&self.train),
+            FitOn::All => {
+                let mut all = self.train.clone();
+                all.append(Axis(0), self.test(0..self.partition.test.len()).view()).expect("images have one shape");
+                Cow::Owned(all)
+            }
+        }
+    }
+
+    /// The same without noise.
+    pub fn clean_fitted(&self, fit_on: FitOn) -> ArrayD<f64> {
+        match fit_on {
+            FitOn::Train => self.clean_train(),
+            FitOn::All => gather(self.images, &[&self.partition.train[..], &self.partition.test].concat()),
+        }
     }
 
     /// These of the test images, as the models see them.

@@ -87,8 +87,8 @@ fn a_recorded_table_gets_its_published_table_its_spread_and_its_departures() {
     let manifest = super::read(folder, "out/mine/manifest.toml");
     write(folder, "out/mine/manifest.toml", &format!("departures = ['The rank is 3.']\n{manifest}"));
     write(folder, "out/mine/table.csv", "noise,knn_l2\noriginal,0.9000\n");
-    let expected = "table,row,column,published,ours,spread,gap,within_tolerance,gap_in_spreads\n\
-                    mine,original,knn_l2,0.9208,0.9000,0.0100,-0.0208,true,-2.08\n";
+    let expected = "table,row,column,published,ours,spread,gap,within_tolerance,gap_in_spreads,impossible_over\n\
+                    mine,original,knn_l2,0.9208,0.9000,0.0100,-0.0208,true,-2.08,\n";
     for path in ["out/mine/table.csv", "out/mine", "out"] {
         assert_eq!(succeeds(folder, &format!("diff {path} --csv")), expected);
     }
@@ -104,4 +104,17 @@ fn columns_left_of_the_rows_names_are_compared_too() {
     write(folder.path(), "other.csv", "noise,knn_l1,knn_l2\noriginal,0.6,0.3\n");
     let printed = succeeds(folder.path(), "diff ours.csv other.csv --csv --tolerance 1");
     assert_has(&printed, &["original,knn_l2,0.3000,0.1000,,-0.2000", "original,knn_l1,0.6000,0.6000"]);
+}
+
+#[test]
+fn the_seven_impossible_cells_of_table_seven_are_flagged_and_still_count() {
+    let reference = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("results/reference");
+    let printed = |flags: &str| {
+        let output = ntd(&reference, &format!("diff table7-baselines {flags}")).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let phrases = ["3 runs on the 1654 test images of yaleb", "1/4962", "0.1348 with the 7 impossible cells"];
+    assert_has(&printed("--summary"), &phrases);
+    assert_eq!(printed("").lines().filter(|line| line.ends_with("impossible")).count(), 7);
+    assert_eq!(printed("--csv").lines().filter(|line| line.ends_with(",4962")).count(), 7);
 }

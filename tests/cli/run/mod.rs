@@ -6,6 +6,7 @@ mod cache;
 mod chosen;
 mod copies;
 mod defaults;
+mod diagnosis;
 mod files;
 #[cfg(unix)]
 mod interruptions;

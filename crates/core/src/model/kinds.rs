@@ -27,7 +27,7 @@ const BUILT_IN: &[Entry] = &[
     ("l21-nmf", "NMF by the sum of the samples' errors.", nmf::build_sample_norms),
     ("huber-nmf", "NMF by Huber's loss.", |given| nmf::build_weighted(nmf::Weight::Huber, given)),
     ("cim-nmf", "NMF by correntropy.", |given| nmf::build_weighted(nmf::Weight::Correntropy, given)),
-    ("cauchy-nmf", "NMF by the Cauchy loss.", |given| nmf::build_weighted(nmf::Weight::Cauchy, given)),
+    ("cauchy-nmf", "NMF by the Cauchy loss.", nmf::build_cauchy),
     ("gnmf", "NMF that keeps neighbours close.", nmf::gnmf::build),
     ("pca", "Principal component analysis (PCA).", flat::build::<pca::Pca>),
     ("hooi", "Orthogonal Tucker decomposition.", hooi::build),

@@ -30,11 +30,14 @@ pub struct Laplacian {
     /// Whose formula gives a sample its features: that of the method's literature, or that of the MATLAB toolbox which
     /// the ℓ∞ paper used.
     mapping: Mapping,
+    /// Whether the toolbox's formula takes an unseen sample's distances in units of the longest edge, as the fit does.
+    /// Some copies of the toolbox do not, and their features of images all but vanish.
+    scaled_distances: bool,
 }
 
 impl Default for Laplacian {
     fn default() -> Self {
-        Self { neighbours: 20, sigma: 1.0, min_eigenvalue: 0.1, mapping: Mapping::Standard }
+        Self { neighbours: 20, sigma: 1.0, min_eigenvalue: 0.1, mapping: Mapping::Standard, scaled_distances: true }
     }
 }
 
@@ -122,10 +125,10 @@ fn nystrom(model: &Matrices, list: &[Neighbour]) -> Array1<f64> {
 }
 
 impl Laplacian {
-    /// y = Σ k_j y_j / √(D_j Σ k), with k_j = exp(−d_j² / 2σ²) and the degrees D. Nothing divides by μ, and d is not
-    /// in units of the longest edge as it is in the fit, so an image's code shrinks by about exp(−d² / 4σ²).
+    /// y = Σ k_j y_j / √(D_j Σ k), with k_j = exp(−d_j² / 2σ²) and the degrees D. Nothing divides by μ, and a code
+    /// shrinks by about exp(−d² / 4σ²). That is slight only where d is in units of the longest edge.
     fn toolbox(&self, model: &Matrices, list: &[Neighbour]) -> Array1<f64> {
-        let width = 2.0 * self.sigma.powi(2);
+        let width = if self.scaled_distances { model["width"][[0, 0]] } else { 2.0 * self.sigma.powi(2) };
         let kernel = heat(list, width);
         let degrees: Array1<f64> = list.iter().map(|near| model["degrees"][[0, near.index]]).collect();
         let weights = &kernel / (degrees * kernel.sum()).sqrt();

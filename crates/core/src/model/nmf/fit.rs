@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 
 use super::loss::{EXACT, Loss, Smoothing, Solver, scaled};
 use super::tile::{FLOOR, Fixed, Row, Step, Tile, WIDTH, extrapolated};
-use super::weights::{FIRST_WIDTH, sample_weights};
+use super::weights::{FIRST_WIDTH, Weight, cutoff, sample_weights};
 use crate::model::holes::mean_filled;
 use crate::model::kind::Summary;
 use crate::random::Stream;
@@ -21,6 +21,8 @@ const CLOSE_FIT: f64 = 1e-3;
 const LARGEST_CODE: f64 = 1e9;
 /// The [`Tile::delta_scale`] of a second attempt: δ then starts at the size of the details, under that of outliers.
 const NARROW: f64 = 1.0 / 16.0;
+/// A cutoff is estimated from about so many entries, which settle it to a hundredth.
+const PROBES: usize = 1 << 15;
 
 /// X (n×m) ≈ `codes` (n×r) · `basis`ᵀ. The columns of `basis` (m×r) sum to 1.
 pub struct Factors {
@@ -29,6 +31,8 @@ pub struct Factors {
     pub summary: Summary,
     /// The last width of a weighted loss.
     pub width: f64,
+    /// The last cutoff of a truncated one.
+    pub cutoff: f64,
 }
 
 /// Factors to start from, in place of random ones.
@@ -79,7 +83,7 @@ fn has_spike(factor: &Array2<f64>) -> bool {
 fn alternate(
     samples: ArrayView2<f64>,
     rank: usize,
-    Solver { loss, stop, momentum }: Solver,
+    Solver { mut loss, stop, momentum }: Solver,
     start: Start,
     seed: u64,
     unit: f64,
@@ -116,9 +120,15 @@ fn alternate(
     let mut summary = Summary { rank: vec![rank], ..Summary::default() };
     let (mut width, observed) = (FIRST_WIDTH, data.iter().filter(|value| !value.is_nan()).count() as f64);
     let by_sample = matches!(loss, Loss::SampleNorms);
+    let probes = matches!(loss, Loss::Weighted(Weight::Truncated(_), _)).then(|| probes(data.view(), seed));
     // Iterations since the momentum last led uphill.
     let mut streak = 0.0;
     for done in 0.. {
+        // The rule cuts a third of even Gaussian residuals. Applied to a rough fit, it would keep that from improving.
+        if let Some(probes) = probes.as_ref().filter(|_| done >= loss.narrowing()) {
+            let reach = cutoff(residual_sizes(probes, &codes, &basis)) / width;
+            loss = Loss::Weighted(Weight::Truncated(reach as f32), None);
+        }
         let step = match loss.step(done) {
             Step::Weighted { weight, .. } => Step::Weighted { weight, end: width as f32, progress: 1.0 },
             Step::Squares if by_sample => Step::Squares,
@@ -192,7 +202,25 @@ fn alternate(
     let mut codes = codes.factor().t().as_standard_layout().mapv(|code| loss.code(code, unit));
     let mut basis = basis.factor().t().as_standard_layout().mapv(f64::from);
     normalise(&mut basis, &mut codes);
-    Factors { codes, basis, summary, width: width * unit }
+    let reach = if let Loss::Weighted(Weight::Truncated(reach), _) = loss { f64::from(reach) } else { 0.0 };
+    Factors { codes, basis, summary, width: width * unit, cutoff: reach * width * unit }
+}
+
+/// An observed entry: its sample, its place in that, and its value.
+type Probe = (usize, usize, f64);
+
+/// The observed entries of `data`, or a draw of about [`PROBES`] of them.
+fn probes(data: ArrayView2<f64>, seed: u64) -> Vec<Probe> {
+    let observed = data.indexed_iter().filter(|(_, value)| !value.is_nan());
+    let (share, mut stream) = (PROBES as f64 / observed.clone().count() as f64, Stream::new(seed, &["nmf", "probes"]));
+    observed.filter(|_| stream.uniform() < share).map(|((sample, place), value)| (sample, place, *value)).collect()
+}
+
+/// |x − l| at each of `probes`.
+fn residual_sizes(probes: &[Probe], codes: &Side, basis: &Side) -> Vec<f64> {
+    let [codes, basis] = [codes, basis].map(|side| side.factor().t().as_standard_layout().into_owned());
+    let size = |&(sample, place, value): &Probe| (value - f64::from(codes.row(sample).dot(&basis.row(place)))).abs();
+    probes.iter().map(size).collect()
 }
 
 /// One factor, with the data laid out for its update.

@@ -60,11 +60,15 @@ pub struct Solver {
 }
 
 impl Solver {
-    /// The smoothing always runs to its end: it is hurried if need be, and nothing stops before.
+    /// The smoothing always runs to its end: it is hurried if need be, and nothing stops before. Nor does a
+    /// fit stop before its truncation has begun, unless it meets its cap.
     pub fn new(mut loss: Loss, mut stop: StopRule) -> Self {
         if let Loss::Manhattan(smoothing) = &mut loss {
             smoothing.delta_iterations = smoothing.delta_iterations.min(stop.max_iterations);
             stop.min_iterations = stop.min_iterations.max(smoothing.delta_iterations);
+        }
+        if let Loss::Weighted(Weight::Truncated(_), None) = loss {
+            stop.min_iterations = stop.min_iterations.max(NARROWING + 1);
         }
         Self { loss, stop, momentum: false }
     }

@@ -37,6 +37,8 @@ use basis::{BASIS, Encoder};
 
 /// The width of a weighted loss, 1×1.
 const WIDTH: &str = "width";
+/// The cutoff of a truncated loss, 1×1.
+const CUTOFF: &str = "cutoff";
 /// When a sample that is encoded alone stops, however short the fit was.
 const CONVERGED: StopRule = StopRule { min_iterations: 50, max_iterations: 5000, tolerance: 1e-6 };
 
@@ -90,6 +92,19 @@ struct ManhattanOptions {
     smoothing: Smoothing,
 }
 
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+struct CauchyOptions {
+    #[serde(flatten)]
+    options: Options,
+    /// Whether large residuals get no weight at all, by the three-sigma rule of Guan et al.
+    truncate: bool,
+}
+
+pub fn build_cauchy(given: &Settings) -> Result<Box<dyn Kind>> {
+    let CauchyOptions { options, truncate } = settings::parse(given)?;
+    build(options, Loss::Weighted(if truncate { Weight::UNCUT } else { Weight::Cauchy }, None))
+}
+
 pub fn build_squares(given: &Settings) -> Result<Box<dyn Kind>> {
     build(settings::parse(given)?, Loss::Squares)
 }
@@ -134,9 +149,22 @@ impl Nmf {
         StopRule { min_iterations, max_iterations, tolerance }
     }
 
-    /// The model with this `basis` and, if its loss has one, this `width`.
-    fn fitted(&self, basis: Array2<f64>, width: f64) -> Box<dyn Fitted> {
+    /// The setting `truncate`, where the loss has it.
+    fn truncates(&self) -> Option<bool> {
+        let Loss::Weighted(weight, _) = self.loss else { return None };
+        match weight {
+            Weight::Huber | Weight::Correntropy => None,
+            Weight::Cauchy => Some(false),
+            Weight::Truncated(_) => Some(true),
+        }
+    }
+
+    /// The model with this `basis` and, if its loss has them, this `width` and `cutoff`.
+    fn fitted(&self, basis: Array2<f64>, width: f64, cutoff: f64) -> Box<dyn Fitted> {
         let loss = match self.loss {
+            Loss::Weighted(Weight::Truncated(_), _) => {
+                Loss::Weighted(Weight::Truncated(loss::scaled(cutoff, width).min(1e15) as f32), Some(width))
+            }
             Loss::SampleNorms => Loss::Squares,
             Loss::Weighted(weight, _) => Loss::Weighted(weight, Some(width)),
             Loss::Squares | Loss::Divergence | Loss::Manhattan(_) => self.loss,
@@ -147,11 +175,11 @@ impl Nmf {
 
     fn factorise(&self, samples: ArrayView2<f64>, rank: usize, start: Start, seed: u64) -> Result<Fit> {
         let solver = Solver { momentum: self.options.momentum, ..Solver::new(self.loss, self.stop_rule()) };
-        let Factors { codes, basis, mut summary, width } = fit::factorise(samples, rank, solver, start, seed);
+        let Factors { codes, basis, mut summary, width, cutoff } = fit::factorise(samples, rank, solver, start, seed);
         if has_holes(&samples.into_dyn()) {
             summary.warnings.extend(never_observed(samples));
         }
-        Ok(Fit { model: self.fitted(basis, width), codes, summary })
+        Ok(Fit { model: self.fitted(basis, width, cutoff), codes, summary })
     }
 }
 
@@ -186,12 +214,15 @@ impl Kind for Nmf {
         if let Loss::Manhattan(smoothing) = &self.loss {
             all.extend(settings::resolved(smoothing));
         }
+        all.extend(self.truncates().map(|truncates| ("truncate".to_owned(), truncates.into())));
         all
     }
 
     fn schema(&self) -> Schema {
         if let Loss::Manhattan(_) = self.loss {
             settings::schema::<ManhattanOptions>()
+        } else if self.truncates().is_some() {
+            settings::schema::<CauchyOptions>()
         } else {
             settings::schema::<Options>()
         }
@@ -245,8 +276,12 @@ impl Kind for Nmf {
         if basis.columns().into_iter().any(|column| (column.sum() - 1.0).abs() > 1e-4) {
             return Err(Error::Input(format!("each column of `{BASIS}` must sum to 1")));
         }
-        let width = matches!(self.loss, Loss::Weighted(..)).then(|| take_factor(&mut arrays, WIDTH, 1, Some(1)));
-        Ok(self.fitted(basis, width.transpose()?.map_or(0.0, |width| width[[0, 0]])))
+        let mut number = |name, is_needed| match is_needed {
+            true => take_factor(&mut arrays, name, 1, Some(1)).map(|matrix| matrix[[0, 0]]),
+            false => Ok(0.0),
+        };
+        let width = number(WIDTH, matches!(self.loss, Loss::Weighted(..)))?;
+        Ok(self.fitted(basis, width, number(CUTOFF, self.truncates() == Some(true))?))
     }
 }
 
@@ -263,8 +298,12 @@ impl Encoder for Solvers {
     }
 
     fn arrays(&self) -> Arrays {
+        let number = |name: &str, value: f64| (name.to_owned(), arr2(&[[value]]).into_dyn());
         match self.alone.loss {
-            Loss::Weighted(_, Some(width)) => Arrays::from([(WIDTH.to_owned(), arr2(&[[width]]).into_dyn())]),
+            Loss::Weighted(Weight::Truncated(reach), Some(width)) => {
+                Arrays::from([number(WIDTH, width), number(CUTOFF, f64::from(reach) * width)])
+            }
+            Loss::Weighted(_, Some(width)) => Arrays::from([number(WIDTH, width)]),
             Loss::Squares | Loss::Divergence | Loss::Manhattan(_) | Loss::SampleNorms | Loss::Weighted(_, None) => {
                 Arrays::new()
             }

@@ -270,6 +270,10 @@ fn compare(data: &[Row], reconstruction: &mut [Row], step: Step, widths: Row) ->
                     #[inline(always)]
                     |x, l, width| Weight::Cauchy.$score(x - l, width)
                 ),
+                Weight::Truncated(reach) => pass!(
+                    #[inline(always)]
+                    |x, l, width| Weight::Truncated(reach).$score(x - l, width)
+                ),
             }
         };
     }

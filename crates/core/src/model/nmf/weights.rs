@@ -22,9 +22,14 @@ pub enum Weight {
     Correntropy,
     /// q = 1/(1 + e²/c²), with the c of greatest likelihood (Guan, Liu, Zhang, Tao and Davis, 2019).
     Cauchy,
+    /// Cauchy's, but q = 0 where |e| is over the *cutoff*, which is this many times c. The loss is flat from there on.
+    Truncated(f32),
 }
 
 impl Weight {
+    /// A truncated weight before it has a cutoff. No residual is so large.
+    pub const UNCUT: Self = Self::Truncated(1e15);
+
     /// The loss of the residual e at the width c, and q·e, which is half its slope.
     #[inline(always)]
     pub fn loss(self, e: f32, c: f32) -> (f32, f32) {
@@ -39,6 +44,10 @@ impl Weight {
                 (c * c * (1.0 - weight), weight * e)
             }
             Self::Cauchy => (c * c * ln(1.0 + ratio), e / (1.0 + ratio)),
+            Self::Truncated(reach) => {
+                let limit = reach * reach;
+                (c * c * ln(1.0 + ratio.min(limit)), if ratio < limit { e / (1.0 + ratio) } else { 0.0 })
+            }
         }
     }
 
@@ -51,6 +60,8 @@ impl Weight {
             Self::Huber => ((5.0 * e.abs() * c.recip() - 4.5).clamp(0.0, 1.0), pull),
             Self::Correntropy => (e * e, pull),
             Self::Cauchy => (pull * e * (c * c).recip(), pull),
+            // The width is estimated from all residuals, cut or not.
+            Self::Truncated(_) => (e * e / (c * c + e * e), pull),
         }
     }
 
@@ -61,10 +72,23 @@ impl Weight {
     pub fn next_width(self, width: f64, excess: f64) -> f64 {
         let wanted = match self {
             Self::Correntropy => excess.sqrt(),
-            Self::Huber | Self::Cauchy => width * (excess / (1.0 - excess).max(0.1)).sqrt(),
+            Self::Huber | Self::Cauchy | Self::Truncated(_) => width * (excess / (1.0 - excess).max(0.1)).sqrt(),
         };
         wanted.max(FASTEST_FALL * width).max(LEAST_WIDTH)
     }
+}
+
+/// The three-sigma rule of Guan et al.: the mean of the `sizes` |e| that are at most their median, plus three of their
+/// standard deviations. Like the width, it stays above zero where most entries are fitted exactly.
+pub fn cutoff(mut sizes: Vec<f64>) -> f64 {
+    let half = sizes.len().div_ceil(2);
+    if half == 0 {
+        return LEAST_WIDTH;
+    }
+    sizes.select_nth_unstable_by(half - 1, f64::total_cmp);
+    let mean = sizes[..half].iter().sum::<f64>() / half as f64;
+    let variance = sizes[..half].iter().map(|size| (size - mean).powi(2)).sum::<f64>() / (half - 1).max(1) as f64;
+    (mean + 3.0 * variance.sqrt()).max(LEAST_WIDTH)
 }
 
 /// q_i ∝ 1/‖e_i‖ for each sample, at most 1: the weights of the ℓ2,1 norm (Kong, Ding and Huang, 2011).

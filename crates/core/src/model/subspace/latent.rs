@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pca::principal_axes;
 use crate::error::Result;
+use crate::model::cone::Origin;
 use crate::model::flat::{Decode, Flat, Mapping, Matrices, Run, Shape};
 use crate::model::iterations::require_count;
 use crate::model::kind::{Cost, Encoding};
@@ -14,7 +15,7 @@ use crate::settings::require;
 use crate::solve::cholesky::Cholesky;
 use crate::solve::eigen::{eigen_numbers, mean_row, unspanned};
 use crate::solve::stop::Ending;
-use crate::tensor::dense::{lower_gram, lower_product, product};
+use crate::tensor::dense::{largest, lower_gram, lower_product, product};
 
 /// The least noise variance, as a share of the mean variance: a value that the factors explain fully would have none.
 const NOISE_FLOOR: f64 = 1e-6;
@@ -25,6 +26,8 @@ pub type FactorAnalysis = Latent<false>;
 /// With `ISOTROPIC`, all values share one noise variance.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Latent<const ISOTROPIC: bool> {
+    /// Where EM starts: at the optimum of probabilistic PCA, or from random loadings as in the MATLAB toolbox.
+    start: Origin,
     /// The fit stops after this many steps of EM, converged or not.
     max_iterations: usize,
     /// The fit has converged once a step gains less than this in log-likelihood a sample.
@@ -36,7 +39,7 @@ pub struct Latent<const ISOTROPIC: bool> {
 
 impl<const ISOTROPIC: bool> Default for Latent<ISOTROPIC> {
     fn default() -> Self {
-        Self { max_iterations: 200, tolerance: 1e-5, mapping: Mapping::Standard }
+        Self { start: Origin::Svd, max_iterations: 200, tolerance: 1e-5, mapping: Mapping::Standard }
     }
 }
 
@@ -59,6 +62,8 @@ impl<const ISOTROPIC: bool> Flat for Latent<ISOTROPIC> {
     }
 
     /// EM from probabilistic PCA's optimum, W = U (Λ − σ²)^½ with σ² the mean of the variances left out.
+    /// Or from the toolbox's start, in units of the largest value: W uniform on (0, 2) and σ² too in probabilistic PCA,
+    /// and W uniform on (0, 1) with Ψ = I in factor analysis.
     /// With Z the codes and M the precision, a step sets W = XᵀZ (ZᵀZ + n M⁻¹)⁻¹ and Ψ = diag(XᵀX − W ZᵀX) / n.
     /// The objective is the negative log-likelihood a sample.
     fn fit(&self, samples: ArrayView2<f64>, rank: usize, run: &mut Run) -> Result<(Matrices, Array2<f64>)> {
@@ -67,10 +72,20 @@ impl<const ISOTROPIC: bool> Flat for Latent<ISOTROPIC> {
         let centred = &samples - &mean;
         let variances = centred.pow2().sum_axis(Axis(0)) / count;
         let floor = NOISE_FLOOR * variances.sum() / length as f64;
-        let (explained, axes) = principal_axes(centred.view(), rank)?;
-        let left_out = ((variances.sum() - explained.sum()) / (length - rank).max(1) as f64).max(floor);
-        let mut loadings = axes * explained.mapv(|variance| (variance - left_out).max(0.0).sqrt());
-        let mut noise = Array1::from_elem(length, left_out);
+        let (mut loadings, variance) = match self.start {
+            Origin::Svd => {
+                let (explained, axes) = principal_axes(centred.view(), rank)?;
+                let left_out = ((variances.sum() - explained.sum()) / (length - rank).max(1) as f64).max(floor);
+                (axes * explained.mapv(|variance| (variance - left_out).max(0.0).sqrt()), left_out)
+            }
+            Origin::Random => {
+                let (unit, most) = (largest(samples), if ISOTROPIC { 2.0 } else { 1.0 });
+                let loadings = Array2::from_shape_simple_fn((length, rank), || unit * most * run.stream.uniform());
+                let variance = if ISOTROPIC { most * run.stream.uniform() } else { 1.0 };
+                (loadings, (unit * unit * variance).max(floor))
+            }
+        };
+        let mut noise = Array1::from_elem(length, variance);
         let mut posterior = Posterior::new(centred.view(), loadings.view(), &noise)?;
         let mut loss = posterior.loss(&variances, &noise);
         run.ending = Ending::Capped;

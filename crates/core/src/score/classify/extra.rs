@@ -1,6 +1,6 @@
 //! smartcore's logistic regression and random forest. Neither is in the papers, and neither is tuned.
 
-use ndarray::{ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smartcore::ensemble::random_forest_classifier::{RandomForestClassifier, RandomForestClassifierParameters};
@@ -13,6 +13,7 @@ use super::features::{Queries, Training, within_range};
 use crate::error::{Error, Result};
 use crate::random::Stream;
 use crate::settings::{self, Settings, require};
+use crate::tensor::dense::{orthonormal, product};
 
 /// Multinomial logistic regression, on standardised features.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -35,11 +36,24 @@ pub fn build_logistic(given: &Settings) -> Result<Box<dyn Classifier>> {
 }
 
 impl Classifier for Logistic {
+    fn version(&self) -> u32 {
+        2
+    }
+
+    /// smartcore gets the same problem in easier coordinates. The best weights lie in the span of the training samples,
+    /// so where those are fewer than the d features, an orthonormal basis of it does as well. And features are divided
+    /// by d^¼, with the penalty by d^½, lest the intercepts' curvature be so far below the weights' that L-BFGS crawls.
     fn learn<'a>(&self, training: &'a Training) -> Result<Trained<'a>> {
         standardised(training, |features, labels| {
-            let parameters = LogisticRegressionParameters::default().with_alpha(self.penalty);
-            let model = LogisticRegression::fit(features, labels, parameters)?;
-            Ok(Box::new(move |queries| model.predict(queries)))
+            let root = (features.ncols() as f64).sqrt();
+            let span = (features.nrows() < features.ncols()).then(|| orthonormal(features.t()));
+            let moved = move |features: Array2<f64>| match &span {
+                Some(span) => dense(product(features.view(), span.view()) / root.sqrt()),
+                None => dense(features / root.sqrt()),
+            };
+            let parameters = LogisticRegressionParameters::default().with_alpha(self.penalty / root);
+            let model = LogisticRegression::fit(&moved(features)?, labels, parameters)?;
+            Ok(Box::new(move |queries| model.predict(&moved(queries)?)))
         })
     }
 }
@@ -80,29 +94,30 @@ impl Classifier for Forest {
         let (n_trees, max_depth, seed) = (self.trees, self.max_depth, Stream::new(training.seed, &["forest"]).bits());
         standardised(training, |features, labels| {
             let parameters = RandomForestClassifierParameters { n_trees, max_depth, seed, ..Default::default() };
-            let model = RandomForestClassifier::fit(features, labels, parameters)?;
-            Ok(Box::new(move |queries| model.predict(queries)))
+            let model = RandomForestClassifier::fit(&dense(features)?, labels, parameters)?;
+            Ok(Box::new(move |queries| model.predict(&dense(queries)?)))
         })
     }
 }
 
-type Model = Box<dyn Fn(&DenseMatrix<f64>) -> Result<Vec<usize>, Failed> + Send + Sync>;
+type Model = Box<dyn Fn(Array2<f64>) -> Result<Vec<usize>, Failed> + Send + Sync>;
 
 /// Fits a model that sees standardised features, each training column with zero mean and unit variance. Tucker cores
 /// are far too small for a fixed penalty.
 fn standardised(
     training: &Training,
-    fit: impl FnOnce(&DenseMatrix<f64>, &Vec<usize>) -> Result<Model, Failed>,
+    fit: impl FnOnce(Array2<f64>, &Vec<usize>) -> Result<Model, Failed>,
 ) -> Result<Trained<'static>> {
     let bounded = training.features.mapv(within_range);
     let means = bounded.sum_axis(Axis(0)) / bounded.nrows() as f64;
     let scales = bounded.std_axis(Axis(0), 0.0).mapv(|spread| if spread > 0.0 { spread.recip() } else { 0.0 });
-    let standardise = move |features: ArrayView2<f64>| {
-        let scaled = (features.mapv(within_range) - &means) * &scales;
-        DenseMatrix::new(scaled.nrows(), scaled.ncols(), scaled.iter().copied().collect(), false).map_err(failure)
-    };
-    let model = fit(&standardise(training.features.view())?, &training.labels.to_vec()).map_err(failure)?;
-    Ok(Trained::untuned(move |queries: &Queries| model(&standardise(queries.features()?)?).map_err(failure)))
+    let standardise = move |features: ArrayView2<f64>| (features.mapv(within_range) - &means) * &scales;
+    let model = fit(standardise(training.features.view()), &training.labels.to_vec()).map_err(failure)?;
+    Ok(Trained::untuned(move |queries: &Queries| model(standardise(queries.features()?)).map_err(failure)))
+}
+
+fn dense(matrix: Array2<f64>) -> Result<DenseMatrix<f64>, Failed> {
+    DenseMatrix::new(matrix.nrows(), matrix.ncols(), matrix.iter().copied().collect(), false)
 }
 
 fn failure(cause: Failed) -> Error {

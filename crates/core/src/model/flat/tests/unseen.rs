@@ -75,14 +75,32 @@ fn the_toolbox_skips_the_nearest_neighbour_in_lle() {
 }
 
 #[test]
-fn the_toolbox_extends_laplacian_eigenmaps_in_the_samples_own_units() {
+fn the_toolbox_extends_laplacian_eigenmaps_in_units_of_the_longest_edge_or_in_the_samples_own() {
     // All three are joined, and the longest edge is 3.
-    let (train, settings) = (array![[0.0], [1.0], [3.0]], json!({"rank": 1, "mapping": "toolbox"}));
-    let fitted = fit("laplacian", settings.clone(), train.view(), 1).unwrap();
+    let train = array![[0.0], [1.0], [3.0]];
     let weights = array![[0.0, 1.0, 9.0], [1.0, 0.0, 4.0], [9.0, 4.0, 0.0]].mapv(|square: f64| (-square / 18.0).exp());
-    let kernel = array![[25.0, 16.0, 4.0]].mapv(|square: f64| (-square / 2.0).exp());
-    let expected = (&kernel / ((weights.sum_axis(Axis(0)) - 1.0) * kernel.sum()).sqrt()).dot(&fitted.codes);
-    let restored = model("laplacian", settings).unwrap().restore(fitted.model.arrays(), &[1]).unwrap();
-    let codes = restored.encode(array![[5.0]].view().into_dyn(), 1, Encoding::Together).unwrap().codes;
-    assert!(close(&expected, &codes), "{codes} against {expected}");
+    let plain = json!({"rank": 1, "mapping": "toolbox"});
+    // A model file from before the setting keeps its features.
+    let known = model("laplacian", plain.clone()).unwrap().settings();
+    let stored = json!(crate::model::migrate::completed(plain.as_object().unwrap(), &known));
+    for (settings, width) in [(plain, 18.0), (stored, 2.0)] {
+        let fitted = fit("laplacian", settings.clone(), train.view(), 1).unwrap();
+        let kernel = array![[25.0, 16.0, 4.0]].mapv(|square: f64| (-square / width).exp());
+        let expected = (&kernel / ((weights.sum_axis(Axis(0)) - 1.0) * kernel.sum()).sqrt()).dot(&fitted.codes);
+        let restored = model("laplacian", settings).unwrap().restore(fitted.model.arrays(), &[1]).unwrap();
+        let codes = restored.encode(array![[5.0]].view().into_dyn(), 1, Encoding::Together).unwrap().codes;
+        assert!(close(&expected, &codes), "{codes} against {expected}");
+    }
+}
+
+#[test]
+fn em_from_random_loadings_reaches_the_closed_form_optimum_on_axes_of_its_own() {
+    let train = random(60, 6, 1) * array![9.0, 5.0, 1.0, 1.0, 1.0, 1.0];
+    let run = |start: &str, seed| {
+        let settings = json!({"rank": 2, "start": start, "max_iterations": 5000, "tolerance": 1e-12});
+        fit("ppca", settings, train.view(), seed).unwrap()
+    };
+    let (exact, drawn) = (run("svd", 1), run("random", 1));
+    assert!((exact.summary.objective.last().unwrap() - drawn.summary.objective.last().unwrap()).abs() < 1e-8);
+    assert!(!close(&drawn.codes.abs(), &exact.codes.abs()) && !close(&drawn.codes, &run("random", 2).codes));
 }

@@ -65,6 +65,31 @@ fn a_fit_rests_at_a_fixed_point_of_the_papers_updates_and_of_their_rules_for_the
 }
 
 #[test]
+fn a_truncated_fit_rests_at_the_three_sigma_rule_and_keeps_it_for_new_samples() {
+    let mut samples = with_outliers(&(planted(40, 30, 2, 1) + 0.2 * uniform((40, 30), 5)), 1.0);
+    samples.iter_mut().step_by(17).for_each(|value| *value = f64::NAN);
+    let kind = model("cauchy-nmf", json!({ "rank": 2, "truncate": true, "min_iterations": 1500 }));
+    let fit = kind.fit(samples.view().into_dyn(), 1).unwrap();
+    let ([width, cutoff], residuals) =
+        (["width", "cutoff"].map(|name| fit.model.arrays()[name].sum()), &samples - &rebuilt(&fit));
+    let mut sizes: Vec<f64> = residuals.iter().filter(|e| !e.is_nan()).map(|e| e.abs()).collect();
+    sizes.sort_by(f64::total_cmp);
+    let lower = ndarray::aview1(&sizes[..sizes.len().div_ceil(2)]);
+    assert!((cutoff / (lower.mean().unwrap() + 3.0 * lower.std(1.0)) - 1.0).abs() < 1e-3, "{cutoff}");
+    let objective: f64 = sizes.iter().map(|size| definition("cauchy-nmf", size.min(cutoff), width).0).sum();
+    assert!((fit.summary.objective.last().unwrap() / objective - 1.0).abs() < 1e-3);
+    let weights = residuals.mapv(|e| if e.abs() < cutoff { definition("cauchy-nmf", e, width).1 } else { 0.0 });
+    assert_stationary("truncated", &fit, &samples, &weights);
+
+    // Under one flat basis, the two entries beyond the cutoff have no pull at all, so the level is the others' middle.
+    let arrays = [("factor_0", Array2::from_elem((5, 1), 0.2)), ("width", array![[1.2]]), ("cutoff", array![[1.5]])];
+    let arrays = Arrays::from(arrays.map(|(name, array)| (name.to_owned(), array.into_dyn())));
+    let fitted = model("cauchy-nmf", json!({ "truncate": true })).restore(arrays.clone(), &[5]).unwrap();
+    assert!((0.2 * encode(&*fitted, &array![[1.5, 2.0, 2.5, 7.0, 20.0]])[[0, 0]] - 2.0).abs() < 2e-3);
+    assert_eq!(fitted.arrays(), arrays);
+}
+
+#[test]
 fn the_l21_norm_falls_to_a_fixed_point_of_the_papers_updates_and_ignores_stray_samples() {
     let clean = planted(40, 30, 2, 1);
     let mut samples = &clean + 0.02 * uniform(clean.dim(), 5);

@@ -114,6 +114,16 @@ fn logistic_regression_predicts_as_scikit_learn_does_at_any_scale() {
     }
 }
 
+/// Four copies of each feature share its weight, which is the same as a quarter of the penalty.
+#[test]
+fn logistic_regression_on_more_features_than_samples_predicts_as_scikit_learn_does() {
+    let narrow = Digits::new(1.0);
+    let [train, test] = [&narrow.train, &narrow.test]
+        .map(|features| ndarray::concatenate(ndarray::Axis(1), &[features.view(); 4]).unwrap());
+    let predicted = Digits { train, test, ..narrow }.outcome("logistic", json!({"penalty": 4})).1;
+    assert_eq!(text(&predicted), figure::<String>("logistic"));
+}
+
 #[test]
 fn a_forest_does_far_better_than_one_of_its_trees() {
     let digits = Digits::new(1.0);
