@@ -15,9 +15,8 @@ export NTD_DATA ?= $(abspath ../shared/datasets)
 endif
 
 TABLES := table2 table3 table4 table5 table6 table7
-TOOLBOX := configs/table7-toolbox.toml
-REPRODUCE := $(filter-out $(TOOLBOX),$(sort $(wildcard configs/table?-*.toml configs/figure*.toml configs/mahnmf-*.toml))) configs/clarabel.toml
-BEYOND := configs/beyond.toml $(sort $(wildcard configs/audit*.toml configs/mixture*.toml)) $(TOOLBOX)
+REPRODUCE := $(sort $(wildcard configs/table?-*.toml configs/figure*.toml configs/mahnmf-*.toml)) configs/clarabel.toml
+BEYOND := configs/beyond.toml $(sort $(wildcard configs/audit*.toml configs/mixture*.toml))
 PAPERS := configs/gnmf-clustering.toml configs/cauchy-orl.toml
 SPECS := $(basename $(notdir configs/demo.toml $(REPRODUCE) $(BEYOND) $(PAPERS) configs/arena.toml))
 RUN = "$(NTD)" run --out "$(OUT)" $(ARGS)
@@ -48,7 +47,7 @@ reproduce: build ## Run every table and figure of both papers, then compare with
 
 $(TABLES): build ## Run one table of the ℓ∞ paper, then compare it with the published one
 	@$(RUN) $(filter configs/$@-%,$(REPRODUCE))
-	@"$(NTD)" diff "$(OUT)/$(basename $(notdir $(filter configs/$@-%,$(REPRODUCE))))/table.csv" $(FINDING)
+	@for spec in $(filter $@-%,$(SPECS)); do "$(NTD)" diff "$(OUT)/$$spec/table.csv" $(FINDING) || exit 2; done
 
 beyond: build ## Run our own models, raw pixels and the audits of the published gain
 	@$(RUN) --keep-going $(BEYOND)
