@@ -17,8 +17,9 @@ endif
 TABLES := table2 table3 table4 table5 table6 table7
 REPRODUCE := $(sort $(wildcard configs/table?-*.toml configs/figure*.toml configs/mahnmf-*.toml)) configs/clarabel.toml
 BEYOND := configs/beyond.toml $(sort $(wildcard configs/audit*.toml configs/mixture*.toml))
-PAPERS := configs/gnmf-clustering.toml configs/cauchy-orl.toml
-SPECS := $(basename $(notdir configs/demo.toml $(REPRODUCE) $(BEYOND) $(PAPERS) configs/arena.toml))
+PAPERS := configs/gnmf-clustering.toml configs/cauchy-orl.toml configs/tctv-einstein.toml
+ARENA := configs/arena.toml configs/restore-kodak.toml
+SPECS := $(basename $(notdir configs/demo.toml $(REPRODUCE) $(BEYOND) $(PAPERS) $(ARENA)))
 RUN = "$(NTD)" run --out "$(OUT)" $(ARGS)
 HAS_TABLES = ls "$(OUT)"/table?-*/table.csv "$(OUT)"/mahnmf-pie/table.csv 2>/dev/null | grep -q .
 # A gap over the tolerance, which is status 1, is a finding and no failure.
@@ -53,13 +54,13 @@ beyond: build ## Run our own models, raw pixels and the audits of the published 
 	@$(RUN) --keep-going $(BEYOND)
 	@"$(NTD)" report "$(OUT)"
 
-papers: build ## Run the papers on graph-regularised and Cauchy NMF, then compare with the published numbers
+papers: build ## Run the papers on GNMF, Cauchy NMF and t-CTV, then compare with the published numbers
 	@$(RUN) --keep-going $(PAPERS)
 	@for spec in $(basename $(notdir $(PAPERS))); do "$(NTD)" diff "$(OUT)/$$spec" --summary $(FINDING) || exit 2; done
 	@"$(NTD)" report "$(OUT)"
 
 arena: build ## Compare every model under each kind of noise
-	@$(RUN) --keep-going configs/arena.toml
+	@$(RUN) --keep-going $(ARENA)
 	@"$(NTD)" report "$(OUT)"
 
 diff: build ## Compare your results, or else the committed ones, with the published numbers
@@ -72,7 +73,7 @@ diff: build ## Compare your results, or else the committed ones, with the publis
 report: build ## Write report.html from the results so far
 	@"$(NTD)" report "$(OUT)"
 
-# images.csv holds a dataset's pixels, so only the demo's is copied, and the report is made anew.
+# images.csv and pictures/ hold a dataset's pixels, so only the demo's are copied, and the report is made anew.
 reference: build ## Replace results/reference/ by your results, after `make reproduce beyond papers arena`
 	@for spec in $(SPECS); do \
 		runs="$(OUT)/$$spec/runs.csv"; \
@@ -83,7 +84,8 @@ reference: build ## Replace results/reference/ by your results, after `make repr
 	@if [ "$(OUT)" -ef $(REFERENCE) ]; then echo "OUT must not be $(REFERENCE)" >&2; exit 1; fi
 	@set -e; rm -rf $(REFERENCE); \
 	for spec in $(SPECS); do \
-		mkdir -p $(REFERENCE)/$$spec; cp "$(OUT)/$$spec"/* $(REFERENCE)/$$spec; rm -f $(REFERENCE)/$$spec/images.csv; \
+		mkdir -p $(REFERENCE)/$$spec; \
+		find "$(OUT)/$$spec" -maxdepth 1 -type f ! -name '.*' ! -name images.csv -exec cp {} $(REFERENCE)/$$spec \; ; \
 	done; \
 	grep -E '^(dataset|digits),' "$(OUT)/demo/images.csv" > $(REFERENCE)/demo/images.csv
 	@"$(NTD)" report $(REFERENCE)

@@ -26,6 +26,7 @@
 //! | `l21-nmf`, `huber-nmf`, `cim-nmf`, `cauchy-nmf`, `gnmf` | Robust ones from other papers, and one that keeps neighbours close |
 //! | `pca`, `hooi`, `rpca` | PCA, orthogonal Tucker decomposition and robust PCA |
 //! | `ppca`, `fa`, `isomap`, `lle`, `laplacian`, `autoencoder`, `umap`, `trimap`, `pacmap` | Baselines |
+//! | `snn`, `tnn`, `tctv` | Each sample restored on its own, as a picture of low rank |
 //! | `raw` | The samples' own values |
 //!
 //! [`Model::save`] and [`Model::load`] use the files of `ntd fit`. [`Params`] implements linfa's

@@ -7,6 +7,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use regex_lite::Regex;
 
 use crate::error::{Error, Result};
 
@@ -30,6 +31,13 @@ pub fn starts_with(path: &Path, mark: &str) -> bool {
 /// Whether `mark` is near the start of the file at `path`.
 pub fn has_mark(path: &Path, mark: &str) -> bool {
     String::from_utf8_lossy(&start(path)).contains(mark)
+}
+
+/// Whether the file at `path` has the header of an array that the program writes: one of several axes, and without the
+/// comma that NumPy puts before the closing brace.
+pub fn is_own_array(path: &Path) -> bool {
+    let header = r"(?s)^.NUMPY.{3,4}\{'descr': '[<>|][uif]\d', 'fortran_order': False, 'shape': \(\d+(, \d+)+\)\}";
+    Regex::new(header).expect("a valid expression").is_match(&String::from_utf8_lossy(&start(path)))
 }
 
 /// Whether writing to `path` would lose anything. It would not for an empty file, a pipe or a device.

@@ -8,6 +8,7 @@ mod mlp;
 mod nmf;
 mod protocol;
 mod python;
+mod restore;
 mod rivals;
 mod scenario;
 mod subspace;
@@ -77,6 +78,7 @@ fn main() -> ExitCode {
         nmf::CASES,
         rivals::CASES,
         subspace::CASES,
+        restore::CASES,
         svm::CASES,
         mlp::CASES,
         kmeans::CASES,

@@ -4,9 +4,10 @@ import importlib
 from typing import TYPE_CHECKING
 
 from ._native import VERSION
+from ._repair import repair
 from ._study import run
 
-__all__ = ["NMF", "Extractor", "Tucker", "load", "run"]
+__all__ = ["NMF", "Extractor", "Tucker", "load", "repair", "run"]
 __version__ = VERSION
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 VERSION: str
+DEFAULT_RESTORER: str
 
 class Fitted:
     def __new__(cls, file: bytes) -> Fitted: ...
@@ -19,5 +20,13 @@ def fit(
     kind: str, settings: str, seed: int, samples: NDArray[np.float64] | NDArray[np.float32], as_rows: bool
 ) -> Fitted: ...
 def load(path: str | PathLike[str]) -> Fitted: ...
+def repair(
+    arrays: tuple[NDArray[np.float64], NDArray[np.float64] | None],
+    kind: str,
+    settings: str,
+    range: list[float],
+    seed: int,
+    progress: bool,
+) -> tuple[NDArray[np.float64], NDArray[np.float64], list[str]]: ...
 def run(spec: str, out: str | PathLike[str], edits: list[str], jobs: int | None) -> tuple[str, list[str]]: ...
 def main(arguments: list[str]) -> int: ...

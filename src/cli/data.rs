@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::download::fetch;
 use super::terminal::{Outcome, print};
 use crate::atomic;
-use crate::data::{Dataset, Load, Source, Store, class_sizes, sheet};
+use crate::data::{Dataset, Load, Source, Store, class_sizes, sheet, whole};
 use crate::error::{Error, Result, bad_input};
 use crate::ownership::refuse_taken;
 use crate::text::shape_text;
@@ -131,15 +131,23 @@ fn show(source: &Source, sheet_path: Option<PathBuf>, store: &Store) -> Result<(
     let path = sheet_path.unwrap_or_else(|| format!("{}{}", source.name(), sheet::SUFFIX).into());
     refuse_taken((!sheet::is_at(&path)).then(|| path.clone()), "give the contact sheet another place with --sheet")?;
     fetch(source, store)?;
-    let dataset = source.load(store)?;
     let mut lines = vec![("source", whereabouts(source, store))];
     if let Some(card) = source.card() {
         lines.extend([("about", card.description.clone()), ("credit", card.credit.clone())]);
     }
     lines.extend(source.digest(store)?.map(|digest| ("sha256", digest)));
-    lines.extend(contents(&dataset));
-    let lines = lines.iter().filter(|(_, text)| !text.is_empty()).map(|(key, text)| format!("{key:10} {text}\n"));
-    print(format_args!("{}: {}\n{}", source.name(), dataset.census(), lines.collect::<String>()))?;
+    let tell = |about: &dyn std::fmt::Display, contents: Vec<(&str, String)>| {
+        let lines = lines.iter().chain(&contents).filter(|(_, text)| !text.is_empty());
+        let lines = lines.map(|(key, text)| format!("{key:10} {text}\n"));
+        print(format_args!("{}: {about}\n{}", source.name(), lines.collect::<String>()))
+    };
+    if source.card().is_some_and(|card| card.pictures) || source.own_path().is_some_and(whole::is_image) {
+        let album = source.album(store)?;
+        let notes = album.notes.iter().map(|note| ("note", note.clone()));
+        return tell(&album, [("pixels", album.chosen.clone())].into_iter().chain(notes).collect());
+    }
+    let dataset = source.load(store)?;
+    tell(&dataset.census(), contents(&dataset))?;
 
     atomic::write(&path, &sheet::png(&dataset))
         .map_err(|error| bad_input!("{error}; give the contact sheet another place with --sheet"))?;

@@ -9,10 +9,12 @@ use super::run::Selection;
 use super::terminal::{Outcome, print, tell, warn};
 use crate::arrays::npy;
 use crate::data::Dataset;
+use crate::data::picture::album::Album;
 use crate::error::{Result, bad_input};
-use crate::ownership::{refuse_taken, starts_with};
-use crate::spec::{Noise, Spec};
-use crate::study::Scenario;
+use crate::ownership::{is_own_array, refuse_taken, starts_with};
+use crate::results::pictures::folder_name;
+use crate::spec::{Data, Noise, Spec};
+use crate::study::{Picks, Scenario, corrupted};
 use crate::text::shape_text;
 use crate::{atomic, csv_text};
 
@@ -25,7 +27,8 @@ const RECORD: &str = "export.toml";
 #[derive(clap::Args)]
 #[command(
     after_help = "For each dataset and seed, DIR/SPEC/DATASET/seed-N/ gets train_NOISE.npy for each noise pattern,
-train_clean.npy, test.npy, and the labels and indices of both sets.
+train_clean.npy, test.npy, and the labels and indices of both sets. In `restore`, it gets a folder for each
+picture, with clean.npy and NOISE.npy.
 
 Examples:
   ntd export demo --out splits
@@ -50,10 +53,14 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     spec.warnings.iter().for_each(warn);
     for data in spec.data.iter().filter(|data| picks.has_data(data)) {
         super::download::fetch(&data.source, &store)?;
-        let dataset = data.source.load(&store)?;
-        dataset.notes.iter().for_each(|note| tell(format_args!("{}: {note}", data.name)));
         // A name from the spec stays one folder inside DIR, whatever it holds.
         let name = data.name.replace(std::path::is_separator, "_").replace("..", "__");
+        if data.source.is_album() {
+            write_album(&spec, data, &picks, &data.source.album(&store)?, &args.out.join(&spec.name).join(&name))?;
+            continue;
+        }
+        let dataset = data.source.load(&store)?;
+        dataset.notes.iter().for_each(|note| tell(format_args!("{}: {note}", data.name)));
         for &seed in spec.seeds.iter().filter(|seed| picks.has_seed(**seed)) {
             let folder = args.out.join(&spec.name).join(&name).join(format!("seed-{seed}"));
             if !starts_with(&folder.join(RECORD), "format = ") {
@@ -80,6 +87,23 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         }
     }
     Ok(Outcome::Done)
+}
+
+/// For each seed and picture, `seed-N/PICTURE/` gets `clean.npy`, and `NOISE.npy` for each pattern.
+fn write_album(spec: &Spec, data: &Data, picks: &Picks, album: &Album, folder: &Path) -> Result<()> {
+    for (&seed, (index, picture)) in iproduct!(&spec.seeds, album.pictures.iter().enumerate()) {
+        let own = folder.join(format!("seed-{seed}")).join(folder_name(&picture.name));
+        let patterns = data.noise.iter().filter(|noise| picks.has_noise(noise)).map(Some);
+        for noise in [None].into_iter().chain(patterns).filter(|_| picks.has_seed(seed)) {
+            let path = own.join(format!("{}.npy", noise.map_or("clean", |noise| &noise.name)));
+            refuse_taken((!is_own_array(&path)).then(|| path.clone()), "name another folder with --out")?;
+            let values = noise
+                .map_or_else(|| picture.values.clone(), |noise| corrupted(picture, index, data, noise, seed, false));
+            atomic::write(&path, &npy::to_bytes(values.view().into_dyn()))?;
+            print(format_args!("{}: {}\n", path.display(), shape_text(values.shape())))?;
+        }
+    }
+    Ok(())
 }
 
 fn noisy_path(folder: &Path, set: &str, noise: &Noise) -> PathBuf {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::terminal::{Outcome, print, tell};
 use super::{data, download};
+use crate::data::picture::album::Album;
 use crate::data::{Census, Load, Order, Pick, Source, Split, Store};
 use crate::error::{Error, Result};
 use crate::spec::schema;
@@ -36,6 +37,12 @@ pub struct Args {
     /// Replace the spec if it exists
     #[arg(long)]
     force: bool,
+    /// Take each image, a TIFF stack or an array as a picture to restore [default: for one picture or cube]
+    #[arg(long)]
+    restore: bool,
+    /// Take it as a set of samples, even if it looks like one picture or cube
+    #[arg(long, conflicts_with = "restore")]
+    samples: bool,
     /// Never download (also: NTD_OFFLINE=1)
     #[arg(long)]
     offline: bool,
@@ -61,11 +68,34 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let foreign = beside.clone().filter(|path| !ownership::has_mark(path, schema::MARK));
     ownership::refuse_taken(foreign, "write the spec into another folder with --out")?;
     download::fetch(&source, &store)?;
-    let dataset = source.load(&store)?;
+    let mention = source.own_path().map_or_else(|| Ok(source.name().to_owned()), |path| way(path, &out))?;
+    let spec = if args.restore || !args.samples && source.looks_like_pictures() {
+        let album = source.album(&store)?;
+        tell(format_args!("{}: {album}", source.name()));
+        let is_guessed = !args.restore && source.card().is_none();
+        let guess =
+            is_guessed.then_some("took it for one picture to restore; if it is a set of samples, add --samples");
+        album.notes.iter().map(String::as_str).chain(guess).for_each(|note| tell(format_args!("note: {note}")));
+        restoring_spec(&mention, &album, &args.load)
+    } else {
+        let (census, load) = read_samples(&source, &store, args.load, &out)?;
+        spec(&source, &mention, &census, &load)?
+    };
+
+    let name = out.to_string_lossy();
+    let command = format!("ntd run {}", crate::paths::shell_word(&name));
+    let schema = beside.as_ref().zip(Some(schema::text()?));
+    atomic::write_all(&Vec::from_iter(schema.into_iter().chain([(&out, spec)])))?;
+    print(format_args!("Wrote {name}. Run it with:\n  {command}\n")).map(|()| Outcome::Done)
+}
+
+/// Reads a set of samples and says what it holds. Gives its census, and the `[load]` of the spec at `out`.
+fn read_samples(source: &Source, store: &Store, load: Load, out: &Path) -> Result<(Census, Load)> {
+    let dataset = source.load(store)?;
     let mut census = dataset.census();
     tell(format_args!("{}: {census}", source.name()));
     dataset.notes.iter().for_each(|note| tell(format_args!("note: {note}")));
-    let mut load = if source.card().is_some() { args.load } else { dataset.load };
+    let mut load = if source.card().is_some() { load } else { dataset.load };
     for note in suit(&mut load, &mut census) {
         tell(format_args!("note: {note}"));
     }
@@ -73,16 +103,9 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     if let Some((data, file)) = source.own_path().and_then(|data| Some((data, load.label_file(data)?)))
         && Pick::name(&load.labels).is_some_and(|name| ![data.join(name), data.with_file_name(name)].contains(&file))
     {
-        load.labels = Some(Pick(Some(way(&file, &out)?)));
+        load.labels = Some(Pick(Some(way(&file, out)?)));
     }
-
-    let name = out.to_string_lossy();
-    let command = format!("ntd run {}", crate::paths::shell_word(&name));
-    let mention = source.own_path().map_or_else(|| Ok(source.name().to_owned()), |path| way(path, &out))?;
-    let spec = spec(&source, &mention, &census, &load)?;
-    let schema = beside.as_ref().zip(Some(schema::text()?));
-    atomic::write_all(&Vec::from_iter(schema.into_iter().chain([(&out, spec)])))?;
-    print(format_args!("Wrote {name}. Run it with:\n  {command}\n")).map(|()| Outcome::Done)
+    Ok((census, load))
 }
 
 /// Adds the keys that a first study needs, and says which: a `size` for large images, a `range` for negative values.
@@ -189,7 +212,7 @@ dataset = {dataset}
 # How training images are corrupted; test images stay clean. One row of the table each.
 # `sp` turns a percentage of the pixels black or white, and `ms` turns them black. One level, as in "sp-20",
 # hits every training image. Of several, each goes to other images; the output says how many.
-# There are also `block`, `gaussian`, `impulse`, `laplace`, `masked` and `poisson`.
+# There are also `block`, `dead`, `gaussian`, `impulse`, `laplace`, `masked`, `poisson` and `stripe`.
 noise = ["original", "ms-{levels}", "sp-{levels}"]
 
 {models}
@@ -219,6 +242,24 @@ seeds = [1, 2, 3]
 # command = ["python3", "mine.py", "{{train}}", "{{test}}", "{{train_features}}", "{{test_features}}"]
 "#
     ))
+}
+
+fn restoring_spec(mention: &str, album: &Album, load: &Load) -> String {
+    // A first study crops a larger picture, so that it ends in minutes.
+    const LONGEST: usize = 512;
+    let sides = || album.pictures.iter().flat_map(|picture| picture.values.shape()[..2].to_vec());
+    let (shortest, values) =
+        (sides().min().unwrap_or(1), album.pictures.iter().map(|one| one.values.len()).sum::<usize>());
+    let mut load = load.clone();
+    if load.crop.is_empty() && values > 3 * LONGEST * LONGEST && sides().any(|side| side > LONGEST / 2) {
+        load.crop = vec![shortest.min(LONGEST / 2)];
+    }
+    let body =
+        include_str!("../../templates/restore.toml").replacen("DATASET", &toml::Value::from(mention).to_string(), 1);
+    let load = table(&load, &[("crop", "256", "the central square, or [height, width]")]);
+    format!(
+        "#:schema ./{SCHEMA}\n# A study of {album}.\n# `ntd run` takes this file; with --dry-run it only lists the work.\n\n{body}{load}"
+    )
 }
 
 /// The keys that are set, and then as comments those `examples` (key, value, meaning) that are not.

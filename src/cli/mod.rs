@@ -9,6 +9,7 @@ mod export;
 mod fit;
 mod init;
 mod models;
+pub(crate) mod repair;
 mod report;
 mod run;
 mod schema;
@@ -42,6 +43,7 @@ enum Command {
     Schema(schema::Args),
     Fit(fit::Args),
     Transform(transform::Args),
+    Repair(repair::Args),
     Export(export::Args),
     Bounds(bounds::Args),
     Cache(cache::Args),
@@ -65,6 +67,7 @@ pub(crate) fn status(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Schema(args) => schema::run(args),
         Command::Fit(args) => fit::run(args),
         Command::Transform(args) => transform::run(args),
+        Command::Repair(args) => repair::run(args),
         Command::Export(args) => export::run(args),
         Command::Bounds(args) => bounds::run(args),
         Command::Cache(args) => cache::run(args),

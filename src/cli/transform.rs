@@ -1,9 +1,8 @@
 //! `ntd transform`: the features of new samples under a saved model.
 
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use regex_lite::Regex;
 use serde::Deserialize;
 
 use super::fit::input::{Input, announce};
@@ -49,7 +48,7 @@ pub struct Args {
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
     let Args { input, out, .. } = &args;
-    input.check_out(out, Some(&args.model), is_output)?;
+    input.check_out(out, Some(&args.model), ownership::is_own_array)?;
     let model = Model::load(&args.model)?;
     let prepared = model.preparation().map(Preparation::deserialize).transpose().map_err(|error| {
         refusal(&args.model, format!("its `preparation` is damaged ({error}); restore it from a copy, or fit it again"))
@@ -95,12 +94,4 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     };
     let (count, each) = (result.shape()[0], shape_text(&result.shape()[1..]));
     announce(out, format_args!("{count} samples of {each} {what}"))
-}
-
-/// Whether the file at `path` has the header that this command writes: that of `float64` values with a row for each
-/// sample, and without the comma that NumPy puts before the closing brace.
-fn is_output(path: &Path) -> bool {
-    let header =
-        Regex::new(r"(?s)^.NUMPY.{3,4}\{'descr': '[<>]f8', 'fortran_order': False, 'shape': \(\d+(, \d+)+\)\}");
-    header.expect("a valid expression").is_match(&String::from_utf8_lossy(&ownership::start(path)))
 }

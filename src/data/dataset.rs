@@ -151,7 +151,7 @@ impl Dataset {
         let Unscaled { mut images, classes, sides, names, strays, resizing, statement, notes, load, .. } = read;
         let mut notes = [statement, notes].concat();
         notes.extend(resizing.iter().filter(|_| load.size.is_empty()).chain(&strays).cloned());
-        let mut chosen = Vec::from_iter(resizing.into_iter().chain(strays));
+        let mut chosen = Vec::from_iter(load.cropping().into_iter().chain(resizing).chain(strays));
         let mut divisor = load.divisor.unwrap_or(1.0);
         if load.finds_white() {
             divisor = white::find(&images, sides.as_deref(), &load);
@@ -169,6 +169,7 @@ impl Dataset {
         images.mapv_inplace(|value| value / divisor + 0.0);
         let preparation = Preparation {
             size: [images.shape()[1], images.shape().get(2).copied().unwrap_or(1)],
+            crop: load.crop.clone(),
             color: load.color,
             resize: load.resize,
             grey_weights: load.grey_weights.clone(),

@@ -30,6 +30,10 @@ pub struct Load {
     #[arg(long, value_name = "H,W", value_delimiter = ',')]
     #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
     pub size: Vec<usize>,
+    /// Keep the central square with this side, or this height and width, before any resizing
+    #[arg(long, value_name = "H,W", value_delimiter = ',')]
+    #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub crop: Vec<usize>,
     /// Keep red, green and blue as a third mode
     #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -210,6 +214,7 @@ impl Load {
     /// Refuses values that no dataset could be read with.
     pub fn check(&self) -> Result<()> {
         require(self.size.len() <= 2 && !self.size.contains(&0), "size", "a positive side, or [height, width]")?;
+        require(self.crop.len() <= 2 && !self.crop.contains(&0), "crop", "a positive side, or [height, width]")?;
         let shape_fits =
             matches!(self.shape[..], [] | [_] | [_, _] | [_, _, 1 | 3] | [3, _, _]) && !self.shape.contains(&0);
         require(shape_fits, "shape", "[height, width], with a 3 before or after for colour, or a vector's [length]")?;
@@ -236,6 +241,9 @@ impl Load {
     pub(super) fn move_preparation(&mut self, card: &mut Self) {
         if !self.size.is_empty() {
             card.size = take(&mut self.size);
+        }
+        if !self.crop.is_empty() {
+            card.crop = take(&mut self.crop);
         }
         if !self.grey_weights.is_empty() {
             card.grey_weights = take(&mut self.grey_weights);
@@ -273,6 +281,26 @@ impl Load {
         // A variable may have the name of some file that has no extension.
         let places = [near, &self.base].into_iter().filter(|place| name.contains('.') || *place == data);
         places.map(|place| crate::paths::follow(place, name)).find(|file| file.is_file())
+    }
+
+    /// The height and width that `crop` keeps.
+    fn cropped(&self) -> Option<[usize; 2]> {
+        Some([*self.crop.first()?, *self.crop.last()?])
+    }
+
+    /// The rows and columns that are kept of an image of this `size`.
+    pub(super) fn window(&self, size: [usize; 2]) -> Result<[std::ops::Range<usize>; 2]> {
+        let kept = self.cropped().unwrap_or(size);
+        let [Some(top), Some(left)] = [0, 1].map(|axis| size[axis].checked_sub(kept[axis])) else {
+            let (kept, size) = (shape_text(&kept), shape_text(&size));
+            return Err(Error::setting("crop", format!("{kept} does not fit into an image of {size}; crop less")));
+        };
+        Ok([top / 2..top / 2 + kept[0], left / 2..left / 2 + kept[1]])
+    }
+
+    /// That in words, if there is a crop.
+    pub(super) fn cropping(&self) -> Option<String> {
+        self.cropped().map(|kept| format!("cropped to the central {}", shape_text(&kept)))
     }
 
     pub(super) fn wildcards(&self) -> Result<Vec<glob::Pattern>> {
@@ -316,8 +344,8 @@ impl Load {
     /// The shape of one prepared sample as far as these keys tell, for data that is not at hand.
     pub(super) fn likely_shape(&self) -> Vec<usize> {
         match self.shape[usize::from(self.has_channels_first())..].first_chunk() {
-            Some(&size) => self.given_shape().unwrap_or_else(|| self.with_color(size)),
-            None if self.shape.is_empty() => self.image_shape(None),
+            Some(&size) => self.given_shape().unwrap_or_else(|| self.with_color(self.cropped().unwrap_or(size))),
+            None if self.shape.is_empty() => self.image_shape(self.cropped()),
             None => self.shape.clone(),
         }
     }

@@ -5,6 +5,7 @@ mod classes;
 mod dataset;
 mod limits;
 mod load;
+pub mod picture;
 pub mod prepare;
 mod read;
 mod scenario;
@@ -20,6 +21,7 @@ pub use catalog::store::Store;
 pub use dataset::{Census, Dataset, class_sizes};
 pub use load::{LOAD_VERSION, Load, Pick};
 pub use read::file_digest;
+pub use read::whole;
 pub use scenario::filter::{Filter, Normalize, lengths};
 pub use scenario::noise::Corruption;
 #[cfg(test)]

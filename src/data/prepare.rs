@@ -14,6 +14,8 @@ const GREY_WEIGHTS: [f64; 3] = [299.0, 587.0, 114.0];
 pub struct Preparation {
     /// Height and width; of vectors, their length and 1.
     pub size: [usize; 2],
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub crop: Vec<usize>,
     pub color: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resize: Option<Resize>,
@@ -43,6 +45,7 @@ impl Preparation {
     pub(super) fn over(&self, load: &Load) -> Load {
         Load {
             size: if load.size.is_empty() && self.shape.len() != 1 { self.size.to_vec() } else { load.size.clone() },
+            crop: if load.crop.is_empty() { &self.crop } else { &load.crop }.clone(),
             color: load.color || self.color,
             resize: load.resize.or(self.resize),
             grey_weights: if load.grey_weights.is_empty() { &self.grey_weights } else { &load.grey_weights }.clone(),

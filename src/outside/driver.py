@@ -62,6 +62,16 @@ def fit(estimator: object, name: str, train: NDArray[Any], labels: NDArray[Any])
     return function(train, labels) if takes_labels and len(labels) else function(train)
 
 
+def allows_nan(estimator: object) -> bool:
+    """By scikit-learn's tags. A pipeline is asked of its first step, which is the one that sees the holes."""
+    steps = [step for _, step in getattr(estimator, "steps", []) if step not in (None, "passthrough")]
+    if steps:
+        return allows_nan(steps[0])
+    if hasattr(estimator, "__sklearn_tags__"):
+        return bool(estimator.__sklearn_tags__().input_tags.allow_nan)
+    return bool(getattr(estimator, "_get_tags", dict)().get("allow_nan"))
+
+
 def run(make: Callable[..., object], request: dict[str, Any]) -> None:
     try:
         import numpy as np
@@ -77,7 +87,10 @@ def run(make: Callable[..., object], request: dict[str, Any]) -> None:
 
     # A method that is lacking is named before the fit takes its time.
     transform = method(estimator, "transform", "a task with test images") if request["has_test"] else None
-    inverse = method(estimator, "inverse_transform", "reconstruction") if request["task"] == "reconstruction" else None
+    # What restores one picture may give it straight away, as an imputer or a filter does.
+    is_direct = len(images) == 1 and not hasattr(estimator, "inverse_transform")
+    needs_inverse = request["task"] == "reconstruction" and not is_direct
+    inverse = method(estimator, "inverse_transform", "reconstruction") if needs_inverse else None
     outputs: dict[str, Any] = {}
     if hasattr(estimator, "fit_transform"):
         outputs["train"] = fit(estimator, "fit_transform", train, labels)
@@ -101,6 +114,9 @@ def run(make: Callable[..., object], request: dict[str, Any]) -> None:
 def main() -> None:
     request = json.loads((EXCHANGE / "request.json").read_text(encoding="utf-8"))
     make = find(**request["estimator"])
+    if request["task"] == "tags":
+        is_tagged = allows_nan(build(make, request["parameters"], {"random_state": 0, "image_shape": (1, 1)}))
+        return (EXCHANGE / "allow_nan").touch() if is_tagged else None
     if request["task"] != "list":
         return run(make, request)
     known = parameters_of(make)

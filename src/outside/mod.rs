@@ -29,7 +29,7 @@ use python::Python;
 /// The values of a model's `kind` that name an outside method.
 pub const KINDS: [&str; 2] = crate::model::kinds::OUTSIDE;
 /// Rises whenever a method is given other files, or its output is read differently.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
 /// The settings of `kind`, which is one of [`KINDS`].
 pub fn schema(kind: &str) -> schemars::Schema {
@@ -75,6 +75,14 @@ impl Outside {
             Runner::Command(command) => command.reconstructs(),
             Runner::Python(_) => true,
         }
+    }
+
+    /// Whether it is to get NaN for a missing entry. An estimator may have to be asked.
+    pub fn takes_missing(&self) -> bool {
+        self.settings["takes_missing"].as_bool().unwrap_or_else(|| match &self.method {
+            Runner::Command(_) => false,
+            Runner::Python(python) => python.allows_nan(&self.launch),
+        })
     }
 
     /// Refuses, before any run, a command that lacks a placeholder for this task, or a parameter that an estimator does

@@ -35,11 +35,14 @@ pub struct Shared {
     files: Value,
     /// Seconds for one run, after which the method and its children are killed.
     timeout: f64,
+    /// Whether it gets NaN for a missing entry. Unset, it does if it is an estimator with scikit-learn's tag `allow_nan`,
+    /// and always in `restore`.
+    pub takes_missing: Option<bool>,
 }
 
 impl Default for Shared {
     fn default() -> Self {
-        Self { parameters: Settings::new(), files: Value::Null, timeout: 3600.0 }
+        Self { parameters: Settings::new(), files: Value::Null, timeout: 3600.0, takes_missing: None }
     }
 }
 
@@ -88,7 +91,7 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub fn new(program: &str, Shared { files, timeout, parameters }: &Shared, folder: &Path) -> Result<Self> {
+    pub fn new(program: &str, Shared { files, timeout, parameters, .. }: &Shared, folder: &Path) -> Result<Self> {
         let listed = || {
             words(files.as_array().map_or(std::slice::from_ref(files), Vec::as_slice))
                 .ok_or_else(|| Error::setting("files", r#"must be a list of files, such as ["lib/*.py"]"#))

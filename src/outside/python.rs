@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use regex_lite::Regex;
 use schemars::JsonSchema;
@@ -45,6 +45,7 @@ pub struct Python {
     module: Option<String>,
     name: String,
     parameters: Settings,
+    allows_nan: OnceLock<bool>,
 }
 
 impl Python {
@@ -57,7 +58,14 @@ impl Python {
         };
         let [file, module] = [1, 2].map(|group| found.get(group).map(|part| part.as_str().to_owned()));
         let parameters = options.shared.parameters.clone();
-        Ok(Self { estimator: estimator.to_owned(), file, module, name: found[3].to_owned(), parameters })
+        Ok(Self {
+            estimator: estimator.to_owned(),
+            file,
+            module,
+            name: found[3].to_owned(),
+            parameters,
+            allows_nan: OnceLock::new(),
+        })
     }
 
     /// The estimator's own file, if it is named by one.
@@ -95,6 +103,14 @@ impl Python {
         let scratch = Scratch::new().ok()?;
         self.drive(launch, &scratch, json!({"task": "list"})).ok()?;
         serde_json::from_slice(&std::fs::read(scratch.exchange.join("parameters.json")).ok()?).ok()
+    }
+
+    /// Whether the estimator has scikit-learn's tag for that. One that cannot be built fails in its runs.
+    pub fn allows_nan(&self, launch: &Launch) -> bool {
+        let ask = |scratch: Scratch| {
+            self.drive(launch, &scratch, json!({"task": "tags"})).is_ok() && scratch.exchange.join("allow_nan").exists()
+        };
+        *self.allows_nan.get_or_init(|| Scratch::new().is_ok_and(ask))
     }
 
     /// Fits the estimator on the files in `scratch`, and leaves its output there.

@@ -2,6 +2,7 @@
 
 mod call;
 mod model;
+mod repair;
 mod study;
 
 use std::ffi::OsString;
@@ -19,6 +20,8 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<model::Fitted>()?;
     module.add_function(wrap_pyfunction!(model::fit, module)?)?;
     module.add_function(wrap_pyfunction!(model::load, module)?)?;
+    module.add_function(wrap_pyfunction!(repair::repair, module)?)?;
+    module.add("DEFAULT_RESTORER", crate::model::restore::DEFAULT)?;
     module.add_function(wrap_pyfunction!(study::run, module)?)?;
     module.add_function(wrap_pyfunction!(main, module)?)?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))

@@ -18,8 +18,13 @@ use crate::solve::stop::Ending;
 pub struct Fitted(Arc<Model>);
 
 /// A copy, which Python cannot change or free while the GIL is released.
-fn owned<T: numpy::Element + Copy>(array: &PyReadonlyArrayDyn<T>) -> ndarray::ArrayD<T> {
+pub fn owned<T: numpy::Element + Copy>(array: &PyReadonlyArrayDyn<T>) -> ndarray::ArrayD<T> {
     array.as_array().as_standard_layout().into_owned()
+}
+
+pub fn parse_settings(json: &str) -> PyResult<Settings> {
+    serde_json::from_str(json)
+        .map_err(|_| PyValueError::new_err("a setting is not finite, or is nested too deeply; give plain numbers"))
 }
 
 #[derive(FromPyObject)]
@@ -30,9 +35,8 @@ pub enum Samples<'py> {
 
 #[pyfunction]
 pub fn fit(py: Python, kind: &str, settings: &str, seed: u64, samples: Samples, as_rows: bool) -> PyResult<Fitted> {
-    let settings: Settings = serde_json::from_str(settings)
-        .map_err(|_| PyValueError::new_err("a setting is not finite, or is nested too deeply; give plain numbers"))?;
-    let params = settings.into_iter().fold(Params::new(kind), |all, (key, value)| all.set(&key, value));
+    let params =
+        parse_settings(settings)?.into_iter().fold(Params::new(kind), |all, (key, value)| all.set(&key, value));
     let (mut model, _) = match samples {
         Samples::Single(samples) => {
             let samples = owned(&samples);

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::group::grouped;
 use crate::results::Run;
-use crate::spec::Outline;
+use crate::spec::{Outline, Task};
 use crate::text::listed;
 
 /// More patterns than this are counted, and not named.
@@ -15,7 +15,8 @@ const NAMED: usize = 4;
 pub fn notes<'a>(spec: &Outline, runs: impl Iterator<Item = &'a Run>) -> Vec<String> {
     let known = runs.filter(|run| run.is_done() && run.corrupted_samples.is_some());
     let of_dataset = |(dataset, runs): (String, Vec<&Run>)| {
-        let sentences = [Some(images(spec, &runs)), hits(spec, &runs), ranks(spec, &runs)];
+        let sentences =
+            [Some(images(spec, &runs)), hits(spec, &runs).filter(|_| spec.task != Task::Restore), ranks(spec, &runs)];
         Vec::from_iter(sentences.into_iter().flatten().map(|sentence| format!("{dataset}: {sentence}.")))
     };
     grouped(known, |run| run.dataset.clone()).into_iter().flat_map(of_dataset).collect()
@@ -35,6 +36,8 @@ fn images(spec: &Outline, runs: &[&Run]) -> String {
     let (train, test) = (count(runs, |run| run.train_samples), count(runs, |run| run.test_samples));
     let order = spec.data.get(&runs[0].dataset).and_then(|table| table.get("order")?.as_str());
     let split = match order {
+        _ if spec.task == Task::Restore && train == "1" => "one picture is restored from itself alone".to_owned(),
+        _ if spec.task == Task::Restore => format!("each of {train} pictures is restored from itself alone"),
         _ if test == "0" => format!("all {train} images are fitted"),
         Some(order) => format!("{train} training and {test} test images, in order \"{order}\""),
         None => format!("{train} training and {test} test images"),

@@ -111,8 +111,11 @@ impl Differences {
         let (value, sources) = (self.value()?, self.observations());
         let variances = |seeds: &Vec<Difference>| {
             let count = seeds.len() as f64;
-            let spread = deviation(&seeds.iter().map(|seed| seed.difference).collect_vec())?;
-            let both = [(spread * spread / count, count - 1.0), sample::variance(&Difference::mean(seeds).terms)];
+            let terms = Difference::mean(seeds).terms;
+            let spread = deviation(&seeds.iter().map(|seed| seed.difference).collect_vec());
+            let of_seeds =
+                if sample::covers_seeds(&terms) { (0.0, 1.0) } else { (spread?.powi(2) / count, count - 1.0) };
+            let both = [of_seeds, sample::variance(&terms)];
             Some(both.map(|(variance, freedom)| (variance / (sources.len() as f64).powi(2), freedom)))
         };
         let has_seeds = self.datasets.values().flat_map(Seeds::keys).any(Option::is_some);
@@ -209,9 +212,25 @@ mod tests {
         Term {
             weight,
             checksum: checksum.into(),
-            answers: Arc::new(Answers::new(&answers.collect_vec())),
-            values: None,
+            sample: sample::Sample::Tested(Arc::new(Answers::new(&answers.collect_vec())), None),
         }
+    }
+
+    /// From `scipy.stats.ttest_rel([30, 25, 28.5, 33], [29, 25.5, 26, 31]).confidence_interval()`.
+    #[test]
+    fn the_interval_over_pictures_is_students_paired_one_even_with_one_seed() {
+        let term = |weight, values: [f64; 4]| Term {
+            weight,
+            checksum: "a".into(),
+            sample: sample::Sample::Pictures(values.into()),
+        };
+        let (mut differences, terms) =
+            (Differences::default(), vec![term(1.0, [30.0, 25.0, 28.5, 33.0]), term(-1.0, [29.0, 25.5, 26.0, 31.0])]);
+        differences.add(origin(0, 0), Some(1), 1.25, terms);
+        assert_close(
+            differences.estimate().unwrap().interval.unwrap().into(),
+            [-0.8549903711492579, 3.354990371149258],
+        );
     }
 
     /// Two seeds, which share four of their six test images, in a variant for each of `checksums`.
@@ -220,7 +239,8 @@ mod tests {
         for (variant, checksum) in checksums.iter().enumerate() {
             for (seed, first, ours, theirs) in [(1, 0, "111101", "010100"), (2, 2, "110111", "011011")] {
                 let terms = vec![run(1.0, checksum, first, ours, copies), run(-1.0, checksum, first, theirs, copies)];
-                let difference = terms[0].answers.accuracy() - terms[1].answers.accuracy();
+                let accuracy = |rights: &str| rights.matches('1').count() as f64 / rights.len() as f64;
+                let difference = accuracy(ours) - accuracy(theirs);
                 differences.add(origin(variant, 0), Some(seed), difference, terms);
             }
         }

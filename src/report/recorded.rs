@@ -1,6 +1,7 @@
 //! One spec's folder, read, with its table.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -12,8 +13,10 @@ use super::scores::{Scores, Whose};
 use super::table::{Cell, Column, Table, grouped};
 use crate::error::Result;
 use crate::paths::{follow, from_anywhere};
-use crate::results::details::{self, Detail, Details};
+use crate::results::details::{self, Detail, Details, Fit, Stage, Timed, Timing};
+use crate::results::pictures::Scored;
 use crate::results::{self, Manifest, Repeat, Run, answers, runs};
+use crate::score::task::SECONDS;
 use crate::score::{Metric, Task};
 use crate::spec::claim::{Filter, Paper};
 
@@ -54,6 +57,18 @@ impl Scores {
     }
 }
 
+/// Gives each of `runs` the seconds of its fit and its encoding; in `restore`, those of one picture.
+fn add_seconds(runs: &mut [Run], timings: Details<Timing>) {
+    let timings: HashMap<_, _> = timings.into_iter().collect();
+    for run in runs {
+        let Fit { dataset, noise, model, seed } = run.fit();
+        let stages = timings.get(&Timed { dataset, noise, model, classifier: String::new(), seed: Some(seed) });
+        let stages = stages.into_iter().flatten().filter(|timing| matches!(timing.stage, Stage::Fit | Stage::Encode));
+        let seconds = stages.map(|timing| timing.seconds).sum1::<f64>();
+        run.scores.extend(seconds.map(|seconds| (SECONDS.name, seconds / run.pictures.len().max(1) as f64)));
+    }
+}
+
 impl Results {
     pub fn read(folder: &Path) -> Result<Self> {
         let manifest = results::read_manifest(folder)?;
@@ -62,12 +77,20 @@ impl Results {
             .map_ok(|run| results::migrate::complete_run(&manifest, run))
             .collect::<Result<Vec<_>>>()?;
         runs::attach(&mut runs, &answers::read(folder).into_iter().collect::<Result<_>>()?);
+        let mut pictures: HashMap<_, _> = details::read::<Scored>(folder)?.into_iter().collect();
+        for run in runs.iter_mut().filter(|run| run.is_done()) {
+            run.pictures = pictures.remove(&run.fit()).unwrap_or_default();
+        }
+        if manifest.spec.table.time {
+            add_seconds(&mut runs, details::read(folder)?);
+        }
         Self::new(folder, manifest, runs)
     }
 
     pub fn new(folder: &Path, manifest: Manifest, runs: Vec<Run>) -> Result<Self> {
         let published = Grid::published(&manifest.spec, folder)?;
-        let table = Table::new(&manifest.spec, manifest.spec.shown(), &runs, published.as_ref());
+        let shown = manifest.spec.shown().into_iter().chain(manifest.spec.table.time.then_some(&SECONDS));
+        let table = Table::new(&manifest.spec, shown.collect(), &runs, published.as_ref());
         let whole =
             Table::new(&manifest.spec, manifest.spec.task.metrics().iter().collect(), &runs, published.as_ref());
         let mut cells = whole.planned().cloned().collect_vec();
@@ -90,9 +113,14 @@ impl Results {
         })
     }
 
-    /// Whether `run` is one of `classify` that does not say which test images it got right.
+    /// Whether `run` is one of `classify` or `restore` that does not say how it did on each image.
     pub fn lacks_answers(&self, run: &Run) -> bool {
-        self.manifest.spec.task == Task::Classify && run.is_done() && run.answers.is_none()
+        let is_unknown = match self.manifest.spec.task {
+            Task::Classify => run.answers.is_none(),
+            Task::Restore => run.pictures.is_empty(),
+            Task::Reconstruct | Task::Cluster => false,
+        };
+        run.is_done() && is_unknown
     }
 
     /// [`SEEDS_ONLY`], if that is so of some of its runs.
@@ -118,7 +146,7 @@ impl Results {
 
     /// The metrics of the table. Those of the training images come last, as they decide least.
     pub fn ranked_metrics(&self) -> Vec<&'static Metric> {
-        self.table.metrics.iter().copied().sorted_by_key(|metric| metric.is_of_training()).collect()
+        self.manifest.spec.shown().into_iter().sorted_by_key(|metric| metric.is_of_training()).collect()
     }
 
     fn scores(&self, metric: &Metric) -> Scores {

@@ -18,9 +18,17 @@ pub struct Term {
     pub weight: f64,
     /// Of its dataset. Only under one checksum does a position mean one image.
     pub checksum: Arc<str>,
-    pub answers: Arc<Answers>,
-    /// Where the score is not the accuracy: its value for each test image, or for each n-th from the first.
-    pub values: Option<Arc<[f64]>>,
+    pub sample: Sample,
+}
+
+/// What a score is the mean of.
+#[derive(Clone)]
+pub enum Sample {
+    /// The answers to the test images. Where the score is not the accuracy, also its value for each of them, or for
+    /// each n-th from the first.
+    Tested(Arc<Answers>, Option<Arc<[f64]>>),
+    /// Its value for each picture of `restore`.
+    Pictures(Arc<[f64]>),
 }
 
 impl Term {
@@ -28,10 +36,25 @@ impl Term {
         Self { weight: self.weight * factor, ..self.clone() }
     }
 
+    /// The same test images, with other `values` than their answers.
+    pub fn with_values(self, values: Arc<[f64]>) -> Self {
+        match self.sample {
+            Sample::Tested(answers, _) => Self { sample: Sample::Tested(answers, Some(values)), ..self },
+            Sample::Pictures(_) => Self { sample: Sample::Pictures(values), ..self },
+        }
+    }
+
     /// Adds each image's part in this term to `parts`: weight · (its value − the score) / the number of values.
     /// Copies are one image.
     fn add_to(&self, parts: &mut Vec<f64>) {
-        let Self { weight, answers, values, .. } = self;
+        let (weight, answers, values) = match &self.sample {
+            Sample::Tested(answers, values) => (self.weight, answers, values),
+            Sample::Pictures(values) => {
+                let (score, share) = (mean(values.iter().copied()).unwrap_or(0.0), self.weight / values.len() as f64);
+                parts.resize(parts.len().max(values.len()), 0.0);
+                return parts.iter_mut().zip(values.iter()).for_each(|(part, value)| *part += share * (value - score));
+            }
+        };
         parts.resize(parts.len().max(answers.span()), 0.0);
         let Some(values) = values else {
             let (score, share) = (answers.accuracy(), weight / answers.tested() as f64);
@@ -55,6 +78,16 @@ pub fn variance(terms: &[Term]) -> (f64, f64) {
     let mut by_checksum = BTreeMap::<&str, Vec<f64>>::new();
     terms.iter().for_each(|term| term.add_to(by_checksum.entry(&term.checksum).or_default()));
     let length = |parts: &Vec<f64>| parts.iter().map(|part| part * part).sum::<f64>().sqrt();
-    let images = terms.first().map_or(0, |term| term.answers.iter().unique_by(|answer| answer.original).count());
-    (ROLES * by_checksum.values().map(length).sum::<f64>().powi(2), images.max(2) as f64 - 1.0)
+    let (images, factor) = match terms.first().map(|term| &term.sample) {
+        Some(Sample::Tested(answers, _)) => (answers.iter().unique_by(|answer| answer.original).count(), ROLES),
+        Some(Sample::Pictures(values)) => (values.len(), values.len() as f64 / (values.len().max(2) - 1) as f64),
+        None => (0, ROLES),
+    };
+    (factor * by_checksum.values().map(length).sum::<f64>().powi(2), images.max(2) as f64 - 1.0)
+}
+
+/// Whether `terms` are means over several pictures. Each has noise of its own, so their [`variance`] is that of Student's
+/// paired test, and holds the variance from the seeds too.
+pub fn covers_seeds(terms: &[Term]) -> bool {
+    !terms.is_empty() && terms.iter().all(|term| matches!(&term.sample, Sample::Pictures(values) if values.len() > 1))
 }

@@ -9,13 +9,13 @@ use super::cautions::cautions;
 use super::differences::Origin;
 use super::grid::Grid;
 pub use super::group::grouped;
-use super::sample::Term;
+use super::sample::{Sample, Term};
 use super::stats::{TIE, as_printed, decimals_for, deviation, mean};
 pub use crate::data::NO_NOISE;
 use crate::report::terms;
 use crate::results::Run;
-use crate::results::answers::Answers;
 use crate::score::Metric;
+use crate::score::task::SECONDS;
 use crate::spec::{Outline, Rows};
 use crate::text::listed;
 
@@ -63,8 +63,8 @@ pub struct Cell {
     pub measure: String,
     /// The result of each seed that has one.
     pub by_seed: Vec<(u64, f64)>,
-    /// The answers of each seed that has them.
-    pub answers: Vec<(u64, Arc<Answers>)>,
+    /// What each seed's result is the mean of, where that is known.
+    pub samples: Vec<(u64, Sample)>,
     /// To four decimals, once every seed has a result.
     pub mean: Option<f64>,
     pub published: Option<f64>,
@@ -108,7 +108,7 @@ impl Cell {
         let [spec, dataset, noise, model, classifier] =
             [&spec.name, &run.dataset, &run.noise, &run.model, &run.classifier].map(String::clone);
         let measure = measure(run, metric).to_owned();
-        let (source, checksum, by_seed, answers, mean, published, best, optimistic, runs) = Default::default();
+        let (source, checksum, by_seed, samples, mean, published, best, optimistic, runs) = Default::default();
         Self {
             spec,
             dataset,
@@ -120,7 +120,7 @@ impl Cell {
             metric,
             measure,
             by_seed,
-            answers,
+            samples,
             mean,
             published,
             best,
@@ -143,6 +143,7 @@ impl Cell {
     /// Unless the spec says, two for decibels, and else four, or as many as show two digits of a small error.
     fn decimals(&self) -> usize {
         self.digits.unwrap_or_else(|| match self.metric.range {
+            _ if *self.metric == SECONDS => 2,
             (f64::NEG_INFINITY, _) => 2,
             (_, f64::INFINITY) => decimals_for(self.exact_mean() / 10.0).min(8),
             _ => 4,
@@ -185,8 +186,8 @@ impl Cell {
 
     /// The result of `seed` times `weight`, if its test images are known.
     pub fn term(&self, seed: u64, weight: f64) -> Option<Term> {
-        let (_, answers) = self.answers.iter().find(|(own, _)| *own == seed)?;
-        Some(Term { weight, checksum: self.checksum.clone(), answers: answers.clone(), values: None })
+        let (_, sample) = self.samples.iter().find(|(own, _)| *own == seed)?;
+        Some(Term { weight, checksum: self.checksum.clone(), sample: sample.clone() })
     }
 
     /// What the cell shares with its rivals.
@@ -247,9 +248,16 @@ impl Table {
                 places.push(place.clone());
                 Cell::new(spec, run, metric)
             });
+            // A fit's time counts once, whatever its classifiers.
+            if *metric == &SECONDS && cell.classifier != run.classifier {
+                continue;
+            }
             cell.runs += 1;
             let score = run.score(metric).filter(|score| run.is_done() && score.is_finite());
-            cell.answers.extend(run.answers.clone().map(|answers| (run.seed, answers)));
+            let pictures = Vec::from_iter(run.pictures.iter().filter_map(|picture| picture.score(metric.name)));
+            let pictures = (!pictures.is_empty()).then(|| Sample::Pictures(pictures.into()));
+            let sample = run.answers.clone().map(|answers| Sample::Tested(answers, None)).or(pictures);
+            cell.samples.extend(sample.map(|sample| (run.seed, sample)));
             cell.by_seed.extend(score.map(|score| (run.seed, score)));
         }
 

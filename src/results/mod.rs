@@ -6,6 +6,7 @@ mod folder;
 pub mod manifest;
 pub mod migrate;
 pub mod own;
+pub mod pictures;
 mod repeat;
 pub mod runs;
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::details::{Bin, Detail, Elapsed, Embedded, Picture, Step, Timing};
+use super::pictures::Scored;
 use super::{FULL_TABLE, FULL_TABLE_LATEX, RANKING, TABLE, TABLE_LATEX, TABLE_MARKDOWN, answers, manifest, runs};
 use crate::ownership::{has_mark, starts_with};
 use crate::spec::Published;
@@ -24,6 +25,7 @@ const HEADERS: &[(&str, &str)] = &[
     (Elapsed::FILE, "dataset,noise,model,seed,iteration,seconds"),
     (Embedded::FILE, "dataset,noise,model,seed,class,"),
     (Picture::FILE, "dataset,noise,view,model,"),
+    (Scored::FILE, "dataset,noise,model,seed,picture,"),
     (Bin::FILE, "dataset,noise,model,seed,value,"),
 ];
 /// These are the program's in a folder that it has written, even if they are damaged.

@@ -8,6 +8,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::answers::Answers;
+use super::details::Fit;
+use super::pictures::Scored;
 use crate::csv_text;
 use crate::error::Result;
 use crate::score::Metric;
@@ -17,7 +19,7 @@ pub const FILE: &str = "runs.csv";
 const COLUMNS: &str = "dataset,noise,model,classifier,seed,accuracy,rank,iterations,objective,status,train_error,\
     test_error,tuned,on_edge,updates,fallbacks,train_samples,pixels,train_l1_error,test_l1_error,radius,message,inputs,\
     converged,encoding_converged,train_rre,test_rre,train_psnr,test_psnr,train_ssim,test_ssim,nmi,purity,ari,\
-    rank_estimated,test_samples,corrupted_samples,preparation,copies,unscored";
+    rank_estimated,test_samples,corrupted_samples,preparation,copies,unscored,psnr,ssim,rre,sam";
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -84,12 +86,19 @@ pub struct Run {
     /// No column: these have a file of their own. Formats 1 and 2 lack them.
     #[serde(skip)]
     pub answers: Option<Arc<Answers>>,
+    /// Nor these, the scores of each picture in `restore`.
+    #[serde(skip)]
+    pub pictures: Vec<Scored>,
 }
 
 impl Run {
     /// Its dataset, noise, model and classifier.
     pub fn names(&self) -> [&str; 4] {
         [&self.dataset, &self.noise, &self.model, &self.classifier]
+    }
+
+    pub fn fit(&self) -> Fit {
+        Fit { dataset: self.dataset.clone(), noise: self.noise.clone(), model: self.model.clone(), seed: self.seed }
     }
 
     pub fn is_done(&self) -> bool {

@@ -98,7 +98,9 @@ fn read_one(context: &Context, noise: &[Noise], corruption: Corruption, name: &s
         .map_err(|error| origin.blame(error))?;
 
     let written = own_split.over(&spec.split).over(&protocol.split);
+    let source = if task == Task::Restore { source.into_album().map_err(|error| origin.blame(error))? } else { source };
     let split = match task {
+        Task::Restore => Split { order: Some(Order::All), ..Split::default() },
         Task::Cluster if written == (Split { copies: written.copies, ..Split::default() }) => {
             Split { order: Some(Order::All), ..written }
         }
@@ -113,6 +115,7 @@ fn read_one(context: &Context, noise: &[Noise], corruption: Corruption, name: &s
     };
 
     let given = [&own.schedule, &spec.corruption.schedule, &protocol.corruption.schedule].into_iter().flatten().next();
+    let given = given.filter(|_| task != Task::Restore);
     let schedule = match given {
         Some(written::Schedule(schedule)) => schedule.clone().unwrap_or_else(|| source.schedule()),
         None if task == Task::Classify => source.schedule(),

@@ -11,13 +11,17 @@ use super::node::{Context, Node};
 use super::output::Extras;
 use super::recipe::FIT_ON;
 use super::written::Name;
-use crate::data::Schedule;
+use crate::data::{Load, Schedule};
 use crate::error::Result;
 use crate::model::rank::Estimate;
 use crate::score::Task;
+use crate::settings::keys;
 
 /// The keys of `[corruption]` that only some kinds of noise read.
 const NOISE_KEYS: [(&str, &[&str]); 2] = [("fill", &["ms", "block"]), ("salt", &["sp"])];
+
+/// The keys of `[load]` that `restore` reads.
+const OF_PICTURES: [&str; 5] = ["crop", "exclude", "images", "range", "divisor"];
 
 /// A warning for each, on its line.
 pub fn warnings(
@@ -35,6 +39,18 @@ pub fn warnings(
     }
     if task != Task::Reconstruct {
         idle.push((root.get("error"), "only `task = \"reconstruct\"` has an error".into()));
+    }
+    if task == Task::Restore {
+        let tables = data.iter().map(|data| root.get("data").get(&data.name)).collect_vec();
+        for load in tables.iter().chain([root]).map(|table| table.get("load")) {
+            let keys = keys::<Load>().iter().filter(|key| !OF_PICTURES.contains(key));
+            idle.extend(
+                keys.map(|key| (load.get(key), "each picture is restored at its own size, and in colour".into())),
+            );
+        }
+        let schedules = tables.into_iter().chain([root.get("corruption")]).map(|table| table.get("schedule"));
+        idle.extend(schedules.map(|node| (node, "the noise hits every picture".into())));
+        idle.push((root.get("record").get("embedding"), "this task has no features".into()));
     }
     if !data.iter().any(Data::has_test) {
         idle.push((root.get("corruption").get("test"), "there are no test images".into()));

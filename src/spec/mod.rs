@@ -182,7 +182,7 @@ impl Spec {
         }
         let layout = Layout::read(&spec.table, &root.get("table"), &data, &models)?;
         layout.check_columns(root, task, &data, &models, &classifiers)?;
-        let extras = Extras::read(&spec.record, &root.get("record"))?;
+        let extras = Extras::read(&spec.record, &root.get("record"), task)?;
         let warnings = idle::warnings(&context, &data, &models, &ranked_models, &classifiers, &extras)?;
         let written::Spec { error, title, headline, assumptions, claim, published_runs, diagnosis, .. } = spec;
         Ok(Self {

@@ -115,9 +115,17 @@ pub fn read_models(context: &Context, rank: &Value) -> Result<Vec<ModelSpec>> {
     if let Some(twice) = models.iter().duplicates_by(|model| model.name.to_lowercase()).next() {
         return Err(root.document.error(&twice.place, format!("two models are called `{}`; rename one", twice.name)));
     }
+    for model in models.iter().filter(|_| spec.task == Task::Restore) {
+        model.recipes().try_for_each(Recipe::check_restores).map_err(|error| model.blame(root.document, error))?;
+        if model.is_tuned() {
+            let cause = "one damaged picture has nothing to tune on; sweep the setting instead";
+            return Err(root.document.error(&[model.place.clone(), place(&[TUNE])].concat(), cause));
+        }
+    }
     for model in models.iter().filter(|model| !model.recipes().all(|recipe| recipe.method.can(Ability::Reconstruct))) {
         let remedy = match spec.task {
             Task::Reconstruct => "; remove it, or set `task = \"classify\"`",
+            Task::Restore => "; give its command a `{train_reconstruction}`",
             Task::Cluster if model.is_tuned() => ", and so cannot be tuned without labels; sweep the setting instead",
             Task::Classify | Task::Cluster => continue,
         };

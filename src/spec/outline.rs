@@ -60,6 +60,8 @@ pub struct Layout {
     pub rows: Rows,
     #[serde(default)]
     pub spread: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub time: bool,
     /// The decimals that are shown, where the spec chooses them.
     pub digits: Option<usize>,
     /// Whether it is meant for choosing a model, where the spec says.

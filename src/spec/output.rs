@@ -71,8 +71,8 @@ impl Layout {
         if table.digits.is_some_and(|digits| digits > MOST_DIGITS) {
             return Err(node.get("digits").error(format!("`digits` must be from 0 to {MOST_DIGITS}")));
         }
-        let written::Table { rows, spread, digits, recommend, .. } = *table;
-        Ok(Self { rows, spread, digits, recommend, labels, names })
+        let written::Table { rows, spread, time, digits, recommend, .. } = *table;
+        Ok(Self { rows, spread, time, digits, recommend, labels, names })
     }
 
     /// Refuses names that would join into one column's name in two ways, as `a_b` and `c` do with `a` and `b_c`.
@@ -165,11 +165,15 @@ impl Patterns {
 }
 
 impl Extras {
-    pub fn read(record: &written::Record, node: &Node) -> Result<Self> {
+    pub fn read(record: &written::Record, node: &Node, task: Task) -> Result<Self> {
+        let usual = written::Patterns::All(task == Task::Restore);
         Ok(Self {
             objective: Patterns::read(record.objective.as_ref(), &node.get("objective"))?,
-            embedding: Patterns::read(record.embedding.as_ref(), &node.get("embedding"))?,
-            images: Patterns::read(record.images.as_ref(), &node.get("images"))?,
+            embedding: Patterns::read(
+                record.embedding.as_ref().filter(|_| task != Task::Restore),
+                &node.get("embedding"),
+            )?,
+            images: Patterns::read(record.images.as_ref().or(Some(&usual)), &node.get("images"))?,
         })
     }
 

@@ -157,6 +157,26 @@ impl Recipe {
             && settings["features"] != "repaired"
     }
 
+    /// Refuses what cannot restore one picture from itself alone.
+    pub fn check_restores(&self) -> Result<()> {
+        if matches!(&self.method, Method::BuiltIn(estimator) if estimator.restorer().is_none()) {
+            let others = Vec::from_iter(crate::model::kinds::restorers()).join("`, `");
+            return Err(Error::Input(format!(
+                "`{}` learns from a stack of samples, so it cannot restore one picture; choose from `{others}`",
+                self.kind
+            )));
+        }
+        settings::require(self.treatment.normalize == Normalize::None, "normalize", "left out, to restore a picture")
+    }
+
+    /// Refuses a picture of this shape if it is past the method's limit.
+    pub fn check_picture(&self, shape: [usize; 3]) -> Result<()> {
+        match &self.method {
+            Method::BuiltIn(estimator) => estimator.restorer().map_or(Ok(()), |restorer| restorer.check_picture(shape)),
+            Method::Outside(_) => Ok(()),
+        }
+    }
+
     fn counts_classes(&self) -> bool {
         with_classes(&self.given, 0) != self.given
     }
@@ -199,7 +219,10 @@ impl Method {
     pub fn can(&self, ability: Ability) -> bool {
         match self {
             Self::BuiltIn(estimator) => estimator.can(ability),
-            Self::Outside(outside) => ability == Ability::Reconstruct && outside.reconstructs(),
+            Self::Outside(outside) => {
+                ability == Ability::Reconstruct && outside.reconstructs()
+                    || ability == Ability::Mask && outside.takes_missing()
+            }
         }
     }
 

@@ -36,11 +36,14 @@ fn every_spec_and_paper_in_configs_is_built_in_and_valid_as_a_file_and_by_its_na
 }
 
 #[test]
-fn every_built_in_protocol_is_valid_and_every_built_in_spec_but_the_demo_names_one() {
+fn every_built_in_protocol_is_valid_and_every_built_in_spec_of_a_stack_but_the_demo_names_one() {
     for name in builtin::PROTOCOLS.names() {
         read(&format!("protocol = '{name}'\n{CLEAN}")).unwrap_or_else(|error| panic!("{error}"));
     }
-    assert_eq!(Vec::from_iter(SPECS.names().filter(|name| edited(name, &[]).protocol().is_empty())), ["demo"]);
+    assert_eq!(
+        Vec::from_iter(SPECS.names().filter(|name| edited(name, &[]).protocol().is_empty())),
+        ["tctv-einstein", "restore-kodak", "demo"]
+    );
 }
 
 #[test]

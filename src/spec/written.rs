@@ -210,6 +210,8 @@ pub struct Table {
     pub rows: Rows,
     /// Whether to show ± the standard deviation over seeds.
     pub spread: bool,
+    /// Whether to show each model's seconds, for one fit and its encoding, or for restoring one picture.
+    pub time: bool,
     /// The decimals that are shown. CSV files keep theirs. Unset, they suit the metric.
     pub digits: Option<usize>,
     /// Whether the report's front page says from this spec which model to use. Unset, it does if it has no other spec.
@@ -227,7 +229,8 @@ pub struct Record {
     pub objective: Option<Patterns>,
     /// Keeps a t-SNE of the test features: `true`, or the noise patterns for which it does.
     pub embedding: Option<Patterns>,
-    /// Keeps eight images, clean, corrupted and reconstructed: `true`, or the noise patterns for which it does.
+    /// Keeps eight images, clean, corrupted and reconstructed: `true`, or the noise patterns for which it does. Unset,
+    /// it is `true` in `restore`, and else `false`.
     pub images: Option<Patterns>,
 }
 

@@ -16,12 +16,13 @@ use super::cache::{Cache, Key};
 use super::plan::datasets::Datasets;
 use super::plan::{Plan, Product};
 use super::run::learn::Learned;
-use super::run::{extras, measure};
+use super::run::{extras, measure, restore};
 use super::{Picks, Scenario};
 use crate::data::{Filter, NO_NOISE, NoiseKind, Normalize, Store};
 use crate::model::kinds;
 use crate::random::Stream;
 use crate::score::classify::{self, Queries, Training};
+use crate::score::reconstruct::Likeness;
 use crate::settings::{Reader, Refusal, Settings};
 use crate::spec::{Averaging, Spec};
 
@@ -72,7 +73,9 @@ fn shortened(group: &str, name: &str, settings: Settings) -> String {
         Some(phases) => format!("{key} = {:?}\n", vec![ITERATIONS; phases.len()]),
         None => format!("{key} = {ITERATIONS}\n"),
     };
-    format!("[{group}.{name}]\n{}", settings.keys().filter(is_loop).map(cut).collect::<String>())
+    // From their usual penalty, the first steps would shrink everything to zero.
+    let penalty = if group == "model" && settings.contains_key("growth") { "penalty = 1\n" } else { "" };
+    format!("[{group}.{name}]\n{penalty}{}", settings.keys().filter(is_loop).map(cut).collect::<String>())
 }
 
 /// Calls `visit` on the plan of a spec over the pictures, with their dataset.
@@ -219,6 +222,27 @@ fn other_products(fit: Key, learned: &Learned, scenario: &Scenario, found: &mut 
     found.insert("embedding".into(), fingerprint(Product::Embedding.key(fit), geometry(&points)));
 }
 
+/// The pictures at their own size, their noise, and each model that restores one, with holes and without.
+fn restoring(folder: &Path, found: &mut Fingerprints) {
+    let names = Vec::from_iter(kinds::restorers());
+    let table = |kind: &&str| shortened("model", kind, kinds::build(kind, &Settings::new()).unwrap().settings());
+    let (path, tables) = (folder.join("spec.toml"), names.iter().map(table).join(""));
+    let head = "dataset = 'pictures/0/0.ppm'\ntask = 'restore'\nnoise = ['masked-30', 'sp-10']\nload.crop = [8, 7]";
+    std::fs::write(&path, format!("{head}\nmodels = {names:?}\n{tables}")).unwrap();
+    let (spec, store, picks) =
+        (Spec::load(path.to_str().unwrap(), &[]).unwrap(), Store::from_env(true), Picks::default());
+    let plan = Plan::new(&spec, &picks, &mut Datasets::new(&store), &Cache::read_only(folder), |_| None).unwrap();
+    let picture = &spec.data[0].source.album(&store).unwrap().pictures[0];
+    for unit in &plan.units {
+        let given = restore::corrupted(picture, 0, unit.data, unit.noise, unit.seed, false);
+        let restored =
+            restore::restore(&unit.model.candidates[0].recipe, given.view(), unit.seed, &|_| {}).unwrap().picture;
+        let scores = Likeness::new(picture.values.view(), restored.view()).scores().map(|(_, score)| score);
+        let name = format!("restore {}, {}", unit.model.name, unit.noise.name);
+        found.insert(name, fingerprint(Product::Likeness.key(unit.key.unwrap()), scores));
+    }
+}
+
 fn agree(left: &[f64], right: &[f64]) -> bool {
     left.len() == right.len() && left.iter().zip(right).all(|(a, b)| (a - b).abs() <= TOLERANCE * a.abs().max(b.abs()))
 }
@@ -231,6 +255,7 @@ fn an_output_changes_only_with_its_key() {
     data_stages(folder.path(), &mut found);
     treatments(folder.path(), &mut found);
     models_and_classifiers(folder.path(), &mut found);
+    restoring(folder.path(), &mut found);
 
     let recorded: Fingerprints = serde_json::from_slice(&std::fs::read(FILE).unwrap()).unwrap();
     let (mut changed, mut unrecorded) = (Vec::new(), Vec::new());

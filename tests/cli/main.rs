@@ -7,6 +7,7 @@ mod data;
 mod limits;
 mod model;
 mod report;
+mod restore;
 mod run;
 mod settings;
 #[cfg(unix)]

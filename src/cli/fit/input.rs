@@ -80,13 +80,17 @@ impl Input {
 
     /// Runs `work` with as many threads as `--jobs` allows.
     pub fn with_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let jobs = self.jobs.map_or(cores, |jobs| jobs.get().min(cores));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
-        let pool =
-            pool.map_err(|error| Error::Failed(format!("{jobs} threads did not start: {error}; lower --jobs")))?;
-        pool.install(|| if jobs == 1 { work() } else { parallel::allow(work) })
+        with_threads(self.jobs, work)
     }
+}
+
+/// Runs `work` with so many `jobs`, or else with one thread for each core.
+pub fn with_threads<T: Send>(jobs: Option<NonZeroUsize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let jobs = jobs.map_or(cores, |jobs| jobs.get().min(cores));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
+    let pool = pool.map_err(|error| Error::Failed(format!("{jobs} threads did not start: {error}; lower --jobs")))?;
+    pool.install(|| if jobs == 1 { work() } else { parallel::allow(work) })
 }
 
 /// Refuses an `out` that cannot be written or that `is_input`.

@@ -28,6 +28,10 @@ pub struct Card {
     pub url: Vec<String>,
     /// Whether the download is a ZIP archive that unpacks to the folder `file`.
     pub archive: bool,
+    /// The files of the folder `file`, where each is a download of its own, at an address followed by its name.
+    pub parts: Vec<String>,
+    /// Whether it is a few pictures to restore, and no set of samples. `ntd init` and `ntd data show` go by this.
+    pub pictures: bool,
     /// Of the file, or of a folder's images.
     pub sha256: Option<String>,
     pub samples: Option<usize>,
@@ -80,6 +84,8 @@ impl Card {
             "file",
             "the name of a file or folder in NTD_DATA",
         )?;
+        require(card.parts.iter().all(|part| plain(part)), "parts", "the names of files, without a folder")?;
+        require(card.parts.is_empty() || !card.archive, "parts", "left out for an archive")?;
         card.sha256 = card.sha256.map(|digest| digest.trim().to_lowercase());
         let is_digest = |text: &str| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
         let checked = card.sha256.as_deref().map_or(card.url.is_empty(), is_digest);

@@ -11,6 +11,8 @@ use super::store::{Missing, Staging, Store};
 use super::{download, unpack};
 use crate::data::dataset::{Census, Dataset, Unscaled, class_sizes};
 use crate::data::load::{LOAD_VERSION, Load, OWN_DATA_VERSION};
+use crate::data::picture;
+use crate::data::picture::album::{self, Album};
 use crate::data::prepare::Preparation;
 use crate::data::read::{self, Purpose, file_digest};
 use crate::data::scenario::{schedule::Schedule, split::Split};
@@ -26,6 +28,8 @@ pub struct Source {
     own_path: Option<PathBuf>,
     /// A file with lists of the training and the test images.
     index_lists: Option<PathBuf>,
+    /// Whether it is read as an [`Album`].
+    is_album: bool,
     /// Where the name or the settings may not have done what the user meant.
     notes: Vec<String>,
 }
@@ -48,7 +52,7 @@ impl Source {
                     "read the known dataset `{name}`; for your own of that name, write ./{name_or_path}"
                 ));
             }
-            return Ok(Self { name, card, own_path: None, index_lists: None, notes });
+            return Ok(Self { name, card, own_path: None, index_lists: None, is_album: false, notes });
         }
         let path = crate::paths::follow(base, name_or_path);
         if name_or_path.is_empty() || !path.exists() {
@@ -62,13 +66,15 @@ impl Source {
         let mut card = Card::default();
         card.load = Load { base: base.to_owned(), ..load.clone() };
         let name = name.map_or("data".into(), |name| name.to_string_lossy().into());
-        Ok(Self { name, card, own_path: Some(path), index_lists: None, notes: Vec::new() })
+        Ok(Self { name, card, own_path: Some(path), index_lists: None, is_album: false, notes: Vec::new() })
     }
 
     /// A card, and never a path.
     pub fn named(name: &str, cards: &Path) -> Result<Self> {
         match Card::find(name.trim(), cards)? {
-            Some((name, card)) => Ok(Self { name, card, own_path: None, index_lists: None, notes: Vec::new() }),
+            Some((name, card)) => {
+                Ok(Self { name, card, own_path: None, index_lists: None, is_album: false, notes: Vec::new() })
+            }
             None => Err(bad_input!("unknown dataset `{name}`; {}", suggest(name, card::names(cards)))),
         }
     }
@@ -82,6 +88,47 @@ impl Source {
     pub fn with_index_lists(self, file: PathBuf) -> Result<Self> {
         require(file.is_file(), "file", &format!("a file with lists of indices, and there is no {}", file.display()))?;
         Ok(Self { index_lists: Some(file), ..self })
+    }
+
+    /// The same data, as pictures of their own size.
+    pub fn into_album(self) -> Result<Self> {
+        if self.own_path.is_none() && (self.card.file.is_none() || !self.card.load.shape.is_empty()) {
+            return Err(bad_input!(
+                "`{}` is a stack of samples, and `restore` takes pictures or a cube, such as `kodak`; set another `task`",
+                self.name
+            ));
+        }
+        Ok(Self { is_album: true, ..self })
+    }
+
+    pub fn is_album(&self) -> bool {
+        self.is_album
+    }
+
+    /// Whether it is more likely a picture or a few to restore than a set of samples.
+    pub fn looks_like_pictures(&self) -> bool {
+        self.card.pictures
+            || self.own_path.as_ref().is_some_and(|path| read::whole::is_one_picture(path, &self.card.load))
+    }
+
+    fn album_path(&self, store: &Store) -> Result<PathBuf> {
+        self.present_path(store)?
+            .ok_or_else(|| bad_input!("`{}` is built in, and holds no pictures to restore", self.name))
+    }
+
+    /// See [`album::shapes`].
+    pub fn picture_shapes(&self, store: &Store) -> Result<Vec<(String, [usize; 3])>> {
+        album::shapes(&self.album_path(store)?, &self.card.load)
+    }
+
+    /// Reads the pictures, and checks them against their card. It does not download.
+    pub fn album(&self, store: &Store) -> Result<Album> {
+        if self.card.sha256.is_some() {
+            self.digest(store)?;
+        }
+        let mut album = Album::read(&self.album_path(store)?, &self.card.load)?;
+        album.notes.extend(self.notes.iter().cloned());
+        Ok(album)
     }
 
     /// The card's name, or the last part of the path. It seeds the split and the noise.
@@ -123,7 +170,12 @@ impl Source {
 
     pub fn missing(&self, store: &Store) -> Option<Missing> {
         let destination = self.path(store).filter(|path| self.own_path.is_none() && !path.exists())?;
-        Some(Missing { urls: self.card.url.clone(), destination, archive: self.card.archive })
+        Some(Missing {
+            urls: self.card.url.clone(),
+            destination,
+            archive: self.card.archive,
+            parts: self.card.parts.clone(),
+        })
     }
 
     fn present_path(&self, store: &Store) -> Result<Option<PathBuf>> {
@@ -172,7 +224,13 @@ impl Source {
             refusal(folder, format!("cannot be written ({error}), so set NTD_DATA to another folder"))
         })?;
         let mut fetched = scratch.folder.path().join("download");
-        download::save(url, &fetched, progress)?;
+        if missing.parts.is_empty() {
+            download::save(url, &fetched, progress)?;
+        }
+        for part in &missing.parts {
+            std::fs::create_dir_all(&fetched).map_err(Error::io(&fetched))?;
+            download::save(&format!("{}/{part}", url.trim_end_matches('/')), &fetched.join(part), progress)?;
+        }
         if missing.archive {
             let unpacked = scratch.folder.path().join("unpacked");
             unpack::zip(&fetched, &unpacked)?;
@@ -211,6 +269,7 @@ impl Source {
     pub fn checksum(&self, store: &Store) -> Result<String> {
         let version = if self.card.is_built_in { LOAD_VERSION } else { OWN_DATA_VERSION };
         let mut described = vec![json!(version), json!(self.digest(store)?), json!(self.card.load.hashed())];
+        described.extend(self.is_album.then(|| json!(["pictures", picture::VERSION])));
         let labels = self.path(store).map(|path| read::label_files(&path, &self.card.load)).unwrap_or_default();
         for file in labels.iter().chain(&self.index_lists) {
             described.push(json!([file.file_name().unwrap_or_default().to_string_lossy(), file_digest(file)?]));

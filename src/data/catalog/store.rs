@@ -61,6 +61,8 @@ pub struct Missing {
     pub destination: PathBuf,
     /// Whether the address is that of an archive, which unpacks to `destination`.
     pub archive: bool,
+    /// The files of that folder, if each has an address of its own.
+    pub parts: Vec<String>,
 }
 
 /// What to do by hand.
@@ -69,6 +71,10 @@ impl std::fmt::Display for Missing {
         let (url, destination) = (self.urls.join(" or "), self.destination.display());
         match (url.is_empty(), self.archive) {
             (true, _) => write!(f, "its card gives no address, so put it at {destination}"),
+            _ if !self.parts.is_empty() => {
+                let (first, last) = (&self.parts[0], &self.parts[self.parts.len() - 1]);
+                write!(f, "download the files {first} to {last} from {url} into the folder {destination}")
+            }
             (false, true) => write!(f, "download {url} and unpack it as {destination}"),
             (false, false) => write!(f, "download {url} and save it as {destination}"),
         }

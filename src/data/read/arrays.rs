@@ -203,9 +203,9 @@ fn prepare(mut stacks: Vec<Stack>, labels: Vec<Label>, names: Vec<String>, load:
 
 /// The `stored` samples as rows of this `length`.
 fn vectors(stored: &[ArrayView3<f64>], length: usize, load: &Load) -> Result<ArrayD<f64>> {
-    if !load.size.is_empty() || load.color {
+    if !load.size.is_empty() || !load.crop.is_empty() || load.color {
         return Err(bad_input!(
-            "vectors of {length} values take no `size` or `color`; give `shape` a height and a width"
+            "vectors of {length} values take no `size` or `color`, and no `crop`; give `shape` a height and a width"
         ));
     }
     match stored.iter().find(|sample| sample.len() != length) {
@@ -217,6 +217,11 @@ fn vectors(stored: &[ArrayView3<f64>], length: usize, load: &Load) -> Result<Arr
 
 /// The `stored` images at their own size, or at the one that is given; and what became of them.
 fn images(stored: &[ArrayView3<f64>], load: &Load) -> Result<(ArrayD<f64>, Option<String>)> {
+    let mut stored = stored.to_vec();
+    for image in &mut stored {
+        let [rows, columns] = load.window([image.dim().0, image.dim().1])?;
+        image.slice_collapse(ndarray::s![rows, columns, ..]);
+    }
     let common = stored.iter().map(|image| [image.dim().0, image.dim().1]).all_equal_value().ok();
     let shape = load.given_shape().or_else(|| common.map(|size| load.with_color(size)));
     let shape = shape.ok_or_else(|| {

@@ -160,6 +160,12 @@ impl ImageFolder {
         self.skipped.iter().map(note).chain(unmatched).collect()
     }
 
+    /// Each image's path and name, and what was passed over.
+    pub fn into_files(self) -> (Vec<(PathBuf, String)>, Vec<String>) {
+        let notes = self.notes();
+        (self.images.into_iter().map(|(file, _)| (file.path, crate::text::printable(&file.name))).collect(), notes)
+    }
+
     /// The SHA-256 of what `sha256sum` prints for the images, in natural order.
     pub fn digest(&self) -> Result<String> {
         listing_digest(&self.images.iter().map(|(file, _)| (&*file.path, &*file.name)).collect_vec())
@@ -213,7 +219,11 @@ impl ImageFolder {
     /// The shape of all prepared images, and how they are resized. Reads every header, so that a limit is met before
     /// any is decoded.
     fn shape(&self, load: &Load) -> Result<(Vec<usize>, Option<String>)> {
-        let sizes = each(&self.images, |(file, format)| picture::size(&file.path, *format))?;
+        let sizes = each(&self.images, |(file, format)| {
+            let window =
+                load.window(picture::size(&file.path, *format)?).map_err(|cause| refusal(&file.path, cause))?;
+            Ok(window.map(|kept| kept.len()))
+        })?;
         let common = sizes.into_iter().all_equal_value().ok();
         let shape =
             room_for(self.images.len(), &load.image_shape(common)).map_err(|cause| refusal(&self.root, cause))?;

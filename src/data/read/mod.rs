@@ -21,6 +21,7 @@ mod table;
 mod tabular;
 mod tiff;
 mod variables;
+pub mod whole;
 
 use std::fs::File;
 use std::io::{Read, Seek};

@@ -81,10 +81,16 @@ fn decoder(path: &Path, file: impl BufRead + Seek + 'static, format: ImageFormat
 
 /// The upright image's height and width, from its header.
 pub fn size(path: &Path, format: ImageFormat) -> Result<[usize; 2]> {
+    shape(path, format).map(|[height, width, _]| [height, width])
+}
+
+/// The same, and its channels: three for colour, and else one.
+pub fn shape(path: &Path, format: ImageFormat) -> Result<[usize; 3]> {
     let mut decoder = decoder(path, BufReader::new(File::open(path).map_err(Error::io(path))?), format)?;
     let (width, height) = decoder.dimensions();
     let turned = matches!(decoder.orientation(), Ok(Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH));
-    Ok(if turned { [width, height] } else { [height, width] }.map(|side| side as usize))
+    let channels = if decoder.color_type().has_color() { 3 } else { 1 };
+    Ok(if turned { [width, height, channels] } else { [height, width, channels] }.map(|side| side as usize))
 }
 
 /// The upright image.
@@ -182,14 +188,16 @@ impl Picture {
     /// Fills `pixels`, one image of `shape`, after cutting all values to `top`.
     pub fn prepare(&self, load: &Load, top: f64, shape: &[usize], pixels: &mut [f64]) {
         let (size, color, channels) = (self.size, self.color, if self.color { 3 } else { 1 });
+        // The folder has checked that the crop fits.
+        let [rows, columns] = load.window(size).unwrap_or([0..size[0], 0..size[1]]);
         let value = |row, column, channel| {
-            let index: usize = (row * size[1] + column) * channels + channel;
+            let index: usize = ((rows.start + row) * size[1] + columns.start + column) * channels + channel;
             match &self.values {
                 Values::Bytes(bytes) => f64::from(bytes[index]).min(top),
                 Values::Words(words) => (f64::from(words[index]) / 257.0).min(top),
             }
         };
-        Stored { size, color, white: WHITE, value }.prepare(load, shape, pixels);
+        Stored { size: [rows.len(), columns.len()], color, white: WHITE, value }.prepare(load, shape, pixels);
     }
 }
 

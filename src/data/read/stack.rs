@@ -11,7 +11,7 @@ use tiff::{ColorType, TiffError};
 
 use super::container::{Container, Content, Value, Variable};
 use super::convert::unsupported;
-use crate::arrays::numbers::damaged;
+use crate::arrays::numbers::{Encoding, Kind, damaged};
 use crate::data::limits;
 use crate::error::{Error, Result, bad_input};
 use crate::text::shape_text;
@@ -71,12 +71,38 @@ impl Stack {
         Ok(frames)
     }
 
-    /// Visits all pages but thumbnails.
-    fn each_page(&self, visit: &mut dyn FnMut(&mut Pages) -> Result<()>) -> Result<()> {
+    /// How the first page stores a value.
+    pub fn depth(&self) -> Result<Encoding> {
+        let mut pages = self.pages()?;
+        let mut first =
+            |tag| pages.find_tag_unsigned_vec::<u16>(tag).ok().flatten().and_then(|all| all.first().copied());
+        let kind = match first(Tag::SampleFormat) {
+            Some(2) => Kind::Signed,
+            Some(3) => Kind::Float,
+            _ => Kind::Unsigned,
+        };
+        Ok(Encoding { kind, width: usize::from(first(Tag::BitsPerSample).unwrap_or(1)).div_ceil(8), big_endian: false })
+    }
+
+    pub fn has_several_pages(&self) -> bool {
+        let mut count = 0;
+        let _ = self.each_page(&mut |_| {
+            count += 1;
+            if count > 1 { Err(damaged("that is enough")) } else { Ok(()) }
+        });
+        count > 1
+    }
+
+    fn pages(&self) -> Result<Pages> {
         let file = BufReader::new(File::open(&self.0).map_err(|error| bad_input!("{error}"))?);
         let mut room = Limits::default();
         room.decoding_buffer_size = limits::IMAGE_BYTES as usize;
-        let mut pages = Decoder::new(file).map_err(|error| self.refusal(error))?.with_limits(room);
+        Ok(Decoder::new(file).map_err(|error| self.refusal(error))?.with_limits(room))
+    }
+
+    /// Visits all pages but thumbnails.
+    fn each_page(&self, visit: &mut dyn FnMut(&mut Pages) -> Result<()>) -> Result<()> {
+        let mut pages = self.pages()?;
         loop {
             if !matches!(pages.find_tag_unsigned::<u32>(Tag::NewSubfileType), Ok(Some(kind)) if kind & 1 == 1) {
                 visit(&mut pages)?;

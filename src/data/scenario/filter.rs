@@ -2,14 +2,16 @@
 //!
 //! Images are samples × height × width (× channels). NaN is a missing entry.
 
-use ndarray::{Array1, Array4, ArrayD, ArrayView2, ArrayViewD, CowArray, IxDyn, s};
+use ndarray::{Array1, Array4, ArrayD, ArrayView2, ArrayViewD, Axis, CowArray, IxDyn, s};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::solve::biharmonic::fill_holes;
 
 /// The adaptive median's largest window reaches this far from its centre: it is 9×9.
 const LARGEST_RADIUS: usize = 4;
 
-/// A remedy for salt-and-pepper noise, on each image and channel. A median is that of the observed values, so a filter
+/// A remedy for salt-and-pepper noise or for holes, on each image and channel. A median is that of the observed values, so a filter
 /// also fills the holes that it reaches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -21,6 +23,8 @@ pub enum Filter {
     /// After Hwang and Haddad (1995): only a pixel at 0 or 1 changes. It takes the median of the smallest window whose
     /// median is neither, or else that of the largest.
     AdaptiveMedian,
+    /// Only holes change. They get the smoothest values, as by scikit-image's `inpaint_biharmonic`.
+    Biharmonic,
 }
 
 impl Filter {
@@ -29,8 +33,22 @@ impl Filter {
             Self::None => images,
             Self::Median => median_filter(images.view()).into(),
             Self::AdaptiveMedian => each_pixel(images.view(), adaptive_median).into(),
+            Self::Biharmonic => inpainted(images),
         }
     }
+}
+
+/// [`Filter::Biharmonic`].
+fn inpainted(mut images: CowArray<'_, f64, IxDyn>) -> CowArray<'_, f64, IxDyn> {
+    for mut image in images.outer_iter_mut() {
+        while image.ndim() < 3 {
+            image.insert_axis_inplace(Axis(image.ndim()));
+        }
+        for plane in image.axis_iter_mut(Axis(2)) {
+            fill_holes(plane.into_dimensionality().expect("an image has at most three axes"));
+        }
+    }
+    images
 }
 
 /// [`Filter::Median`].

@@ -1,5 +1,6 @@
 //! The kinds of noise, on one image with values in [0, 1].
 
+use itertools::izip;
 use ndarray::{ArrayViewMutD, Axis};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,9 @@ use super::schedule::HitOrder;
 use crate::error::Result;
 use crate::random::Stream;
 use crate::settings::require;
+
+/// The largest offset of a stripe, as a share of the range.
+const STRIPE: f64 = 0.25;
 
 /// What the papers leave open about the noise: the keys of `[corruption]` beside `schedule`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -53,10 +57,12 @@ pub enum NoiseKind {
     Poisson,
     Impulse,
     Masked,
+    Stripe,
+    Dead,
 }
 
 impl NoiseKind {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Missing,
         Self::SaltAndPepper,
         Self::Block,
@@ -65,6 +71,8 @@ impl NoiseKind {
         Self::Poisson,
         Self::Impulse,
         Self::Masked,
+        Self::Stripe,
+        Self::Dead,
     ];
 
     pub fn name(self) -> &'static str {
@@ -77,6 +85,8 @@ impl NoiseKind {
             Self::Poisson => "poisson",
             Self::Impulse => "impulse",
             Self::Masked => "masked",
+            Self::Stripe => "stripe",
+            Self::Dead => "dead",
         }
     }
 
@@ -87,13 +97,14 @@ impl NoiseKind {
                 (level <= 100.0, "a percentage of the pixels, from 0 to 100")
             }
             Self::Laplace | Self::Gaussian => (level <= 100.0, "a percentage of the pixel range, from 0 to 100"),
+            Self::Stripe | Self::Dead => (level <= 100.0, "a percentage of each channel's columns, from 0 to 100"),
             Self::Block => (level.fract() == 0.0, "the square's side, a whole number of pixels"),
             Self::Poisson => ((1e-3..=1e6).contains(&level), "the count for white, from 0.001 to 1000000"),
         }
     }
 
-    /// Corrupts `image`, and marks in `hits` the values that it replaces outright. A block covers all channels; the
-    /// other kinds treat each value on its own. A missing value stays missing.
+    /// Corrupts `image`, and marks in `hits` the values that it replaces outright. A block covers all channels, and
+    /// a stripe or a dead line one column of one channel; the other kinds treat each value on its own. A missing value stays missing.
     pub fn apply(
         self,
         level: f64,
@@ -115,12 +126,21 @@ impl NoiseKind {
                 hits.slice_axis_inplace(axis, (start..start + side).into());
             }
         }
-        for (pixel, hit) in image.iter_mut().zip(hits).filter(|(pixel, _)| !pixel.is_nan()) {
+        let offsets = if matches!(self, Self::Stripe | Self::Dead) {
+            column_offsets(image.shape(), share, stream)
+        } else {
+            vec![None]
+        };
+        for (pixel, hit, offset) in
+            izip!(&mut image, hits, offsets.iter().cycle()).filter(|(pixel, ..)| !pixel.is_nan())
+        {
             let (noisy, replaced) = match self {
                 Self::Gaussian => (*pixel + quantise(share * stream.normal()), false),
                 Self::Laplace => (*pixel + quantise(share * laplace(stream.uniform())), false),
                 Self::Poisson => (poisson(pixel.abs() * level, stream.uniform()).copysign(*pixel) / level, false),
                 Self::Block => (fill, true),
+                Self::Stripe => (*pixel + offset.unwrap_or(0.0), offset.is_some()),
+                Self::Dead => offset.map_or((*pixel, false), |_| (0.0, true)),
                 Self::Missing => replace(*pixel, stream.uniform(), &|_| fill),
                 Self::Masked => replace(*pixel, stream.uniform(), &|_| f64::NAN),
                 Self::Impulse => replace(*pixel, stream.uniform(), &|draw| draw / share),
@@ -134,6 +154,21 @@ impl NoiseKind {
             *hit |= replaced;
         }
     }
+}
+
+/// For each value of one row of an image of this `shape`: an offset of up to [`STRIPE`] either way, if its column is among
+/// the `share` of its channel's that are hit. Any share above 0 hits one at least.
+fn column_offsets(shape: &[usize], share: f64, stream: &mut Stream) -> Vec<Option<f64>> {
+    let (width, channels) = (shape.get(1).copied().unwrap_or(1), shape.iter().skip(2).product());
+    let count = ((share * width as f64).round() as usize).max(usize::from(share > 0.0));
+    let (mut offsets, mut columns) = (vec![None; width * channels], Vec::from_iter(0..width));
+    for channel in 0..channels {
+        stream.shuffle(&mut columns);
+        for column in &columns[..count] {
+            offsets[column * channels + channel] = Some(STRIPE * (2.0 * stream.uniform() - 1.0));
+        }
+    }
+    offsets
 }
 
 /// Rounds to a multiple of 2⁻²⁰, which hides the last bits in which processors' logarithms differ.

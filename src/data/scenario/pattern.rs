@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use itertools::Itertools;
-use ndarray::{ArrayD, Axis};
+use ndarray::{ArrayD, ArrayViewMutD, Axis};
 
 use super::noise::{Corruption, NoiseKind};
 use super::schedule::Schedule;
@@ -131,5 +131,15 @@ impl Pattern {
             }
         }
         Ok(hits)
+    }
+
+    /// The same for one `picture`, by draws of its own. Levels take turns by its `index`. [`Self::check`] must have passed.
+    pub fn corrupt_one(&self, mut picture: ArrayViewMutD<f64>, index: usize, seed: u64, name: &str) -> ArrayD<bool> {
+        let mut stream = Stream::new(seed, &["noise", name, &self.to_string()]);
+        let mut hits = ArrayD::from_elem(picture.shape(), false);
+        for Component { noise, levels } in &self.0 {
+            noise.apply(levels[index % levels.len()], &self.1, (picture.view_mut(), hits.view_mut()), &mut stream);
+        }
+        hits
     }
 }

@@ -8,7 +8,6 @@ use super::question::{Question, ROUNDING};
 use super::verdict::{Finding, Verdict, pooled, pooled_and_each};
 use crate::error::Result;
 use crate::report::differences::Differences;
-use crate::report::sample::Term;
 use crate::report::stats::{decimals_for, mean, silhouettes};
 use crate::report::table::{Cell, grouped};
 use crate::results::details::{Detail, Details, Elapsed, Embedded, Fit, Step};
@@ -93,9 +92,8 @@ pub fn separates(question: &Question) -> Result<Finding> {
             {
                 let sides = [(1.0, ours), (-1.0, theirs)];
                 let score = |(sign, values): (f64, &Arc<[f64]>)| sign * mean(values.iter().copied()).unwrap_or(0.0);
-                let term = |(sign, values): (f64, &Arc<[f64]>)| {
-                    Some(Term { values: Some(values.clone()), ..cell.term(seed, sign)? })
-                };
+                let term =
+                    |(sign, values): (f64, &Arc<[f64]>)| Some(cell.term(seed, sign)?.with_values(values.clone()));
                 let terms = sides.into_iter().filter_map(term).collect();
                 lead.add(cell.origin(), Some(seed), sides.map(score).iter().sum(), terms);
             }

@@ -12,6 +12,7 @@ mod look;
 mod overview;
 mod panel;
 mod pdf;
+mod restored;
 mod scores;
 mod sheet;
 mod svg;
@@ -33,7 +34,8 @@ type Draw = fn(&Results) -> Result<Option<Figure>>;
 const OVERVIEW: &str = "overview";
 
 /// Each is written as `SPEC-NAME.svg`, `.pdf` and `.csv`.
-const OF_A_SPEC: [(&str, Draw); 11] = [
+const OF_A_SPEC: [(&str, Draw); 12] = [
+    ("restored", restored::draw),
     ("gap", gap::against_setting),
     ("sweep", sweep::draw),
     ("published", scores::against_published),

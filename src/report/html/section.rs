@@ -58,6 +58,7 @@ impl<'a> Section<'a> {
         let patterns = contests.iter().map(|[_, noise, _]| *noise).unique().collect_vec();
         let corrupted = match patterns[..] {
             [NO_NOISE] => "No image is corrupted.",
+            _ if spec.task == crate::score::Task::Restore => "Each picture is restored from itself alone.",
             _ if !spec.has_test_images() => "Every image is fitted, and there is no test set.",
             _ if spec.corrupts_test() => "Both the training and the test images are corrupted.",
             _ => "Only training images are corrupted.",

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::kind::Summary;
 use crate::results::answers::Answers;
+use crate::results::pictures::Scored;
 use crate::solve::stop::Ending;
 
 /// How one fit went.
@@ -39,6 +40,9 @@ pub struct Measured {
     pub scores: BTreeMap<String, f64>,
     /// Which test images the classifier got right.
     pub answers: Option<Answers>,
+    /// The scores of each restored picture.
+    #[serde(default)]
+    pub pictures: Vec<Scored>,
     /// What the classifier chose.
     pub tuned: String,
     pub on_edge: Option<bool>,

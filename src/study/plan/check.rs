@@ -53,10 +53,28 @@ pub fn check(spec: &Spec, data: &Data, census: &Census) -> Result<Size> {
     Ok(Size { train, test, pixels: census.image_shape.iter().product() })
 }
 
+/// As [`check`], for pictures of these names and shapes. The size is that of the largest.
+pub fn check_album(spec: &Spec, data: &Data, pictures: &[(String, [usize; 3])]) -> Result<Size> {
+    for (name, shape) in pictures {
+        let on = |error| bad_input!("{error} ({name} of dataset `{}`)", data.name);
+        for noise in &data.noise {
+            let fits = noise.pattern.check(&Schedule::All, &[pictures.len()], shape);
+            fits.map_err(|error| spec.document.blame(&noise.place, on(error)))?;
+        }
+        for model in &spec.models {
+            let fits = model.recipes().try_for_each(|recipe| recipe.check_picture(*shape));
+            fits.map_err(|error| model.blame(&spec.document, on(error)))?;
+        }
+    }
+    let pixels = pictures.iter().map(|(_, shape)| shape.iter().product()).max().unwrap_or(0);
+    Ok(Size { train: pictures.len(), test: 0, pixels })
+}
+
 /// Refuses a picked outside method that cannot do what the task and its tuning will ask.
 pub fn check_outside(spec: &Spec, picks: &Picks) -> Result<()> {
     for model in spec.models.iter().filter(|model| picks.has_model(model)) {
-        let mut uses = vec![(spec.data.iter().any(Data::has_test), spec.task == Task::Reconstruct)];
+        let mut uses =
+            vec![(spec.data.iter().any(Data::has_test), matches!(spec.task, Task::Reconstruct | Task::Restore))];
         uses.extend((model.is_tuned() && spec.task == Task::Cluster).then_some((false, true)));
         for (recipe, (has_test, reconstruct)) in
             model.recipes().flat_map(|recipe| uses.iter().map(move |way| (recipe, *way)))

@@ -29,6 +29,12 @@ pub struct Cost {
 
 impl Cost {
     pub fn estimate(size: Size, noise: &Noise, model: &ModelSpec, spec: &Spec) -> Self {
+        if spec.task == Task::Restore {
+            // One picture at a time, with a few copies of it.
+            let (own, pixels) = (model.candidates[0].recipe.method.cost(1, 0, size.pixels), size.pixels as f64);
+            let time = (size.train as f64 * pixels * own.fit) as u64;
+            return Self { time: time.max(1), memory: (8.0 * (6.0 * pixels + own.numbers)) as u64 };
+        }
         let (fitted, unseen) = model.candidates[0].recipe.fitted_and_unseen(size.train, size.test);
         let own = Vec::from_iter(model.recipes().map(|recipe| recipe.method.cost(fitted, unseen, size.pixels)));
         let [train, pixels, block] = [size.train, size.pixels, size.test.min(BLOCK)].map(|n| n as f64);

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::data::picture::album::Album;
 use crate::data::{Census, Dataset, Source, Store};
 use crate::error::{Result, bad_input};
 use crate::spec::Data;
@@ -14,7 +15,12 @@ pub struct Datasets<'a> {
     checksums: HashMap<String, String>,
     censuses: HashMap<String, Census>,
     /// By checksum.
-    loaded: HashMap<String, Dataset>,
+    loaded: HashMap<String, Loaded>,
+}
+
+pub enum Loaded {
+    Samples(Box<Dataset>),
+    Pictures(Album),
 }
 
 /// Equal for sources that are the same files, read in the same way.
@@ -54,6 +60,10 @@ impl<'a> Datasets<'a> {
         Ok(census)
     }
 
+    pub fn picture_shapes(&self, source: &Source) -> Result<Vec<(String, [usize; 3])>> {
+        source.picture_shapes(self.store)
+    }
+
     /// Reads `data` unless it is in memory, and gives what came up in reading it. The seconds that
     /// this took go into the cache, under the dataset's key.
     pub fn load(&mut self, data: &Data, checksum: &str, cache: &Cache) -> Result<Vec<String>> {
@@ -61,19 +71,26 @@ impl<'a> Datasets<'a> {
             return Ok(Vec::new());
         }
         let mut seconds = 0.0;
-        let dataset = timed(&mut seconds, || data.source.load(self.store))?;
+        let loaded = timed(&mut seconds, || match data.source.is_album() {
+            true => data.source.album(self.store).map(Loaded::Pictures),
+            false => data.source.load(self.store).map(|dataset| Loaded::Samples(dataset.into())),
+        })?;
         // Files that a card pins have just been checked against it.
         let pinned = data.source.card().is_some_and(|card| card.sha256.is_some());
         if !pinned && data.source.checksum(self.store)? != checksum {
             return Err(bad_input!("the files of `{}` changed during the run; run again", data.name));
         }
-        cache.put(census_key(checksum), &dataset.census())?;
         cache.put(Key::dataset(checksum), &seconds)?;
-        Ok(self.loaded.entry(checksum.to_owned()).or_insert(dataset).notes.clone())
+        match self.loaded.entry(checksum.to_owned()).or_insert(loaded) {
+            Loaded::Samples(dataset) => {
+                cache.put(census_key(checksum), &dataset.census()).map(|()| dataset.notes.clone())
+            }
+            Loaded::Pictures(album) => Ok(album.notes.clone()),
+        }
     }
 
     /// A dataset that has been loaded.
-    pub fn get(&self, checksum: &str) -> &Dataset {
+    pub fn get(&self, checksum: &str) -> &Loaded {
         &self.loaded[checksum]
     }
 }

@@ -11,7 +11,7 @@ mod unit;
 
 use std::collections::BTreeMap;
 
-use check::{check, check_outside};
+use check::{check, check_album, check_outside};
 use cost::{Cost, Size};
 use datasets::Datasets;
 use pick::Picks;
@@ -58,8 +58,14 @@ impl<'a> Plan<'a> {
             }
             if picks.has_data(data) {
                 // A missing dataset is counted from its card, so it is checked before it is fetched.
-                let size = match datasets.census(&data.source, found.as_deref().ok(), cache) {
-                    Ok(census) => Ok(check(spec, data, &census)?),
+                let size = match data.source.is_album() {
+                    true => datasets.picture_shapes(&data.source).map(|shapes| check_album(spec, data, &shapes)),
+                    false => datasets
+                        .census(&data.source, found.as_deref().ok(), cache)
+                        .map(|census| check(spec, data, &census)),
+                };
+                let size = match size {
+                    Ok(checked) => Ok(checked?),
                     Err(error) => Err(error),
                 };
                 match found.and(size) {
@@ -108,6 +114,7 @@ impl<'a> Plan<'a> {
             Task::Classify => self.spec.classifiers.iter().map(Product::Score).collect(),
             Task::Cluster => vec![Product::Clusters],
             Task::Reconstruct => vec![Product::Errors(self.spec.error)],
+            Task::Restore => vec![Product::Likeness],
         }
     }
 

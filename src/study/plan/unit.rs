@@ -1,6 +1,7 @@
 //! The units of a plan, and what is measured on each.
 
 use super::cost::Cost;
+use crate::results::details::Fit;
 use crate::score::{cluster, reconstruct};
 use crate::spec::{Averaging, Data, ModelSpec, Noise, Scorer, Task};
 use crate::study::cache::{Key, key};
@@ -39,6 +40,13 @@ pub enum Trust {
     Outdated,
 }
 
+impl Unit<'_> {
+    pub fn fit(&self) -> Fit {
+        let Self { data, noise, model, seed, .. } = *self;
+        Fit { dataset: data.name.clone(), noise: noise.name.clone(), model: model.name.clone(), seed }
+    }
+}
+
 impl std::fmt::Display for Unit<'_> {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(out, "{} {} {} seed {}", self.data.name, self.noise.name, self.model.name, self.seed)
@@ -51,6 +59,7 @@ pub enum Product<'a> {
     Score(&'a Scorer),
     Clusters,
     Errors(Averaging),
+    Likeness,
     Embedding,
     Pictures,
 }
@@ -62,6 +71,7 @@ impl<'a> Product<'a> {
             Self::Clusters => fit.with((self.name(), cluster::VERSION)),
             Self::Embedding => fit.with((self.name(), key::EMBEDDING_VERSION)),
             Self::Errors(averaging) => fit.with((self.name(), averaging, reconstruct::VERSION)),
+            Self::Likeness => fit.with((self.name(), reconstruct::VERSION)),
             Self::Pictures => fit.with((self.name(), key::PICTURES_VERSION)),
         }
     }
@@ -76,6 +86,7 @@ impl<'a> Product<'a> {
             Self::Score(scorer) => &scorer.name,
             Self::Clusters => "kmeans",
             Self::Errors(_) => "errors",
+            Self::Likeness => "likeness",
             Self::Embedding => "embedding",
             Self::Pictures => "images",
         }

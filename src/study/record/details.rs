@@ -10,6 +10,7 @@ use super::runs::Row;
 use crate::results::details::{
     self, Bin, Detail, Details, Elapsed, Embedded, Fit, Picture, Stage, Step, Timed, Timing, View,
 };
+use crate::score::Task;
 use crate::study::cache::entry::{Embedding, FitFacts, Measured, Pictures};
 use crate::study::cache::{Cache, Key};
 use crate::study::plan::{Plan, Product, Unit};
@@ -49,11 +50,6 @@ struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    fn fit(&self) -> Fit {
-        let Unit { data, noise, model, seed, .. } = *self.unit;
-        Fit { dataset: data.name.clone(), noise: noise.name.clone(), model: model.name.clone(), seed }
-    }
-
     fn unchanged(&self) -> bool {
         self.rows.iter().any(|row| row.unchanged)
     }
@@ -66,6 +62,7 @@ impl Subject<'_> {
 pub fn files(plan: &Plan, cache: &Cache, rows: &[Row], folder: &Path) -> Vec<Rendered> {
     let (mut timings, mut objective, mut elapsed) = (Sheet::open(folder), Sheet::open(folder), Sheet::open(folder));
     let (mut embedding, mut images, mut law) = (Sheet::open(folder), Sheet::open(folder), Sheet::open(folder));
+    let mut scored = Sheet::open(folder);
     for data in &plan.spec.data {
         let seconds = plan.checksums.get(data.name.as_str()).and_then(|checksum| cache.get(Key::dataset(checksum)));
         let unchanged = rows.iter().any(|row| row.unchanged && row.dataset == data.name);
@@ -86,26 +83,35 @@ pub fn files(plan: &Plan, cache: &Cache, rows: &[Row], folder: &Path) -> Vec<Ren
             let proposed = |iteration: usize| summary?.proposed.get(iteration - 1).copied();
             let steps =
                 steps.map(|(&objective, iteration)| Step { iteration, objective, proposed: proposed(iteration) });
-            objective.add(subject.fit(), steps, subject.unchanged());
+            objective.add(subject.unit.fit(), steps, subject.unchanged());
             let times = summary.iter().flat_map(|summary| &summary.elapsed).zip(1..);
             let times = times.map(|(&seconds, iteration)| Elapsed { iteration, seconds });
-            elapsed.add(subject.fit(), times, subject.unchanged());
+            elapsed.add(subject.unit.fit(), times, subject.unchanged());
+        }
+        if unit.task == Task::Restore {
+            let measured = subject.get::<Measured>(Product::Likeness).filter(|_| subject.rows[0].is_done());
+            scored.add(unit.fit(), measured.into_iter().flat_map(|measured| measured.pictures), subject.unchanged());
+            continue;
         }
         for extra in plan.extras(unit) {
             if let Product::Embedding = extra {
                 let points = subject.get::<Embedding>(extra).into_iter().flatten();
-                embedding.add(subject.fit(), points.map(|(class, x, y)| Embedded { class, x, y }), subject.unchanged());
+                embedding.add(
+                    subject.unit.fit(),
+                    points.map(|(class, x, y)| Embedded { class, x, y }),
+                    subject.unchanged(),
+                );
             } else {
                 let pictures = subject.get::<Pictures>(extra);
                 let known = pictures.is_some() || subject.unchanged();
                 let first = known && pictured.insert((&unit.data.name, &unit.noise.name));
                 let bins = pictures.iter().flat_map(|pictures| &pictures.law);
-                law.add(subject.fit(), bins.map(|&(value, chance)| Bin { value, chance }), subject.unchanged());
+                law.add(subject.unit.fit(), bins.map(|&(value, chance)| Bin { value, chance }), subject.unchanged());
                 add_pictures(&mut images, &subject, pictures, first);
             }
         }
     }
-    vec![timings.file(), objective.file(), elapsed.file(), embedding.file(), images.file(), law.file()]
+    vec![timings.file(), objective.file(), elapsed.file(), embedding.file(), images.file(), law.file(), scored.file()]
 }
 
 /// To the microsecond.
@@ -114,7 +120,7 @@ fn timing(stage: Stage, seconds: f64) -> Timing {
 }
 
 fn add_timings(sheet: &mut Sheet<Timing>, subject: &Subject, runs: &[Product]) {
-    let Fit { dataset, noise, model, seed } = subject.fit();
+    let Fit { dataset, noise, model, seed } = subject.unit.fit();
     let fit = Timed { dataset, noise, model, classifier: String::new(), seed: Some(seed) };
     let scores: Vec<Option<Measured>> = runs.iter().map(|run| subject.get(*run)).collect();
     // The test images are encoded once for all the classifiers that are scored together.
@@ -132,7 +138,7 @@ fn add_timings(sheet: &mut Sheet<Timing>, subject: &Subject, runs: &[Product]) {
 /// The clean and corrupted images are the same for all models, so only the `first` adds them.
 fn add_pictures(sheet: &mut Sheet<Picture>, subject: &Subject, pictures: Option<Pictures>, first: bool) {
     let mut add = |view: &str, model: &str, images: fn(&Pictures) -> &Vec<Vec<u8>>| {
-        let Fit { dataset, noise, .. } = subject.fit();
+        let Fit { dataset, noise, .. } = subject.unit.fit();
         let rows = pictures.iter().flat_map(|pictures| {
             let (height, width) = (pictures.height as u32, pictures.width as u32);
             let levels = images(pictures).iter().map(|image| image.iter().join(" "));

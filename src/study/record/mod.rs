@@ -3,6 +3,7 @@
 mod details;
 mod kept;
 mod manifest;
+mod pictures;
 mod replaced;
 pub mod reread;
 mod runs;
@@ -123,7 +124,7 @@ impl Folder {
         for (name, _) in files.iter().filter(|(name, bytes)| bytes.is_none() && *name != Published::COPY) {
             let _ = std::fs::remove_file(self.path.join(name));
         }
-        Ok(())
+        pictures::write(plan, cache, rows, &self.path)
     }
 }
 

@@ -65,7 +65,10 @@ fn done(blank: &Run, unit: &Unit, facts: &FitFacts, measured: Measured) -> Run {
     let score = |metric: &Metric| Some((metric.name, *measured.scores.get(metric.name)?));
     let (candidate, conditions) = (unit.model.candidates.get(facts.candidate), &facts.conditions);
     let tuned = candidate.map(Candidate::text).unwrap_or_default();
-    let filled = measured.filled.then_some("it takes no mask, so missing entries got the training images' mean");
+    let filled = measured.filled.then(|| match unit.model.outside() {
+        Some(_) => "missing entries got the training images' mean; `takes_missing = true` gives it NaN for them",
+        None => "it takes no mask, so missing entries got the training images' mean",
+    });
     Run {
         status: Status::Ok,
         scores: unit.task.metrics().iter().filter_map(score).collect(),
@@ -126,7 +129,7 @@ pub fn collect(
                 let (scorer, averaging) = match product {
                     Product::Score(scorer) => (Some(scorer), None),
                     Product::Errors(averaging) => (None, Some(averaging)),
-                    Product::Clusters | Product::Embedding | Product::Pictures => (None, None),
+                    Product::Clusters | Product::Likeness | Product::Embedding | Product::Pictures => (None, None),
                 };
                 let checksum = plan.checksums.get(run.dataset.as_str());
                 let planned = Planned { data: unit.data, checksum, model: unit.model, scorer, averaging };

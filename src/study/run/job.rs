@@ -30,7 +30,7 @@ pub struct Job<'a> {
 /// Takes the products that cannot be had, and the cause.
 type Fail<'a> = &'a dyn Fn(&[Product], Error);
 /// The same, after the key of their fit.
-type FailAt<'a> = &'a dyn Fn(Key, &[Product], Error);
+pub type FailAt<'a> = &'a dyn Fn(Key, &[Product], Error);
 
 impl<'a> Job<'a> {
     /// Gives the key under which the results lie. Failures of the computation go to `fail`; the error that this returns
@@ -78,6 +78,14 @@ impl<'a> Job<'a> {
         job.measure(&learned, &scenario, cache, &|products, error| fail(key, products, error)).map(|()| key)
     }
 
+    /// Fails if a file of the method is not what it was when the run was planned.
+    pub fn check_unchanged(&self) -> Result<()> {
+        if Key::model(self.unit.model, self.unit.task)? != self.unit.model_key {
+            return Err(Error::Failed("a file of the method changed during the run; run again".into()));
+        }
+        Ok(())
+    }
+
     fn model_key(&self) -> Key {
         self.key.with("model")
     }
@@ -106,13 +114,11 @@ impl<'a> Job<'a> {
 
     /// The candidate that tuning chose, by its place in the list, and its fit.
     fn fit(&self, scenario: &'a Scenario) -> Result<(usize, Learned<'a>, Fresh)> {
-        let Unit { model, task, model_key, .. } = *self.unit;
+        let Unit { model, task, .. } = *self.unit;
         let (chosen, warnings) =
             if model.is_tuned() { tune::choose(&model.candidates, scenario, task)? } else { (0, Vec::new()) };
         let (learned, mut fresh) = Learned::fit(&model.candidates[chosen].recipe, scenario, task)?;
-        if Key::model(model, task)? != model_key {
-            return Err(Error::Failed("a file of the method changed during the run; run again".into()));
-        }
+        self.check_unchanged()?;
         fresh.summary.warnings.extend(warnings);
         Ok((chosen, learned, fresh))
     }
@@ -128,6 +134,7 @@ impl<'a> Job<'a> {
                 Product::Errors(averaging) => {
                     self.keep(product, guarded(|| measure::reconstruct(learned, scenario, averaging)), cache, fail)?;
                 }
+                Product::Likeness => unreachable!("only an album is restored"),
                 Product::Embedding => {
                     self.keep(product, guarded(|| extras::embedding(learned, scenario)), cache, fail)?
                 }

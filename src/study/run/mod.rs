@@ -6,6 +6,7 @@ mod job;
 pub mod learn;
 pub mod measure;
 mod prepare;
+pub mod restore;
 pub mod scenario;
 mod tune;
 pub mod work;

@@ -41,7 +41,7 @@ impl<'a> Preprocessing<'a> {
 
     fn whole<'i>(&self, images: &'i ArrayD<f64>) -> CowArray<'i, f64, IxDyn> {
         let mut images = self.recipe.treatment.filter.apply(images.view().into());
-        if !self.recipe.method.can(Ability::Mask) && has_holes(&images.view()) {
+        if has_holes(&images.view()) && !self.recipe.method.can(Ability::Mask) {
             let mean = self.mean.get_or_init(|| entry_means(&self.train));
             Zip::from(&mut images).and_broadcast(mean).for_each(|value, mean| {
                 *value = if value.is_nan() { *mean } else { *value };

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Mutex, OnceLock};
 
 use super::job::Job;
+use super::restore;
 use crate::error::{Error, Result, bad_input};
 use crate::study::cache::{Cache, Key};
 use crate::study::event::{Event, Progress, Workload};
-use crate::study::plan::datasets::Datasets;
+use crate::study::plan::datasets::{Datasets, Loaded};
 use crate::study::plan::{Plan, Product, Trust};
 
 /// As much as a main thread has.
@@ -91,7 +92,7 @@ impl<'a> Work<'a> {
             Some(threads) => Ok(if threads == useful { wanted } else { threads }),
             None => Err(bad_input!(
                 "{largest} needs about {:.2} GB of memory, and {:.2} GB are free; \
-                 train on fewer images (`[split]`) or smaller ones (`[load] size`), or allow more with `--memory GB`",
+                 train on fewer images (`[split]`) or smaller ones (`[load] size` or `crop`), or allow more with `--memory GB`",
                 self.memory(1) as f64 / 1e9,
                 memory as f64 / 1e9,
             )),
@@ -123,7 +124,11 @@ impl<'a> Work<'a> {
                         cause: error.to_string(),
                     });
                 };
-                match job.perform(datasets.get(job.checksum), cache, &fail) {
+                let performed = match datasets.get(job.checksum) {
+                    Loaded::Samples(dataset) => job.perform(dataset, cache, &fail),
+                    Loaded::Pictures(album) => restore::perform(job, album, cache, &fail),
+                };
+                match performed {
                     Ok(key) => {
                         done.lock().expect("the map cannot panic").fits.insert(job.key, key);
                         report(Event::Finished { unit: job.unit.to_string(), cost: job.unit.cost.time });

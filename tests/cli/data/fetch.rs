@@ -56,6 +56,19 @@ impl Project {
     }
 }
 
+#[test]
+fn a_folder_of_parts_arrives_whole_or_not_at_all() {
+    let listing = IMAGES.map(|(name, bytes)| format!("{:x}  {name}\n", Sha256::digest(bytes))).concat();
+    let project = |second| {
+        let card = "file = 'mine'\nparts = ['a_1.pgm', 'b_1.pgm']";
+        Project::new(card, listing.as_bytes(), vec![file(IMAGES[0].1), second])
+    };
+    let (whole, broken) = (project(file(IMAGES[1].1)), project(status("404 Not Found")));
+    whole.ntd("data fetch mine").assert().success();
+    assert_eq!(std::fs::read(whole.store().join("mine/b_1.pgm")).unwrap(), IMAGES[1].1);
+    broken.refuses(&mut broken.ntd("data fetch mine"), "a_1.pgm to b_1.pgm");
+}
+
 fn archive(fill: impl Fn(&mut zip::ZipWriter<Cursor<Vec<u8>>>)) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in IMAGES.into_iter().chain([("convert.pl", &b"#!/usr/bin/perl"[..])]) {

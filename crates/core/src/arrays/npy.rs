@@ -45,20 +45,35 @@ pub fn to_bytes<T: Element>(array: ArrayViewD<T>) -> Vec<u8> {
 
 /// Writes what [`to_bytes`] gives.
 pub fn write<T: Element>(out: &mut dyn Write, array: ArrayViewD<T>) -> io::Result<()> {
-    let order = match size_of::<T>() {
-        1 => '|',
-        _ if cfg!(target_endian = "big") => '>',
-        _ => '<',
+    let values = array.as_standard_layout();
+    out.write_all(&header(T::CODE, cfg!(target_endian = "big"), array.shape()))?;
+    out.write_all(bytemuck::cast_slice(values.as_slice().expect("the layout is standard")))
+}
+
+/// As [`to_bytes`], with the values in another `encoding`.
+pub fn to_bytes_as(array: ArrayViewD<f64>, encoding: Encoding) -> Vec<u8> {
+    let letter = match encoding.kind {
+        Kind::Unsigned => 'u',
+        Kind::Signed => 'i',
+        Kind::Float => 'f',
     };
-    let shape = array.shape().iter().join(", ") + if array.ndim() == 1 { "," } else { "" };
-    let header = format!("{{'descr': '{order}{}', 'fortran_order': False, 'shape': ({shape})}}", T::CODE);
+    let header = header(&format!("{letter}{}", encoding.width), encoding.big_endian, array.shape());
+    [header, encoding.encode(array.iter().copied())].concat()
+}
+
+/// All that comes before the values.
+fn header(code: &str, big_endian: bool, shape: &[usize]) -> Vec<u8> {
+    let order = match code.ends_with('1') {
+        true => '|',
+        false if big_endian => '>',
+        false => '<',
+    };
+    let shape = shape.iter().join(", ") + if shape.len() == 1 { "," } else { "" };
+    let header = format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({shape})}}");
     // The values start at a multiple of 64 bytes, after ten bytes, the header and a newline.
     let width = (header.len() + 12).next_multiple_of(64) - 11;
-    let (header, values) = (format!("{header:width$}\n"), array.as_standard_layout());
-    let values = bytemuck::cast_slice(values.as_slice().expect("the layout is standard"));
-    [MAGIC, &[1, 0], &(header.len() as u16).to_le_bytes(), header.as_bytes(), values]
-        .iter()
-        .try_for_each(|part| out.write_all(part))
+    let header = format!("{header:width$}\n");
+    [MAGIC, &[1, 0], &(header.len() as u16).to_le_bytes(), header.as_bytes()].concat()
 }
 
 pub fn from_reader(input: &mut dyn Read) -> Result<ArrayD<f64>> {
@@ -84,7 +99,7 @@ pub fn strings(input: &mut dyn Read) -> Result<Option<Vec<String>>> {
 
 pub struct Header {
     /// Of a number, or of one character.
-    pub(super) encoding: Encoding,
+    pub encoding: Encoding,
     /// The length of each string, in an array of text.
     pub(super) characters: Option<usize>,
     pub(super) column_major: bool,

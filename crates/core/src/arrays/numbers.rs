@@ -23,7 +23,7 @@ pub enum Kind {
 }
 
 /// How one number is stored.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Encoding {
     pub kind: Kind,
     /// Bytes: 1, 2, 4 or 8.
@@ -48,6 +48,22 @@ impl Encoding {
             (Kind::Float, 4) => f64::from(f32::from_bits(bits as u32)),
             (Kind::Float, _) => f64::from_bits(bits),
         }
+    }
+
+    /// The bytes of `values`. Whole numbers are rounded, and kept within their type. A float has 4 or 8 bytes.
+    pub fn encode(self, values: impl Iterator<Item = f64>) -> Vec<u8> {
+        let (unused, mut bytes) = (64 - 8 * self.width, Vec::with_capacity(values.size_hint().0 * self.width));
+        for value in values {
+            let bits = match (self.kind, self.width) {
+                (Kind::Unsigned, _) => (value.round() as u64).min(u64::MAX >> unused),
+                (Kind::Signed, _) => (value.round() as i64).clamp(i64::MIN >> unused, i64::MAX >> unused) as u64,
+                (Kind::Float, 4) => (value as f32).to_bits().into(),
+                (Kind::Float, _) => value.to_bits(),
+            };
+            let bits = if self.big_endian { (bits << unused).swap_bytes() } else { bits };
+            bytes.extend(&bits.to_le_bytes()[..self.width]);
+        }
+        bytes
     }
 
     /// Appends the numbers in `bytes`. The usual types have loops of their own, which vectorise.

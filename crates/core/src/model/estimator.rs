@@ -4,7 +4,7 @@ use ndarray::ArrayViewD;
 
 use super::file::{FORMAT, Metadata};
 use super::fitted::Model;
-use super::kind::{Ability, Arrays, Cost, Fit, Kind, Summary};
+use super::kind::{Ability, Arrays, Cost, Fit, Kind, Restorer, Summary};
 use super::kinds::{self, Common};
 use super::samples::{check_holes, check_samples, check_signs, is_complete};
 use super::source::Source;
@@ -42,6 +42,11 @@ impl Estimator {
 
     pub fn can(&self, ability: Ability) -> bool {
         self.kind.abilities().contains(&ability)
+    }
+
+    /// See [`Kind::restorer`].
+    pub fn restorer(&self) -> Option<&dyn Restorer> {
+        self.kind.restorer()
     }
 
     /// See [`Kind::cost`].

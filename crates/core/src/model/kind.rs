@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ndarray::{Array2, ArrayD, ArrayView2, ArrayViewD};
+use ndarray::{Array2, Array3, ArrayD, ArrayView2, ArrayView3, ArrayViewD};
 
 use super::source::Source;
 use crate::error::{Error, Result};
@@ -39,6 +39,11 @@ pub trait Kind: Send + Sync {
         &[]
     }
 
+    /// Its way to restore one picture, if it needs no stack of samples.
+    fn restorer(&self) -> Option<&dyn Restorer> {
+        None
+    }
+
     /// What it costs on `count` training samples of `length` values each.
     fn cost(&self, _count: usize, _length: usize) -> Cost {
         Cost::default()
@@ -65,6 +70,32 @@ pub trait Kind: Send + Sync {
     /// Rebuilds a fitted model from its [`Fitted::arrays`], for samples of `sample_shape` each.
     /// The arrays may come from a damaged file: wrong names and shapes are errors.
     fn restore(&self, arrays: Arrays, sample_shape: &[usize]) -> Result<Box<dyn Fitted>>;
+}
+
+/// Takes the share of the work that is done, from 0 to 1.
+pub type Progress<'a> = &'a (dyn Fn(f64) + Sync);
+
+/// A model that restores one picture or cube from itself alone.
+pub trait Restorer: Send + Sync {
+    /// Refuses, before any work, a picture of this height, width and number of channels. The error states the limit.
+    fn check_picture(&self, _shape: [usize; 3]) -> Result<()> {
+        Ok(())
+    }
+
+    /// `picture` is height × width × channels in standard layout, with 0 for black, 1 for white and NaN in its holes.
+    /// Something in it is observed, though perhaps not in every row or channel. The result depends on nothing but it,
+    /// the settings and `seed`.
+    fn repair(&self, picture: ArrayView3<f64>, seed: u64, progress: Progress) -> Result<Repaired>;
+}
+
+/// The outcome of restoring.
+pub struct Repaired {
+    /// In the shape that was given, without holes. It need not stay between black and white.
+    pub picture: Array3<f64>,
+    /// Each entry's chance of being an outlier, and 0 in a hole, if the model tells them from other entries.
+    pub outliers: Option<Array3<f64>>,
+    /// Its objective, ending and warnings.
+    pub summary: Summary,
 }
 
 /// Something that not every kind can do. Code outside a kind asks for these, and never for its name.

@@ -4,6 +4,7 @@ use std::sync::{PoisonError, RwLock};
 
 use super::embedding::{isomap, laplacian, lle, pacmap, trimap, umap};
 use super::kind::{Encoding, Kind};
+use super::restore::{snn, tctv, tnn};
 use super::subspace::{autoencoder, hooi, latent, pca, rpca};
 use super::tucker::frobenius::{self, Norm};
 use super::tucker::manhattan;
@@ -32,6 +33,9 @@ const BUILT_IN: &[Entry] = &[
     ("pca", "Principal component analysis (PCA).", flat::build::<pca::Pca>),
     ("hooi", "Orthogonal Tucker decomposition.", hooi::build),
     ("rpca", "Robust PCA: low rank plus sparse outliers.", rpca::build),
+    ("snn", "Fills a picture's holes, by the nuclear norms of its unfoldings.", snn::build),
+    ("tnn", "Restores a picture by its tensor nuclear norm.", tnn::build),
+    ("tctv", "Restores a picture by the tensor nuclear norms of its differences.", tctv::build),
     ("ppca", "Probabilistic PCA.", flat::build::<latent::ProbabilisticPca>),
     ("fa", "Factor analysis.", flat::build::<latent::FactorAnalysis>),
     ("isomap", "Classical scaling of geodesic distances.", flat::build::<isomap::Isomap>),
@@ -66,6 +70,11 @@ pub fn add(entry: Entry) {
 /// The names of all kinds.
 pub fn names() -> impl Iterator<Item = &'static str> {
     entries().map(|(name, ..)| name)
+}
+
+/// The names of the kinds that restore one picture.
+pub fn restorers() -> impl Iterator<Item = &'static str> {
+    names().filter(|name| build(name, &Settings::new()).is_ok_and(|kind| kind.restorer().is_some()))
 }
 
 /// The name of each kind, and what it is.

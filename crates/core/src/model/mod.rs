@@ -18,6 +18,7 @@ pub mod nmf;
 mod params;
 pub mod rank;
 mod raw;
+pub mod restore;
 mod samples;
 pub mod source;
 mod subspace;

@@ -1,9 +1,10 @@
 //! The control: a sample's features are its own values.
 
-use ndarray::{Array2, ArrayView2, ArrayViewD};
+use ndarray::{Array2, ArrayView2, ArrayView3, ArrayViewD, Axis};
 use schemars::Schema;
 
-use super::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Summary};
+use super::holes::observed_mean;
+use super::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Progress, Repaired, Restorer, Summary};
 use crate::error::Result;
 use crate::settings::{self, Settings};
 use crate::tensor::dense::rows;
@@ -32,6 +33,10 @@ impl Kind for Raw {
         &[Ability::Reconstruct]
     }
 
+    fn restorer(&self) -> Option<&dyn Restorer> {
+        Some(self)
+    }
+
     fn cost(&self, _: usize, _: usize) -> Cost {
         Cost::time(1.0, 0.05)
     }
@@ -43,6 +48,21 @@ impl Kind for Raw {
 
     fn restore(&self, _: Arrays, sample_shape: &[usize]) -> Result<Box<dyn Fitted>> {
         Ok(Box::new(Values(sample_shape.to_vec())))
+    }
+}
+
+impl Restorer for Raw {
+    fn repair(&self, picture: ArrayView3<f64>, _: u64, _: Progress) -> Result<Repaired> {
+        let (mut filled, mut summary) = (picture.to_owned(), Summary::default());
+        if picture.iter().any(|value| value.is_nan()) {
+            let overall = observed_mean(picture);
+            for mut channel in filled.axis_iter_mut(Axis(2)) {
+                let mean = observed_mean(&channel).or(overall).unwrap_or(0.0);
+                channel.mapv_inplace(|value| if value.is_nan() { mean } else { value });
+            }
+            summary.warnings.push("holes got the mean of their channel; `filter = \"biharmonic\"` fills them".into());
+        }
+        Ok(Repaired { picture: filled, outliers: None, summary })
     }
 }
 

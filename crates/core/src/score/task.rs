@@ -13,6 +13,8 @@ pub enum Task {
     Reconstruct,
     /// k-means divides the features into as many clusters as there are classes.
     Cluster,
+    /// Each picture or cube is corrupted, restored from itself alone, and compared with the clean one.
+    Restore,
 }
 
 /// One number that a task measures in each run.
@@ -57,9 +59,16 @@ const MATCHED: Metric = Metric { heading: Some("accuracy"), ..ACCURACY };
 pub const NMI: Metric = Metric { name: "nmi", heading: Some("nmi"), ..ACCURACY };
 pub const PURITY: Metric = Metric { name: "purity", heading: Some("purity"), ..ACCURACY };
 pub const ARI: Metric = Metric { name: "ari", heading: Some("ari"), range: (-1.0, 1.0), ..ACCURACY };
+/// This and the next three are means over the pictures.
+pub const PSNR: Metric = Metric { name: "psnr", heading: Some("psnr"), shown: true, ..TRAIN_PSNR };
+pub const SSIM: Metric = Metric { name: "ssim", heading: Some("ssim"), shown: true, ..TRAIN_SSIM };
+pub const RRE: Metric = Metric { name: "rre", heading: Some("rre"), ..TRAIN_RRE };
+pub const SAM: Metric = Metric { name: "sam", heading: Some("sam"), ..TRAIN_RRE };
+/// No task measures this. A table shows it on request.
+pub const SECONDS: Metric = Metric { name: "seconds", heading: Some("seconds"), ..TRAIN_RRE };
 
 impl Task {
-    pub const ALL: &[Self] = &[Self::Classify, Self::Reconstruct, Self::Cluster];
+    pub const ALL: &[Self] = &[Self::Classify, Self::Reconstruct, Self::Cluster, Self::Restore];
 
     /// In the order of a table's columns.
     pub fn metrics(self) -> &'static [Metric] {
@@ -69,6 +78,7 @@ impl Task {
                 &[TRAIN_ERROR, TEST_ERROR, TRAIN_RRE, TEST_RRE, TRAIN_PSNR, TEST_PSNR, TRAIN_SSIM, TEST_SSIM]
             }
             Self::Cluster => &[MATCHED, NMI, PURITY, ARI],
+            Self::Restore => &[PSNR, SSIM, RRE, SAM],
         }
     }
 

@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "the kernels")]
 
 pub mod batch;
+pub mod complex;
 pub mod dense;
 pub mod distance;
 pub mod elementary;

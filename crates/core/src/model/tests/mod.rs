@@ -43,7 +43,8 @@ fn fit(kind: &str, samples: &ArrayD<f64>) -> Model {
 /// The kind at rank 3, with its loops cut short.
 fn quick(kind: &str) -> Params {
     let known = kinds::build(kind, &Settings::new()).unwrap().settings();
-    let cuts = [("rank", 3), ("max_iterations", 10)].into_iter().filter(|(key, _)| known.contains_key(*key));
+    let cuts =
+        [("rank", 3), ("max_iterations", 10), ("penalty", 10)].into_iter().filter(|(key, _)| known.contains_key(*key));
     let is_number = |key: &str| !known[key].is_array();
     cuts.filter(|(key, _)| is_number(key)).fold(Params::new(kind), |params, (key, value)| params.set(key, value))
 }

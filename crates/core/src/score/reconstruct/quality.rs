@@ -7,6 +7,11 @@ use super::ssim;
 /// The least mean squared error that PSNR counts, so that a perfect image scores 100 dB and not infinity.
 const LEAST_ERROR: f64 = 1e-10;
 
+/// −10 log₁₀ of a mean squared error, in dB.
+pub fn decibels(error: f64) -> f64 {
+    -10.0 * error.max(LEAST_ERROR).log10()
+}
+
 /// Sums over a set of images, which may be added in chunks. Every score of an empty set is 0.
 #[derive(Clone, Debug, Default)]
 pub struct Quality {
@@ -37,7 +42,7 @@ impl Quality {
             });
             self.images += 1;
             self.squared_error += squared_error;
-            self.psnr -= 10.0 * (squared_error / observed).max(LEAST_ERROR).log10();
+            self.psnr += decibels(squared_error / observed);
             self.ssim += ssim::mean(clean.view(), rebuilt.view());
         }
     }

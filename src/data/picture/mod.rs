@@ -1,0 +1,9 @@
+//! Single pictures and cubes, each at its own size and depth: height × width × channels.
+
+pub mod album;
+pub mod scale;
+pub mod stored;
+pub mod write;
+
+/// Raised when the same files are read into other pictures.
+pub const VERSION: u32 = 1;
