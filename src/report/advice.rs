@@ -28,7 +28,7 @@ impl Advice {
 
 /// The place of the spec whose best model opens a report that has no headline.
 pub fn opening_study(specs: &[Results]) -> Option<usize> {
-    let others = specs.iter().positions(|spec| spec.manifest.spec.table.recommend.is_none());
+    let others = specs.iter().positions(Results::is_contest);
     let has_rivals = |place: &usize| specs[*place].rankings().first().is_some_and(|first| first.standings.len() > 1);
     advisers(specs).into_iter().chain(others).find(has_rivals)
 }

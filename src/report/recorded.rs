@@ -194,6 +194,11 @@ impl Results {
         self.rankings.get_or_init(|| self.ranked_metrics().into_iter().filter_map(ranking).collect())
     }
 
+    /// Whether it makes sense to ask which of its models is best. It does unless the spec says otherwise.
+    pub fn is_contest(&self) -> bool {
+        self.manifest.spec.table.recommend != Some(false)
+    }
+
     /// Its own title, headline and claims.
     pub fn own_paper(&self) -> Option<&Paper> {
         self.manifest.spec.papers.iter().find(|paper| paper.citation.is_none())

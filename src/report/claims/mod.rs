@@ -81,7 +81,9 @@ fn answer(question: &Question, paper: &Paper) -> Result<Judged> {
             Test::Separates => fitting::separates(question)?,
         };
         // A published table may have a cell that cannot be read.
-        Ok(Finding { partial: question.decided(Whose::Ours).max(decided) < planned, ..finding })
+        let partial = question.decided(Whose::Ours).max(decided) < planned;
+        let number = format!("{}{}", finding.number, if partial { " (partial)" } else { "" });
+        Ok(Finding { partial, number, ..finding })
     };
     let stated =
         claim.stated.as_ref().map(|place| Finding::new(Verdict::Stated, format!("shown in {place}, without numbers")));
@@ -143,9 +145,9 @@ fn asks_nothing(spec: &Results) -> bool {
         || adds_model && papers.iter().any(|paper| paper.citation.is_some())
 }
 
-/// The claim that the best model of `spec` is clearly the best.
+/// The claim that the best model of `spec` is clearly the best, unless the spec is meant for something else.
 fn best_model(spec: &Results) -> Option<(Claim, Paper)> {
-    let ranking = spec.rankings().first()?;
+    let ranking = spec.rankings().first().filter(|_| spec.is_contest())?;
     let (metric, best) = (ranking.metric, &ranking.standings[0].model);
     // By the name of its sweep, an entry gets the wider interval of a model that was picked.
     let named = |model: &String| spec.manifest.spec.sweep_of(model).unwrap_or(model).to_owned();

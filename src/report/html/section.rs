@@ -82,8 +82,8 @@ impl<'a> Section<'a> {
 
     /// Which model is best, in a sentence, where there are several and the spec is not meant for something else.
     pub fn best_model(&self) -> Option<String> {
-        let is_meant = self.spec.manifest.spec.table.recommend != Some(false);
-        let ranking = self.spec.rankings().first().filter(|ranking| is_meant && ranking.standings.len() > 1)?;
+        let ranking =
+            self.spec.rankings().first().filter(|ranking| self.spec.is_contest() && ranking.standings.len() > 1)?;
         let (best, leaders) = (&ranking.standings[0], ranking.leaders());
         let close = listed(leaders[1..].iter().map(|other| self.spec.proper_name(&other.model)));
         let lead = if ranking.is_untested() {
