@@ -175,15 +175,13 @@ impl Results {
         self.scores(metric).0.into_iter().filter(|cell| self.is_entry(&cell.model)).collect()
     }
 
-    /// The table of the entries, and of any other model that has a published value.
+    /// The table of the entries.
     pub fn reader_table(&self) -> Table {
-        let compared = self.table.planned().filter(|cell| cell.published.is_some()).map(|cell| &cell.model);
-        let (spec, shown) = (&self.manifest.spec, compared.chain(self.entries()).unique().collect_vec());
-        let is_shown = |run: &Run| shown.contains(&&run.model);
+        let (spec, is_shown) = (&self.manifest.spec, |run: &Run| self.is_entry(&run.model));
         let mut table =
             Table::of_some(spec, self.table.metrics.clone(), &self.runs, self.published.as_ref(), &is_shown);
         for cell in table.cells.iter_mut().flatten().filter(|cell| cell.mean.is_some()) {
-            cell.optimistic = self.is_entry(&cell.model) && spec.sweep_of(&cell.model).is_some();
+            cell.optimistic = spec.sweep_of(&cell.model).is_some();
         }
         table
     }

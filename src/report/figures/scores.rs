@@ -39,7 +39,8 @@ pub fn against_published(spec: &Results) -> Result<Option<Figure>> {
         let chart = Chart::new(spec.title().to_owned(), x, y, by_model(spec, &cells, Style::Dots, point));
         Chart { name: spec.name.clone(), diagonal: true, ..chart }
     };
-    let charts = grouped(spec.table.planned(), |cell| terms::quantity(cell.metric)).into_iter().map(chart);
+    let cells = spec.table.planned().filter(|cell| spec.is_entry(&cell.model));
+    let charts = grouped(cells, |cell| terms::quantity(cell.metric)).into_iter().map(chart);
     let caption = "Ours against published, one point for each value of the table. On the line they agree.";
     Ok(Figure::of_charts(caption, "spec,model,published,ours,cell", charts.collect()))
 }

@@ -174,7 +174,7 @@ impl<'a> Section<'a> {
     }
 
     pub fn agreement(&self) -> Option<String> {
-        let compared = self.spec.table.planned().filter_map(|cell| Some((cell, cell.gap()?.abs()))).collect_vec();
+        let compared = self.table.planned().filter_map(|cell| Some((cell, cell.gap()?.abs()))).collect_vec();
         let all = mean(compared.iter().map(|(_, gap)| *gap))?;
         let noisy = mean(compared.iter().filter(|(cell, _)| cell.noise != NO_NOISE).map(|(_, gap)| *gap));
         let noisy = noisy.filter(|noisy| *noisy != all).map(|noisy| format!(" ({noisy:.4} over the noisy rows)"));
