@@ -35,6 +35,7 @@ pub fn reread(out: &Path, specs: &[Spec]) -> Result<()> {
         let _lock = folder.lock()?;
         let mut stored = Manifest::read(&folder.path)?;
         stored.spec.papers = manifest::papers(spec, &folder.path, Some(&stored));
+        (stored.spec.published_runs, stored.spec.diagnosis) = (spec.published_runs, spec.diagnosis);
         // These two name the rows and columns of `table.csv`.
         let Layout { rows, labels, .. } = stored.spec.table;
         stored.spec.table = Layout { rows, labels, ..spec.layout.clone() };
