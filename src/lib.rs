@@ -26,6 +26,7 @@
 //! | `l21-nmf`, `huber-nmf`, `cim-nmf`, `cauchy-nmf`, `gnmf` | Robust ones from other papers, and one that keeps neighbours close |
 //! | `pca`, `hooi`, `rpca` | PCA, orthogonal Tucker decomposition and robust PCA |
 //! | `ppca`, `fa`, `isomap`, `lle`, `laplacian`, `autoencoder`, `umap`, `trimap`, `pacmap` | Baselines |
+//! | `patch-mixture` | Each picture with its holes and outliers repaired, by a mixture of the pictures' own patches |
 //! | `snn`, `tnn`, `tctv` | Each sample restored on its own, as a picture of low rank |
 //! | `raw` | The samples' own values |
 //!

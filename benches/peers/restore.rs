@@ -1,4 +1,4 @@
-//! `tctv` against the same steps in NumPy, on the central 256×256 of Kodak's third picture.
+//! `tctv` and `patch-mixture` against the steps of `tctv` in NumPy, on the central 256×256 of Kodak's third picture.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use crate::python::call;
 use crate::scenario::SEED;
 use crate::{Case, Result, Row, clock};
 
-pub const CASES: &[Case] = &[("tctv", |_| ["masked-80", "impulse-20"].into_iter().map(tctv).collect())];
+pub const CASES: &[Case] = &[("restore-holes", |_| race("masked-80")), ("restore-outliers", |_| race("impulse-20"))];
 
 /// What `tctv` chooses under both patterns.
 const GROWTH: f64 = 1.25;
@@ -30,7 +30,7 @@ pub fn crop(noise: &str) -> Result<[Array3<f64>; 2]> {
     Ok([clean, corrupted])
 }
 
-fn tctv(noise: &str) -> Result<Row> {
+fn race(noise: &str) -> Result<Vec<Row>> {
     let ([clean, corrupted], kind) =
         (crop(noise)?, kinds::build("tctv", &Settings::from_iter([("growth".to_owned(), GROWTH.into())]))?);
     let (restorer, settings) = (kind.restorer().ok_or("it restores no picture")?, kind.settings());
@@ -42,7 +42,20 @@ fn tctv(noise: &str) -> Result<Row> {
     let restored = [repaired.picture.view(), answer.array("restored")?.view().into_dimensionality()?];
     let [own, other] = restored.map(|restored| Likeness::psnr(clean.view(), restored));
     let iterations = (repaired.summary.objective.len(), answer.number("iterations")?);
-    Ok(Row {
+    let patches = kinds::build("patch-mixture", &Settings::new())?;
+    let patches = patches.restorer().ok_or("it restores no picture")?;
+    let (seconds, mended) = clock::time(|| patches.repair(corrupted.view(), SEED, &|_| {}));
+    let best = Likeness::psnr(clean.view(), mended?.picture.view());
+    let unlike = Row {
+        work: format!("patch-mixture on the same, {noise}"),
+        peer: "tctv in NumPy".to_owned(),
+        ours: seconds,
+        theirs: answer.number("seconds")?,
+        at_least: Some(5.0),
+        check: format!("{best:.3} dB, which must be no less than the peer's {other:.3} dB"),
+        agrees: best >= other,
+    };
+    let alike = Row {
         work: format!("tctv on a crop of 256x256x3, {noise}"),
         peer: "NumPy".to_owned(),
         ours,
@@ -50,5 +63,6 @@ fn tctv(noise: &str) -> Result<Row> {
         at_least: Some(4.0),
         check: format!("{own:.3} dB after {} iterations, and {other:.3} dB after {}", iterations.0, iterations.1),
         agrees: (own - other).abs() <= AGREEMENT,
-    })
+    };
+    Ok(vec![alike, unlike])
 }

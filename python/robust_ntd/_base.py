@@ -118,7 +118,7 @@ class Base(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         return rows if self._is_flat else rows.reshape(-1, *self.sample_shape_)
 
     def outliers(self, X: ArrayLike) -> Array:
-        """Each entry's chance of being an outlier, in the shape of `X`. Only `mixture` has them."""
+        """Each entry's chance of being an outlier, in the shape of `X`. Only the two mixtures have them."""
         samples, is_flat = self._new_samples(X)
         chances = self._model.outliers(samples)
         return chances.reshape(len(chances), -1) if is_flat else chances

@@ -39,7 +39,7 @@ pub struct Args {
     /// Write the model's approximation of each sample instead, in the shape of the samples
     #[arg(long)]
     reconstruct: bool,
-    /// Write each entry's chance of being an outlier instead, in the shape of the samples; for `mixture`
+    /// Write each entry's chance of being an outlier instead, in the shape of the samples; for `mixture` and `patch-mixture`
     #[arg(long, conflicts_with = "reconstruct")]
     outliers: bool,
     #[command(flatten)]

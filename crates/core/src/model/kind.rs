@@ -111,7 +111,7 @@ pub enum Ability {
     Outliers,
     /// Its factors and codes are nonnegative, and so must its samples be.
     Nonnegative,
-    /// With [`Self::Mask`]: a whole slice may be missing in every sample, of which the fit then warns.
+    /// With [`Self::Mask`]: a whole slice may be missing in every sample. The fit warns if it cannot fill it.
     EmptySlices,
 }
 

@@ -4,7 +4,7 @@ use std::sync::{PoisonError, RwLock};
 
 use super::embedding::{isomap, laplacian, lle, pacmap, trimap, umap};
 use super::kind::{Encoding, Kind};
-use super::restore::{snn, tctv, tnn};
+use super::restore::{patches, snn, tctv, tnn};
 use super::subspace::{autoencoder, hooi, latent, pca, rpca};
 use super::tucker::frobenius::{self, Norm};
 use super::tucker::manhattan;
@@ -33,6 +33,7 @@ const BUILT_IN: &[Entry] = &[
     ("pca", "Principal component analysis (PCA).", flat::build::<pca::Pca>),
     ("hooi", "Orthogonal Tucker decomposition.", hooi::build),
     ("rpca", "Robust PCA: low rank plus sparse outliers.", rpca::build),
+    ("patch-mixture", "Repairs pictures by a mixture of their own patches, whatever the noise.", patches::build),
     ("snn", "Fills a picture's holes, by the nuclear norms of its unfoldings.", snn::build),
     ("tnn", "Restores a picture by its tensor nuclear norm.", tnn::build),
     ("tctv", "Restores a picture by the tensor nuclear norms of its differences.", tctv::build),

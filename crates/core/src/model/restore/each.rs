@@ -34,7 +34,7 @@ impl Each {
 }
 
 /// A sample's height, width and channels. Any further axes join the channels.
-fn picture_shape(sample_shape: &[usize]) -> Result<[usize; 3]> {
+pub(super) fn picture_shape(sample_shape: &[usize]) -> Result<[usize; 3]> {
     match sample_shape {
         [height, width, rest @ ..] => Ok([*height, *width, rest.iter().product()]),
         _ => Err(bad_input!(

@@ -2,6 +2,7 @@
 
 mod admm;
 mod each;
+pub mod patches;
 pub mod snn;
 pub mod tctv;
 #[cfg(test)]
@@ -12,4 +13,4 @@ mod tubal;
 pub use super::kind::{Progress, Repaired, Restorer};
 
 /// The model of `ntd repair`, and of `repair` in Python.
-pub const DEFAULT: &str = "tctv";
+pub const DEFAULT: &str = "patch-mixture";

@@ -226,6 +226,7 @@ fn holes_that_cannot_be_filled_are_named() {
         changed
     };
     let refusal = |kind, samples: &ArrayD<f64>| Model::fit(&quick(kind), samples).unwrap_err().to_string();
+    let rebuilt = |kind, samples| Model::fit(&quick(kind), samples).unwrap().reconstruct(samples).unwrap();
     let (sample, slice) = (without(s![4..6, .., ..], f64::NAN), without(s![.., .., 2..3], f64::NAN));
     let entry = without(s![.., 1..2, 2..3], f64::NAN);
     for kind in kinds::names() {
@@ -233,9 +234,12 @@ fn holes_that_cannot_be_filled_are_named() {
         let model = Model::fit(&quick(kind), &samples).unwrap();
         if kinds::build(kind, &Settings::new()).unwrap().abilities().contains(&Ability::Mask) {
             assert!(refusal(kind, &sample).contains("sample 4 (counting from 0) has nothing observed, like 1 other"));
-            match kind.ends_with("nmf") {
-                true => assert!(fit(kind, &slice).warnings().iter().any(|warning| warning.contains("cannot fill"))),
-                false => assert!(refusal(kind, &slice).contains("slice 2 along axis 2")),
+            match kind {
+                "patch-mixture" => assert!(rebuilt(kind, &slice).iter().all(|value| (0.0..3.0).contains(value))),
+                _ if kind.ends_with("nmf") => {
+                    assert!(fit(kind, &slice).warnings().iter().any(|warning| warning.contains("cannot fill")))
+                }
+                _ => assert!(refusal(kind, &slice).contains("slice 2 along axis 2")),
             }
             assert!(model.features(sample.view()).is_err() && model.features(slice.view()).is_ok(), "{kind}");
         } else {
