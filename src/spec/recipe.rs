@@ -149,12 +149,9 @@ impl Recipe {
         }
     }
 
-    /// Whether the method has a rank, none is given, and its features have that shape, as a repaired image has not.
+    /// Whether the method has a rank, and none is given.
     pub fn estimates_rank(&self) -> bool {
-        let settings = Value::from(self.settings());
-        matches!(self.method, Method::BuiltIn(_))
-            && settings.get("rank") == Some(&Value::Null)
-            && settings["features"] != "repaired"
+        matches!(self.method, Method::BuiltIn(_)) && self.settings().get("rank") == Some(&Value::Null)
     }
 
     /// Refuses what cannot restore one picture from itself alone.

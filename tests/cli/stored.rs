@@ -27,6 +27,20 @@ fn a_model_of_format_1_gives_the_features_that_it_gave() {
     assert!(succeeds(folder.path(), "transform model.npz digits --out out.npy").contains("1797 samples of 6 features"));
 }
 
+/// Made by `ntd fit samples.npy --model mixture`, whose inliers then had one scale for each sample.
+#[test]
+fn a_mixture_of_format_2_gives_the_features_that_it_gave_even_when_saved_again() {
+    let (stored, folder) = (fixture("../format-2"), tempdir().unwrap());
+    let samples: Array3<f64> = ndarray_npy::read_npy(stored.join("samples.npy")).unwrap();
+    let expected: Array2<f64> = ndarray_npy::read_npy(stored.join("features.npy")).unwrap();
+    Model::load(stored.join("mixture.npz")).unwrap().save(folder.path().join("mixture.npz")).unwrap();
+    for place in [&stored, folder.path()] {
+        let features = Model::load(place.join("mixture.npz")).unwrap().transform(&samples).unwrap();
+        let gap = (features - &expected).pow2().sum() / expected.pow2().sum();
+        assert!(gap < 1e-10, "{gap}");
+    }
+}
+
 /// Made by `ntd run study.toml`, with the spec that lies beside them.
 #[test]
 fn results_of_format_1_give_their_table_their_spread_and_their_figures() {

@@ -159,8 +159,9 @@ fn fit_model(
     fit_on: FitOn,
 ) -> Result<(Learner, Fresh)> {
     let mut seconds = 0.0;
-    let (model, summary) =
+    let (model, mut summary) =
         timed(&mut seconds, || estimator.fit(preparation.apply(&scenario.fitted(fit_on)).view(), scenario.seed, None))?;
+    summary.rank = model.rank();
     if !model.has_learned() {
         // The codes are then quicker to make than to read.
         return Ok((Learner::Model(model.into()), Fresh { summary, bytes: None }));

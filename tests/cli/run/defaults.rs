@@ -37,7 +37,8 @@ fn on_clean_faces_features_classify_as_the_pixels_do_and_noise_leaves_the_rank_n
 #[test]
 fn the_size_of_a_repaired_image_is_not_called_a_rank() {
     let study = Study::new();
-    study.write("study.toml", "dataset = 'shapes'\nmodels = ['mixture', 'hooi']");
+    study.write("study.toml", "dataset = 'shapes'\nmodels = ['mixture', 'hooi']\nmodel.mixture.rank = [3, 2]");
     study.run("out", "");
     assert!(study.read("out/study/table.md").contains("the estimated rank is 4x5 for hooi."));
+    assert_eq!(study.rows("out/study/runs.csv")[0]["rank"], "3x2");
 }

@@ -123,6 +123,7 @@ fn a_top_level_rank_reaches_every_model_that_has_one() {
     assert_eq!(resolved(&study, "--set rank=2", &places), "- 2 2 2");
     assert_eq!(resolved(&study, "--set model.nmf.rank=4 --set rank=2", &places), "- 4 2 2");
     assert_eq!(resolved(&study, "--set model.nmf.tune.energy=0.5,0.9", &places), "- - 3 1");
+    assert_eq!(resolved(&study, "--set model.nmf.min_rank=2", &places), "- - 3 1");
     assert!(study.said("out", "--set models=raw --set rank=2").contains("no model takes this rank"));
     refuses(study.root(), "run study.toml --set rank=5", &["--set rank=5", "from 1 to its dimension"]);
 }

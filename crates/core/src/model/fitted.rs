@@ -263,7 +263,8 @@ impl Model {
         }
         check_samples(samples)?;
         check_signs(samples, self.kind(), self.abilities)?;
-        check_holes(samples, self.kind(), self.abilities, 1)
+        check_holes(samples, self.kind(), self.abilities, 1)?;
+        self.fitted.check(samples)
     }
 
     /// The codes of `samples`, for [`Self::features_of`] and [`Self::decode`].

@@ -142,6 +142,11 @@ impl Default for Cost {
 /// A fitted model. A sample's *code* is its row of coordinates in the model: a flattened core,
 /// a row of coefficients, a point of an embedding.
 pub trait Fitted: Send + Sync {
+    /// Refuses unseen samples of the right shape that it cannot judge.
+    fn check(&self, _samples: &ArrayViewD<f64>) -> Result<()> {
+        Ok(())
+    }
+
     /// The codes of unseen samples, which have the training samples' shape.
     fn encode(&self, samples: ArrayViewD<f64>, seed: u64, encoding: Encoding) -> Result<Encoded>;
 

@@ -7,22 +7,31 @@ use ndarray::{Array1, Array2, ArrayD, ArrayViewD, Axis, arr1};
 use super::group::Group;
 use super::noise::{LAW, LEVELS, Noise, Range, Tally, middle};
 use super::smoother::Smoother;
+use super::spread::{Spread, WIDEST};
 use super::start::{Start, white};
 use super::subspace::{Subspace, Targets, first_scores};
-use super::weigh::{Judge, Scratch, rounded};
+use super::weigh::{Judge, Scratch, Stage, rounded};
 use crate::error::{Error, Result};
 use crate::model::kind::{Arrays, Summary, take_matrix};
 use crate::solve::stop::{Ending, StopRule};
 use crate::tensor::batch::Chain;
-use crate::tensor::dense::rows;
+use crate::tensor::dense::{largest, median_above, rows};
 use crate::tensor::lane::{Lane, Lanes, Single};
 use crate::tensor::parallel;
 use crate::tensor::precision::{Precision, Real};
 
 /// In so many first iterations, [`Start::genuine`] judges the ends of the range.
 const ROUGH: usize = 2;
+/// After so many, the E step is [`Stage::Strict`].
+const LENIENT: usize = 6;
+/// After so many, the spread is learned. Earlier, it would grow around the blocks that are not yet found.
+const EVEN: usize = 8;
 /// The subspace is learned anew in one of so many iterations.
 const RELEARN: usize = 2;
+/// New samples are in another unit if their median is over the first multiple of white, or their largest value under
+/// the second.
+const BRIGHTEST: f64 = 1.5;
+const DIMMEST: f64 = 0.01;
 /// The least variance of inliers, as a share of the first: an exact fit.
 const EXACT: f64 = 1e-12;
 /// Inliers of a smaller first variance are too close for single precision.
@@ -34,6 +43,9 @@ pub struct Learned {
     start: Start,
     noise: Noise,
     pub subspace: Subspace,
+    /// Whether it comes from a file without a spread. Such a model keeps the rules that it was fitted by: it is never
+    /// [`Stage::Strict`], and its repair also takes out dense noise.
+    has_one_scale: bool,
 }
 
 /// A row for each sample, in the data's own unit.
@@ -55,13 +67,18 @@ impl Estimates {
     }
 }
 
-fn estimate<L: Lanes>(group: &Group<L>, sample: usize) -> [Vec<f64>; 3] {
-    [group.repaired(sample), group.core(sample), group.outliers(sample)]
+fn estimate<L: Lanes>(group: &Group<L>, sample: usize, denoises: bool) -> [Vec<f64>; 3] {
+    [group.repaired(sample, denoises), group.core(sample), group.outliers(sample)]
 }
 
 /// The E step's tables after `done` iterations.
 fn judge<'a, L: Lanes>(noise: &Noise, start: &'a Start, done: usize) -> Judge<'a, L> {
-    Judge::new(noise, EXACT * start.variance, (done < ROUGH).then(|| start.genuine.view()))
+    let stage = match done {
+        ..ROUGH if !start.is_two_valued => Stage::Rough(start.genuine.view()),
+        ..LENIENT => Stage::Lenient,
+        _ => Stage::Strict,
+    };
+    Judge::new(noise, EXACT * start.variance, stage)
 }
 
 fn is_single(precision: Precision, start: &Start) -> bool {
@@ -109,7 +126,10 @@ fn iterate<L: Lanes>(
     stop: StopRule,
     seed: u64,
 ) -> Result<(Learned, Estimates, Summary)> {
-    let mut noise = Noise::new(range, start.variance);
+    let mut noise = Noise::new(range, start.variance, values.ncols());
+    if start.is_two_valued {
+        noise.fix_places();
+    }
     let mut groups: Vec<Group<L>> =
         values.axis_chunks_iter(Axis(0), L::WIDTH).map(|values| Group::new(values, range, &start)).collect();
     let (mut scores, mut known, mut summary) = (first_scores(values.nrows(), seed), None, Summary::default());
@@ -124,9 +144,12 @@ fn iterate<L: Lanes>(
             tally
         });
         let tally = tallies.into_iter().fold(Tally::default(), Tally::add);
-        noise.learn(&tally);
-        if done + 1 >= ROUGH {
+        noise.learn(&tally, start.fill);
+        if done + 1 >= ROUGH && !start.is_two_valued {
             noise.learn_places(&tally);
+        }
+        if done >= EVEN {
+            noise.spread.learn(&tally.levels, &tally.entries);
         }
         let subspace = match known.take() {
             Some(subspace) if done % RELEARN != 0 => subspace,
@@ -146,8 +169,12 @@ fn iterate<L: Lanes>(
         known = Some(subspace);
     };
     summary.ending = stop.ending(&summary.objective);
-    let estimates = groups.iter().flat_map(|group| (0..group.count).map(|sample| estimate(group, sample)));
-    Ok((Learned { unit, start, noise, subspace }, Estimates::new(estimates.collect(), unit), summary))
+    let estimates = groups.iter().flat_map(|group| (0..group.count).map(|sample| estimate(group, sample, false)));
+    Ok((
+        Learned { unit, start, noise, subspace, has_one_scale: false },
+        Estimates::new(estimates.collect(), unit),
+        summary,
+    ))
 }
 
 /// The same iteration with all that the samples share held still. Each stops once its own scale has settled.
@@ -162,21 +189,23 @@ pub fn encode(
 }
 
 fn settle<L: Lanes>(samples: ArrayViewD<f64>, learned: &Learned, stop: StopRule) -> (Estimates, Ending) {
-    let Learned { unit, start, noise, subspace } = learned;
-    let (samples, judges) = (rows(samples), [0, ROUGH].map(|done| judge(noise, start, done)));
+    let Learned { unit, start, noise, subspace, has_one_scale } = learned;
+    let stages = [0, ROUGH, if *has_one_scale { ROUGH } else { LENIENT }];
+    let (samples, judges) = (rows(samples), stages.map(|done| judge(noise, start, done)));
     let (tiles, smoother) = (samples.axis_chunks_iter(Axis(0), L::WIDTH), Smoother::new(subspace));
     let results = parallel::map(tiles, |(scratch, chain): &mut (Scratch<L>, Chain<L>), values| {
         let mut group = Group::new((&values / *unit).view(), noise.range, start);
         let (mut scales, mut results) = (vec![Vec::new(); values.nrows()], vec![Default::default(); values.nrows()]);
         let mut going: Vec<usize> = (0..values.nrows()).collect();
         while !going.is_empty() {
-            let judge = &judges[usize::from(scales[0].len() >= ROUGH)];
+            let done = scales[0].len();
+            let judge = &judges[usize::from(done >= ROUGH) + usize::from(done >= LENIENT)];
             judge.weigh(&mut group.observed, &group.predicted, scratch, None);
             group.aim();
             group.predict(&smoother, chain);
             scales.iter_mut().zip(group.scales()).for_each(|(scales, now)| scales.push(now));
             for sample in going.extract_if(.., |&mut sample| stop.reached(&scales[sample])) {
-                results[sample] = (estimate(&group, sample), stop.ending(&scales[sample]));
+                results[sample] = (estimate(&group, sample, *has_one_scale), stop.ending(&scales[sample]));
             }
         }
         results
@@ -186,6 +215,24 @@ fn settle<L: Lanes>(samples: ArrayViewD<f64>, learned: &Learned, stop: StopRule)
 }
 
 impl Learned {
+    /// Refuses new `samples` in another unit than those of the fit. Nearly all their entries would pass for outliers.
+    pub fn check_unit(&self, samples: &ArrayViewD<f64>) -> Result<()> {
+        let Some(typical) = median_above(samples, 0.0) else { return Ok(()) };
+        let (highest, unit) = (largest(samples), self.unit);
+        let found = if typical > BRIGHTEST * unit {
+            format!("half of their positive values are {} or more", typical as f32)
+        } else if highest < DIMMEST * unit {
+            format!("they reach only {}", highest as f32)
+        } else {
+            return Ok(());
+        };
+        Err(Error::Input(format!(
+            "these samples seem to be in another unit: {found}, and the model's white is {}; scale them as the \
+             training samples were, or fit a model to them",
+            unit as f32
+        )))
+    }
+
     /// The middle of each of the histogram's bins in the data's own unit, and its chance.
     pub fn outlier_law(&self) -> Vec<(f64, f64)> {
         let Noise { range, law, .. } = &self.noise;
@@ -195,7 +242,7 @@ impl Learned {
     }
 
     pub fn arrays(&self) -> Arrays {
-        let Self { unit, start, noise, subspace } = self;
+        let Self { unit, start, noise, subspace, has_one_scale } = self;
         let named = [
             ("unit", arr1(&[*unit]).into_dyn()),
             ("lowest", arr1(&[noise.range.low]).into_dyn()),
@@ -208,9 +255,15 @@ impl Learned {
             ("prior_variances", subspace.variances.clone().into_dyn()),
             ("leverage", subspace.leverage.clone().into_dyn()),
         ];
+        let spread = [
+            ("level_spreads", noise.spread.levels.clone().into_dyn()),
+            ("entry_spreads", noise.spread.entries.clone().into_dyn()),
+            ("two_valued", arr1(&[f64::from(start.is_two_valued)]).into_dyn()),
+        ];
+        let named = named.into_iter().chain(spread.into_iter().filter(|_| !has_one_scale));
         let factors = subspace.factors().iter().enumerate();
         let factors = factors.map(|(mode, factor)| (format!("factor_{mode}"), factor.clone().into_dyn()));
-        named.into_iter().map(|(name, array)| (name.to_owned(), array)).chain(factors).collect()
+        named.map(|(name, array)| (name.to_owned(), array)).chain(factors).collect()
     }
 
     /// From [`Self::arrays`], which may be damaged, for samples of `shape`.
@@ -225,6 +278,7 @@ impl Learned {
         let factors = factors.collect::<Result<Vec<_>>>()?;
         let components = columns("components", factors.iter().map(Array2::ncols).product())?;
 
+        let has_one_scale = !arrays.contains_key("entry_spreads");
         let mut take = |name: &str, shape: &[usize], allowed: std::ops::RangeInclusive<f64>| {
             let suits =
                 |array: &ArrayD<f64>| array.shape() == shape && array.iter().all(|value| allowed.contains(value));
@@ -237,15 +291,24 @@ impl Learned {
             typical: take("typical", &[size], 0.0..=1.0)?,
             genuine: matrix(take("genuine", &[2, size], 0.0..=1.0)?, (2, size)),
             variance: variances[0],
+            fill: None,
+            is_two_valued: !has_one_scale && take("two_valued", &[1], 0.0..=1.0)?[0] > 0.0,
         };
         let noise = Noise {
             range: Range { low: take("lowest", &[1], 0.0..=1.0)?[0] },
             law: take("outlier_law", &[LAW], positive.clone())?,
             places: matrix(take("inlier_places", &[LEVELS, 3], 0.0..=1.0)?, (LEVELS, 3)),
             variance: variances[1],
+            spread: match has_one_scale {
+                true => Spread::even(LEVELS, size),
+                false => Spread {
+                    levels: take("level_spreads", &[LEVELS], 1.0 / WIDEST..=WIDEST)?,
+                    entries: take("entry_spreads", &[size], 1.0 / WIDEST..=WIDEST)?,
+                },
+            },
         };
         let variances = take("prior_variances", &[components.ncols() + components.nrows()], 0.0..=f64::MAX)?;
         let subspace = Subspace::new(factors, components, variances, take("leverage", &[size], 0.0..=f64::MAX)?);
-        Ok(Self { unit: take("unit", &[1], positive)?[0], start, noise, subspace })
+        Ok(Self { unit: take("unit", &[1], positive)?[0], start, noise, subspace, has_one_scale })
     }
 }

@@ -59,7 +59,7 @@ impl<L: Lanes> Group<L> {
 
     /// Sets the targets from the weights, and the variance of their noise.
     pub fn aim(&mut self) {
-        let (Observed { values, weights, variance, .. }, size) = (&self.observed, self.targets.len() as f64);
+        let (Observed { values, weights, variance, spreads, .. }, size) = (&self.observed, self.targets.len() as f64);
         self.noise = vectorised!(|simd| {
             let (size, reach) = (simd.all(size), simd.times(simd.all(REACH), simd.root(*variance)));
             let (mut inliers, mut squares) = (L::ZERO, L::ZERO);
@@ -67,7 +67,10 @@ impl<L: Lanes> Group<L> {
                 inliers = simd.plus(inliers, weights);
             }
             let stretch = simd.over(size, simd.larger(inliers, simd.times(size, simd.all(LEAST_INLIERS))));
-            for (targets, &values, &predicted, &weights) in izip!(&mut self.targets, values, &self.predicted, weights) {
+            for (targets, &values, &predicted, &weights, &spread) in
+                izip!(&mut self.targets, values, &self.predicted, weights, spreads)
+            {
+                let reach = simd.times(reach, spread);
                 let bounded =
                     simd.larger(simd.smaller(residual(simd, values, predicted), reach), simd.minus(L::ZERO, reach));
                 let pull = simd.times(simd.times(stretch, weights), bounded);
@@ -100,12 +103,14 @@ impl<L: Lanes> Group<L> {
             .map(move |(value, weight)| (value.get(sample), weight.get(sample)))
     }
 
-    /// L + W∘(X − L), less the dense noise in X − L. Where L is used, it stays within the values that occur.
-    pub fn repaired(&self, sample: usize) -> Vec<f64> {
+    /// L + W∘(X − L); if it `denoises`, less the dense noise in X − L. That costs accuracy, as detail goes with the
+    /// noise. Where L is used, it stays within the values that occur.
+    pub fn repaired(&self, sample: usize, denoises: bool) -> Vec<f64> {
+        let kept = if denoises { self.observed.detail.get(sample) } else { 1.0 };
         let highest = self.weighed(sample).fold(1.0, |most: f64, (value, _)| most.max(value));
         let repair = |((value, weight), fitted): ((f64, f64), &L)| {
             let fitted = fitted.get(sample).clamp(0.0, highest);
-            if value.is_nan() { fitted } else { fitted + self.observed.detail.get(sample) * weight * (value - fitted) }
+            if value.is_nan() { fitted } else { fitted + kept * weight * (value - fitted) }
         };
         self.weighed(sample).zip(&self.fitted).map(repair).collect()
     }

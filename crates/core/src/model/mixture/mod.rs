@@ -5,6 +5,7 @@ mod em;
 mod group;
 mod noise;
 mod smoother;
+mod spread;
 mod start;
 mod subspace;
 #[cfg(test)]
@@ -19,11 +20,13 @@ use self::em::{Estimates, Learned};
 use super::iterations::{EncodingStop, require_count};
 use super::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, LARGEST};
 use super::tucker::ranks::{self, Ranks};
-use crate::error::Result;
+use crate::error::{Result, bad_input};
 use crate::settings::{self, Settings, require};
 use crate::solve::stop::StopRule;
 use crate::tensor::precision::Precision;
 
+/// With fewer, a repair is no nearer to the clean samples than the mean is.
+const MIN_SAMPLES: usize = 5;
 /// When a new sample's iteration stops, however short the fit was.
 const ENCODING: StopRule = StopRule { min_iterations: 10, max_iterations: 200, tolerance: 1e-2 };
 
@@ -31,7 +34,7 @@ const ENCODING: StopRule = StopRule { min_iterations: 10, max_iterations: 200, t
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Features {
-    /// The sample with its outliers, holes and dense noise replaced by the low-rank fit.
+    /// The sample with its outliers and holes replaced by the low-rank fit.
     Repaired,
     /// The core of the low-rank fit. The factors are orthonormal, so it keeps distances.
     #[serde(alias = "core")]
@@ -108,11 +111,19 @@ impl Kind for Mixture {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn check(&self, shape: &[usize]) -> Result<()> {
-        ranks::check(self.rank.as_ref(), &shape[1..])
+        ranks::check(self.rank.as_ref(), &shape[1..])?;
+        if shape[0] < MIN_SAMPLES {
+            return Err(bad_input!(
+                "`mixture` learns from what samples have in common, and needs at least {MIN_SAMPLES}, but has {} \
+                 sample(s); add some, or take `patch-mixture`, which learns from one picture's own patches",
+                shape[0]
+            ));
+        }
+        Ok(())
     }
 
     fn abilities(&self) -> &'static [Ability] {
@@ -177,6 +188,10 @@ impl Repairer {
 }
 
 impl Fitted for Repairer {
+    fn check(&self, samples: &ArrayViewD<f64>) -> Result<()> {
+        self.learned.check_unit(&above(samples.view(), self.black).view())
+    }
+
     fn encode(&self, samples: ArrayViewD<f64>, _: u64, _: Encoding) -> Result<Encoded> {
         let (estimates, ending) =
             em::encode(above(samples, self.black).view(), &self.learned, self.stop, self.precision);

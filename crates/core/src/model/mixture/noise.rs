@@ -1,10 +1,12 @@
 //! The laws of inliers and outliers. Values are divided by the highest.
 //!
 //! An inlier x follows Student's law with 4 degrees of freedom around its prediction p, with a scale s for each
-//! sample. The two ends of the range are apart: an inlier lies exactly there with a chance that is learned for each
+//! sample, which a [`Spread`] varies within it. The two ends of the range are apart: an inlier lies exactly there with a chance that is learned for each
 //! level of p, so that a black background is no pepper. An outlier follows a histogram, which has a bin for each end.
 
 use ndarray::{Array1, Array2, array};
+
+use super::spread::{Moments, Spread};
 
 /// The histogram's bins inside the range. Finer ones would single out the levels of coarsely quantised data.
 pub const BINS: usize = 16;
@@ -14,6 +16,8 @@ pub const LAW: usize = BINS + 2;
 pub const LEVELS: usize = 16;
 /// The histogram keeps this much of its start, for kinds of outlier that only a later sample has.
 const UNSEEN: f64 = 0.02;
+/// In data of two values, the chance of an inlier that the prediction rules out.
+const SURPRISE: f64 = 0.003;
 /// An outlier shows if it lies about this many scales from the prediction.
 const VISIBLE: f64 = 4.0;
 
@@ -83,6 +87,7 @@ pub struct Noise {
     pub places: Array2<f64>,
     /// The mean s² of the samples.
     pub variance: f64,
+    pub spread: Spread,
 }
 
 /// Sums over samples, from which the next [`Noise`] follows.
@@ -94,12 +99,18 @@ pub struct Tally {
     /// Over the inliers inside the range: their number, and their squared residuals as Student's law weighs them.
     pub count: f64,
     pub squares: f64,
+    /// The same by the level of the prediction, and by entry.
+    pub levels: [Moments; LEVELS],
+    pub entries: Vec<Moments>,
 }
 
 impl Tally {
     pub fn add(mut self, other: Self) -> Self {
         let sums = self.outliers.iter_mut().chain(self.inliers.as_flattened_mut());
         sums.zip(other.outliers.iter().chain(other.inliers.as_flattened())).for_each(|(sum, more)| *sum += more);
+        self.entries.resize(other.entries.len(), Moments::default());
+        let sums = self.levels.iter_mut().chain(&mut self.entries).flatten();
+        sums.zip(other.levels.iter().chain(&other.entries).flatten()).for_each(|(sum, more)| *sum += more);
         Self { count: self.count + other.count, squares: self.squares + other.squares, ..self }
     }
 }
@@ -115,15 +126,29 @@ fn even_law() -> Array1<f64> {
 }
 
 impl Noise {
-    pub fn new(range: Range, variance: f64) -> Self {
-        Self { range, law: even_law(), places: Array2::ones((LEVELS, 3)), variance }
+    pub fn new(range: Range, variance: f64, size: usize) -> Self {
+        Self { range, law: even_law(), places: Array2::ones((LEVELS, 3)), variance, spread: Spread::even(LEVELS, size) }
     }
 
-    /// The M step for the histogram and the scale.
-    pub fn learn(&mut self, tally: &Tally) {
-        let counts = even_law() + ndarray::aview1(&tally.outliers[..LAW]);
+    /// The M step for the histogram and the scale. Inside the range the histogram is even, but for the bin of a `fill`:
+    /// a free one would take the shape of the inliers under dense noise.
+    pub fn learn(&mut self, tally: &Tally, fill: Option<usize>) {
+        let mut counts = even_law() + ndarray::aview1(&tally.outliers[..LAW]);
+        let even = Vec::from_iter((1..=BINS).filter(|&bin| Some(bin) != fill));
+        let mean = even.iter().map(|&bin| counts[bin]).sum::<f64>() / even.len() as f64;
+        even.into_iter().for_each(|bin| counts[bin] = mean);
         self.law = (1.0 - UNSEEN) / counts.sum() * counts + UNSEEN * even_law();
         self.variance = (tally.squares + self.variance) / (tally.count + 1.0);
+    }
+
+    /// Sets `places` for data of two values, where learned chances would absorb the flips. A linear prediction p is too
+    /// timid, so an inlier's odds of being the higher value are p² : (1 − p)².
+    pub fn fix_places(&mut self) {
+        for (level, mut chances) in self.places.outer_iter_mut().enumerate() {
+            let height = level as f64 / (LEVELS - 1) as f64;
+            let odds = array![1.0 - height, 0.0, height].pow2();
+            chances.assign(&((&odds / odds.sum() + SURPRISE) / (1.0 + 3.0 * SURPRISE)));
+        }
     }
 
     /// The M step for `places`.
@@ -134,11 +159,23 @@ impl Noise {
         }
     }
 
+    /// The share of Student's law that lies inside the range, around a prediction of this `level`. Its distribution
+    /// function is ½ + ¾u − ¼u³, for u = z/√(4 + z²).
+    pub fn mass_inside(&self, level: usize) -> f64 {
+        let scale = (self.variance * self.spread.levels[level]).sqrt() / self.range.span();
+        let from_middle = |gap: f64| {
+            let u = gap / gap.hypot(2.0 * scale);
+            0.75 * u - 0.25 * u.powi(3)
+        };
+        let height = (level as f64 + 0.5) / LEVELS as f64;
+        from_middle(height) + from_middle(1.0 - height)
+    }
+
     /// For each level of the prediction, how well an entry can tell whether it was hit: the squared chance that an
     /// outlier would show there. A zero on a black background says nothing of the share of zeros that are noise.
     pub fn evidence(&self) -> [f64; LEVELS] {
-        let width = 2.0 * VISIBLE * VISIBLE * self.variance / self.range.span().powi(2);
         std::array::from_fn(|level| {
+            let width = 2.0 * VISIBLE * VISIBLE * self.variance * self.spread.levels[level] / self.range.span().powi(2);
             let shows = |(bin, chance): (usize, &f64)| {
                 let gap = middle(bin) - (level as f64 + 0.25) / LEVELS as f64;
                 chance * (1.0 - (-gap * gap / width).exp())

@@ -2,11 +2,14 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewD, Axis};
 
-use super::noise::{Place, Range};
+use super::noise::{BINS, LAW, Place, Range};
 use crate::tensor::dense::median_above;
 
 /// With under this share of values inside the range, the data are all but binary, and their ends no noise.
 const FEW_INSIDE: f64 = 0.05;
+
+/// A fill is this many times as frequent as any other value.
+const FILL: f64 = 3.0;
 
 /// A value over this many times the 99th centile is a stray, and not the top of the range.
 const STRAY: f64 = 4.0;
@@ -29,6 +32,10 @@ pub struct Start {
     pub genuine: Array2<f64>,
     /// The squared scale of the inliers around `typical`.
     pub variance: f64,
+    /// The bin of a value inside the range that has replaced entries everywhere, as a grey fill does. Only a fit uses it.
+    pub fill: Option<usize>,
+    /// Whether hardly a value lies inside the range, while both ends occur. An outlier is then a flipped entry.
+    pub is_two_valued: bool,
 }
 
 impl Start {
@@ -36,9 +43,17 @@ impl Start {
     pub fn new(samples: ArrayView2<f64>, range: Range) -> Self {
         let entries = samples.t().as_standard_layout().into_owned();
         let [low, inside, high] = Place::ALL.map(|place| entries.map_axis(Axis(1), |entry| rate(entry, range, place)));
-        let least = 1.0 - inside.mean().unwrap_or(0.0) / FEW_INSIDE;
+        let rates = [&low, &inside, &high].map(|rates| rates.mean().unwrap_or(0.0));
+        let least = 1.0 - rates[1] / FEW_INSIDE;
         let genuine = [low, high].map(|rates| genuine(&rates).mapv(|chance| chance.max(least)));
         let genuine = ndarray::stack![Axis(0), genuine[0], genuine[1]];
+
+        let [lows, insides, highs] = rates;
+        if insides < FEW_INSIDE * lows.min(highs) {
+            let mean = |entry: ArrayView1<f64>| range.low + range.span() * rate(entry, range, Place::Highest);
+            let (typical, variance) = (entries.map_axis(Axis(1), mean), (range.span() / 2.0).powi(2));
+            return Self { typical, genuine, variance, fill: None, is_two_valued: true };
+        }
 
         let mut gaps = Vec::new();
         let typical = entries.outer_iter().zip(genuine.columns()).map(|(entry, genuine)| {
@@ -55,8 +70,27 @@ impl Start {
         // Where most of a sample is background, the median gap alone would make outliers of all that stands on it.
         // So the scale is at least twice the root of the mean squared gap.
         let mean_square = gaps.iter().map(|gap| gap.min(1.0).powi(2)).sum::<f64>() / gaps.len().max(1) as f64;
-        Self { typical, genuine, variance: (scale * scale).max(4.0 * mean_square) }
+        let variance = (scale * scale).max(4.0 * mean_square);
+        Self { typical, genuine, variance, fill: fill(entries.view(), range), is_two_valued: false }
     }
+}
+
+/// The bin inside the range that is far more frequent than any other at nearly all `entries` (m×n), if there is one.
+/// A background is frequent only at some.
+fn fill(entries: ArrayView2<f64>, range: Range) -> Option<usize> {
+    let mut counts = Array2::<f64>::zeros((LAW + 1, entries.nrows()));
+    entries.indexed_iter().for_each(|((entry, _), &value)| counts[[range.bin(value), entry]] += 1.0);
+    let everywhere = Vec::from_iter(counts.outer_iter().map(|counts| centiles(counts)[0]));
+    let stands_out =
+        |bin: usize| (1..=BINS).all(|other| other == bin || everywhere[bin] > FILL * (everywhere[other] + 1.0));
+    (1..=BINS).find(|&bin| stands_out(bin))
+}
+
+/// The 5th and the 95th centile.
+fn centiles(values: ArrayView1<f64>) -> [f64; 2] {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    [0.05, 0.95].map(|share| sorted[(share * sorted.len() as f64) as usize])
 }
 
 /// The share of the observed `values` that lie at `place`.
@@ -70,9 +104,7 @@ fn rate(values: ArrayView1<f64>, range: Range, place: Place) -> f64 {
 /// Outliers strike everywhere alike, so the lowest rate is theirs. What an entry has beyond it is trusted only as
 /// far as some entries are always at that end, as in a black background, and not just now and then, as under blocks.
 fn genuine(rates: &Array1<f64>) -> Array1<f64> {
-    let mut sorted = rates.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let [least, most] = [0.05, 0.95].map(|share| sorted[(share * sorted.len() as f64) as usize]);
+    let [least, most] = centiles(rates.view());
     let trust = if most > least { ((most - least) / (1.0 - least)).powi(2) } else { 0.0 };
     rates.mapv(|rate| if rate > least { trust * (1.0 - least / rate) } else { 0.0 })
 }

@@ -96,7 +96,7 @@ fn a_saved_model_repairs_as_the_fresh_one_does() {
 
 #[test]
 fn constant_and_tiny_data_come_back_as_they_are() {
-    for (shape, value) in [(&[9, 4, 4][..], 0.0), (&[9, 4, 4], 3.0), (&[1, 3, 2], 1.0), (&[5, 1, 1], 2.0)] {
+    for (shape, value) in [(&[9, 4, 4][..], 0.0), (&[9, 4, 4], 3.0), (&[5, 3, 2], 1.0), (&[5, 1, 1], 2.0)] {
         let samples = ArrayD::from_elem(shape, value);
         let repaired = fit(&samples).reconstruct(&samples).unwrap();
         assert!(repaired.iter().all(|repaired| (repaired - value).abs() < 1e-6), "{shape:?}: {repaired}");
@@ -111,4 +111,78 @@ fn values_that_single_precision_cannot_tell_from_white_count_as_white() {
         crate::Model::fit(&crate::Params::new("mixture"), &samples).unwrap().outliers(&samples).unwrap()
     });
     assert_eq!(first, second);
+}
+
+/// Bright discs of many sizes and places, with a soft edge, on a flat `ground`.
+fn discs(ground: f64) -> ArrayD<f64> {
+    ArrayD::from_shape_fn(&[96, 16, 16][..], |index| {
+        let sample = index[0] as f64;
+        let [row, column] = [(1, 1.3), (2, 2.1)].map(|(axis, pace)| index[axis] as f64 - 7.5 - (pace * sample).sin());
+        let inside = (4.5 + (0.7 * sample).sin() - row.hypot(column)).clamp(0.0, 1.0);
+        ground + inside * (0.5 + 0.2 * (0.4 * sample + 0.5 * row).cos())
+    })
+}
+
+#[test]
+fn a_flat_ground_is_no_outlier_among_impulses() {
+    let clean = discs(0.1);
+    let corrupted = hit(&clean, 0.3, "impulse", |draw| draw);
+    let model = fit(&corrupted);
+    let chances = model.outliers(&corrupted).unwrap();
+    let on_ground = Vec::from_iter(chances.iter().zip(&corrupted).filter(|(_, value)| **value == 0.1));
+    assert!(on_ground.iter().filter(|(chance, _)| **chance > 0.5).count() < on_ground.len() / 100);
+    let error = error(&model.reconstruct(&corrupted).unwrap(), &clean);
+    assert!(error < 0.15, "{error}");
+}
+
+#[test]
+fn noise_that_grows_with_brightness_is_no_outlier() {
+    let mut stream = Stream::new(3, &[]);
+    // Nearly Poisson's law for ten counts at white.
+    let mut count = |chance: f64| (0..100).filter(|_| stream.uniform() < chance / 10.0).count();
+    let noisy = (planted(&[64, 16, 14]) * 0.9).mapv(|value| (count(value) as f64 / 10.0).min(1.0));
+    let model = fit(&noisy);
+    let share = model.outliers(&noisy).unwrap().mean().unwrap();
+    assert!(share < 0.02, "{share}");
+    assert!(error(&model.reconstruct(&noisy).unwrap(), &noisy) < 0.05);
+}
+
+#[test]
+fn it_finds_a_grey_fill() {
+    let clean = planted(&[60, 16, 14]);
+    let error = |samples: &ArrayD<f64>| error(samples, &clean);
+    let corrupted = hit(&clean, 0.3, "grey", |_| 0.3);
+    assert!(error(&fit(&corrupted).reconstruct(&corrupted).unwrap()) < 0.2 * error(&corrupted));
+}
+
+#[test]
+fn it_finds_the_flipped_entries_among_two_values() {
+    let clean = discs(0.0).mapv(|value| f64::from(value > 0.1));
+    let mut stream = Stream::new(4, &[]);
+    let flipped = clean.mapv(|value| if stream.uniform() < 0.1 { 1.0 - value } else { value });
+    let (folder, model) = (tempfile::tempdir().unwrap(), fit(&flipped));
+    model.save(folder.path().join("model.npz")).unwrap();
+    let model = Model::load(folder.path().join("model.npz")).unwrap();
+    let is_flipped = (&flipped - &clean).abs();
+    let mistakes = (model.outliers(&flipped).unwrap().round() - &is_flipped).abs().sum();
+    assert!(mistakes < 0.35 * is_flipped.sum(), "{mistakes} of {}", is_flipped.sum());
+    let changed = (fit(&clean).reconstruct(&clean).unwrap().round() - &clean).abs().mean().unwrap();
+    assert!(changed < 0.002, "{changed}");
+}
+
+#[test]
+fn too_few_samples_and_another_unit_are_refused_with_the_remedy() {
+    let refusal = Model::fit(&Params::new("mixture"), &planted(&[4, 10, 9])).err().unwrap().to_string();
+    assert!(refusal.contains("at least 5") && refusal.contains("patch-mixture"), "{refusal}");
+    let samples = planted(&[30, 10, 9]);
+    let model = fit(&samples);
+    for scale in [255.0, 1.0 / 255.0] {
+        let scaled = &samples * scale;
+        for refusal in [model.transform(&scaled).unwrap_err(), model.outliers(&scaled).unwrap_err()] {
+            assert!(refusal.to_string().contains("scale them as the training samples were"), "{refusal}");
+        }
+    }
+    for darker in [0.0, 0.1] {
+        model.transform(&(&samples * darker)).unwrap();
+    }
 }
