@@ -1,10 +1,11 @@
-//! Criterion benchmarks of the kernels: `cargo bench --features internals --bench kernels`.
-//! Throughput is in floating-point operations, so `Gelem/s` reads as GFLOP/s; `peak` is the most
-//! that one core can do.
+//! The kernels' speed beside the most that one core can do: `cargo bench --features internals --bench kernels`.
 
+#[path = "peers/clock.rs"]
+mod clock;
+
+use std::convert::Infallible;
 use std::hint::black_box;
 
-use criterion::{Criterion, Throughput};
 use ndarray::Array2;
 use robust_ntd::internals::model::tucker::factors::Factors;
 use robust_ntd::internals::random::Stream;
@@ -38,16 +39,24 @@ impl pulp::WithSimd for Peak {
     }
 }
 
-fn measure<T>(criterion: &mut Criterion, name: &str, operations: usize, mut work: impl FnMut() -> T) {
-    let mut group = criterion.benchmark_group("kernel");
-    group.throughput(Throughput::Elements(operations as u64)).bench_function(name, |bencher| bencher.iter(&mut work));
+/// Races `work` of so many floating-point `operations` against [`Peak`].
+fn measure<T>(name: &str, operations: usize, mut work: impl FnMut() -> T) {
+    // The clock cannot time one call of a small kernel.
+    let (arch, calls) = (pulp::Arch::new(), 20_000_000_usize.div_ceil(operations));
+    let peak = || clock::turn(|| (0..10).map(|_| arch.dispatch(Peak)).sum::<usize>());
+    let (first, most) = peak();
+    let batch = || (0..calls).for_each(|_| drop(black_box(work())));
+    let Ok(([ours, best], ())) = clock::race(batch, first, || Ok::<_, Infallible>(peak().0));
+    let (speed, peak) = (1e-9 * (calls * operations) as f64 / ours, 1e-9 * most as f64 / best);
+    println!("{name}: {speed:.1} GFLOP/s, {:.0}% of the peak of {peak:.1}", 100.0 * speed / peak);
 }
 
 fn main() {
-    let criterion = &mut Criterion::default().configure_from_args();
+    // `cargo test --all-targets` starts this program too, without `--bench`.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return;
+    }
     let mut stream = Stream::new(1, &[]);
-    let arch = pulp::Arch::new();
-    measure(criterion, "peak", arch.dispatch(Peak), || arch.dispatch(Peak));
 
     // The ranks of `coil`, noisy and clean.
     for ranks in [[28, 28], [11, 8]] {
@@ -56,20 +65,17 @@ fn main() {
         let samples = <Batch>::from_fn(WIDTH, &shape, |_, _| stream.uniform());
         let (tile, mut chain) = (samples.tiles().next().expect("there is one"), Chain::default());
         let operations = 2 * WIDTH * rows * 32 * (32 + columns);
-        measure(criterion, &format!("mode products to {rows}x{columns}"), operations, || {
+        measure(&format!("mode products to {rows}x{columns}"), operations, || {
             chain.apply(tile, &shape, &factors.transposed, |_| true)[0]
         });
 
         let (cores, mut out) = (&tile[..rows * columns], vec![Lane::ZERO; 32 * rows]);
-        measure(criterion, &format!("contraction at {rows}x{columns}"), 2 * WIDTH * 32 * rows * columns, || {
+        measure(&format!("contraction at {rows}x{columns}"), 2 * WIDTH * 32 * rows * columns, || {
             contract(&mut out, Combine::Replace, [&tile[..32 * columns], cores], &ranks, 0, Entries::All);
         });
     }
 
     let points = Array2::from_shape_simple_fn((500, 1024), || stream.uniform());
-    measure(criterion, "dense product 500x1024x500", 2 * 500 * 500 * 1024, || product(points.view(), points.t()));
-    measure(criterion, "squared distances 500x1024", 2 * 500 * 500 * 1024, || {
-        squared_distances(points.view(), points.view())
-    });
-    criterion.final_summary();
+    measure("dense product 500x1024x500", 2 * 500 * 500 * 1024, || product(points.view(), points.t()));
+    measure("squared distances 500x1024", 2 * 500 * 500 * 1024, || squared_distances(points.view(), points.view()));
 }

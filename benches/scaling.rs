@@ -1,4 +1,4 @@
-//! How a Tucker iteration's time and memory grow with ten times the samples. Exits with 1 past twelve times.
+//! How a Tucker iteration's time and memory grow with ten times the samples. Exits with 1 past the limit.
 
 #![allow(unsafe_code, reason = "an allocator that counts")]
 
@@ -13,14 +13,14 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ndarray::{ArrayViewD, Axis, Slice};
-use robust_ntd::Result;
 use robust_ntd::internals::data::{Pattern, Schedule, Source, Store};
-use robust_ntd::internals::settings::Settings;
+use robust_ntd::{Error, Result};
 
 /// The rank of `coil` under the paper's noise.
 const RANK: usize = 28;
 const ITERATIONS: usize = 30;
-const LIMIT: f64 = 12.0;
+/// Each kind, with the most that its time and memory may grow by.
+const LIMITS: [(&str, f64); 5] = [("l2", 12.0), ("l1", 12.0), ("linf", 12.0), ("manhattan", 12.0), ("mixture", 11.0)];
 
 static HELD: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
@@ -43,14 +43,20 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-/// Milliseconds an iteration, and megabytes at the peak.
-fn measure(kind: &str, samples: ArrayViewD<f64>) -> Result<[f64; 2]> {
-    let settings = [("rank", RANK), ("max_iterations", ITERATIONS)].map(|(key, value)| (key.to_owned(), value.into()));
-    let model = protocol::build(kind, &Settings::from_iter(settings))?;
-    let before = HELD.load(Relaxed);
-    PEAK.store(before, Relaxed);
-    let (seconds, outcome) = clock::time(|| model.fit(samples.view(), 1).map(drop));
-    outcome.map(|()| [1e3 * seconds / ITERATIONS as f64, (PEAK.load(Relaxed) - before) as f64 / 1e6])
+/// For the `few` and the `many` samples: milliseconds an iteration, and megabytes at the peak.
+fn measure(kind: &str, few: ArrayViewD<f64>, many: ArrayViewD<f64>) -> Result<[[f64; 2]; 2]> {
+    let settings = [("rank", RANK), ("min_iterations", ITERATIONS), ("max_iterations", ITERATIONS)];
+    let model =
+        protocol::build(kind, &settings.into_iter().map(|(key, value)| (key.to_owned(), value.into())).collect())?;
+    let megabytes = |samples: &ArrayViewD<f64>| {
+        let before = HELD.load(Relaxed);
+        PEAK.store(before, Relaxed);
+        model.fit(samples.view(), 1).map(|_| (PEAK.load(Relaxed) - before) as f64 / 1e6)
+    };
+    let larger = || Ok::<_, Error>(clock::turn(|| megabytes(&many)).0);
+    let (seconds, memory) = clock::race(|| megabytes(&few), larger()?, larger)?;
+    let [short, long] = seconds.map(|seconds| 1e3 * seconds / ITERATIONS as f64);
+    Ok([[short, memory?], [long, megabytes(&many)?]])
 }
 
 fn main() -> Result<ExitCode> {
@@ -68,15 +74,16 @@ fn main() -> Result<ExitCode> {
 
     println!("\nscaling: {} and {} images of coil, rank {RANK}", tenth.shape()[0], data.labels.len());
     let mut within = true;
-    for kind in ["l2", "l1", "linf", "manhattan"] {
-        let (few, many) = (measure(kind, tenth.view())?, measure(kind, data.images.view())?);
+    for (kind, limit) in LIMITS {
+        let [few, many] = measure(kind, tenth.view(), data.images.view())?;
         let [time, memory] = [0, 1].map(|index| many[index] / few[index]);
         println!(
             "  {kind:9} time {time:4.1}× ({:.2} to {:.2} ms an iteration), memory {memory:4.1}× ({:.1} to {:.1} MB)",
             few[0], many[0], few[1], many[1]
         );
-        within &= time <= LIMIT && memory <= LIMIT;
+        let is_met = time <= limit && memory <= limit;
+        println!("            at most {limit}×: {}", if is_met { "met" } else { "MISSED" });
+        within &= is_met;
     }
-    println!("  at most {LIMIT}×: {}", if within { "met" } else { "MISSED" });
     Ok(if within { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -1,29 +1,40 @@
-//! Processor time, which other programs on the machine disturb far less than they do the wall clock.
+//! Timing on a shared machine. Its speed drifts, so the two sides take turns, and each is given its best time.
 
-/// Work is repeated until it has taken this many seconds in all. `scripts/bench/peer.py` does the same.
-const BUDGET: f64 = 2.0;
+use cpu_time::ProcessTime;
 
-/// The median seconds that `work` takes, and its last result.
-pub fn time<T>(mut work: impl FnMut() -> T) -> (f64, T) {
-    let (mut times, first) = (Vec::new(), now());
+/// Within a turn, work is repeated until it has taken this many seconds. `scripts/bench/peer.py` does the same.
+const TURN: f64 = 0.2;
+/// Each side gets this many turns at least, and more until both together have taken the seconds of the second.
+const LEAST_TURNS: usize = 3;
+const BUDGET: f64 = 5.0;
+
+/// One turn: the least processor seconds that `work` takes, and its last result.
+pub fn turn<T>(mut work: impl FnMut() -> T) -> (f64, T) {
+    let (mut best, first) = (f64::INFINITY, ProcessTime::now());
     loop {
-        let start = now();
+        let start = ProcessTime::now();
         let result = std::hint::black_box(work());
-        let end = now();
-        times.push(end - start);
-        if end - first >= BUDGET {
-            times.sort_by(f64::total_cmp);
-            return (times[(times.len() - 1) / 2], result);
+        best = best.min(start.elapsed().as_secs_f64());
+        if first.elapsed().as_secs_f64() >= TURN {
+            return (best, result);
         }
     }
 }
 
-/// Seconds used so far by all threads of this process.
-fn now() -> f64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a live `timespec`, which the call only writes.
-    #[allow(unsafe_code, reason = "the standard library has no such clock")]
-    let status = unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
-    assert_eq!(status, 0, "this system has no clock for processor time");
-    time.tv_sec as f64 + 1e-9 * time.tv_nsec as f64
+/// The best seconds of `ours` and of a rival, and our last result. The rival's `first` turn is over, and `next` takes
+/// another.
+pub fn race<T, E>(
+    mut ours: impl FnMut() -> T,
+    first: f64,
+    mut next: impl FnMut() -> Result<f64, E>,
+) -> Result<([f64; 2], T), E> {
+    let (mut best, mut turns) = ([f64::INFINITY, first], 1);
+    loop {
+        let (seconds, result) = turn(&mut ours);
+        best[0] = best[0].min(seconds);
+        if turns >= LEAST_TURNS && turns as f64 * (best[0].max(TURN) + best[1].max(TURN)) >= BUDGET {
+            return Ok((best, result));
+        }
+        (best[1], turns) = (best[1].min(next()?), turns + 1);
+    }
 }

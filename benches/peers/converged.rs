@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::python::{call, doubles};
 use crate::scenario::{SEED, Scenario, dataset};
-use crate::{Case, Result, Row, clock};
+use crate::{Case, Result, Row};
 
 pub const CASES: &[Case] = &[("hals-coil", |_| images()), ("hals-views", |_| views())];
 
@@ -29,7 +29,7 @@ fn views() -> Result<Vec<Row>> {
 }
 
 fn race(name: &str, samples: ArrayViewD<f64>, ranks: &[usize]) -> Result<Vec<Row>> {
-    let answer = call("tucker", "tensorly_hals", &[("samples", samples.view()), ("ranks", doubles(ranks).view())])?;
+    let mut answer = call("tucker", "tensorly_hals", &[("samples", samples.view()), ("ranks", doubles(ranks).view())])?;
     let goal = answer.number("objective")?;
     let fit = |iterations: usize| {
         let settings = json!({ "solver": "hals", "tolerance": 1e-6, "rank": ranks, "min_iterations": iterations, "max_iterations": iterations });
@@ -37,7 +37,7 @@ fn race(name: &str, samples: ArrayViewD<f64>, ranks: &[usize]) -> Result<Vec<Row
     };
     let reached = fit(MOST_ITERATIONS)?.summary.objective.iter().position(|&objective| objective <= goal);
     let iterations = reached.map_or(MOST_ITERATIONS, |index| index + 1);
-    let (ours, fit) = clock::time(|| fit(iterations));
+    let ([ours, theirs], fit) = answer.race(|| fit(iterations))?;
     let fit = fit?;
     let rebuilt = fit.model.reconstruct(fit.codes.view()).ok_or("a Tucker model reconstructs")?;
     let objective = (rebuilt.to_shape(samples.shape())?.into_owned() - &samples).pow2().sum();
@@ -45,7 +45,7 @@ fn race(name: &str, samples: ArrayViewD<f64>, ranks: &[usize]) -> Result<Vec<Row
         work: format!("a converged L2 fit on {name}, ranks {ranks:?}"),
         peer: "TensorLy's HALS".into(),
         ours,
-        theirs: answer.number("seconds")?,
+        theirs,
         at_least: Some(10.0),
         check: format!("squared errors {objective:.2}, after {iterations} iterations, and {goal:.2}"),
         agrees: objective <= goal * (1.0 + 1e-5),

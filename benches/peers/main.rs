@@ -94,7 +94,7 @@ fn main() -> ExitCode {
         all.iter().for_each(|(name, _)| println!("{name}"));
         return ExitCode::SUCCESS;
     }
-    println!("Processor time on one thread; a ratio is the peer's time over ours.");
+    println!("The sides take turns on one thread. A ratio is the peer's best processor time over ours.");
     let mut failed = Vec::new();
     for (name, run) in all {
         if !args.cases.is_empty() && !args.cases.iter().any(|wanted| picks(wanted, name)) {

@@ -7,7 +7,7 @@ use robust_ntd::internals::settings::{self, Settings};
 
 use crate::python::{Answer, call, doubles};
 use crate::scenario::{NOISE, SEED, Scenario};
-use crate::{Case, Result, Row, clock};
+use crate::{Case, Result, Row};
 
 pub const CASES: &[Case] = &[
     ("mlp-coil", |_| Ok(vec![fit("coil", "linf")?, fit("coil", "raw")?])),
@@ -28,11 +28,11 @@ fn fit(dataset: &str, model: &str) -> Result<Row> {
     for seed in SEED..SEED + STARTS {
         let training = Training::new(train.view(), &scenario.train_labels, seed);
         let start = mlp.start(&training);
-        let (seconds, (network, _)) = clock::time(|| mlp.fit(&training, &start));
-        let answer = peer(&scenario, [&train, &test], &start)?;
+        let mut answer = peer(&scenario, [&train, &test], &start)?;
+        let (seconds, (network, _)) = answer.race(|| mlp.fit(&training, &start))?;
         gap = (brief.fit(&training, &start).1.value / answer.number("early_loss")? - 1.0).abs().max(gap);
-        ours += seconds / STARTS as f64;
-        theirs += answer.number("seconds")? / STARTS as f64;
+        ours += seconds[0] / STARTS as f64;
+        theirs += seconds[1] / STARTS as f64;
         let share = |predicted: Vec<usize>| accuracy(&predicted, &scenario.test_labels) / STARTS as f64;
         our_accuracy += share(network.predict(&Queries::new(&training, test.view()))?);
         their_accuracy += share(answer.whole_numbers("predicted")?);

@@ -8,7 +8,7 @@ use robust_ntd::internals::tensor::dense::{product, rows};
 
 use crate::python::call;
 use crate::scenario::{SEED, Scenario};
-use crate::{Case, Result, Row, clock};
+use crate::{Case, Result, Row};
 
 pub const CASES: &[Case] = &[("nmf-squares", |_| race("nmf")), ("nmf-kl", |_| race("kl-nmf"))];
 
@@ -28,7 +28,7 @@ fn race(model: &str) -> Result<Vec<Row>> {
     let divergence = arr0(f64::from(model == "kl-nmf")).into_dyn();
     let mut inputs: Vec<_> = start.iter().map(|(name, array)| (name.as_str(), array.view())).collect();
     inputs.extend([("samples", samples.view().into_dyn()), ("divergence", divergence.view())]);
-    let answer = call("nmf", "fit", &inputs)?;
+    let mut answer = call("nmf", "fit", &inputs)?;
     let target = answer.number("objective")?;
 
     let fit = |iterations: usize| {
@@ -41,7 +41,7 @@ fn race(model: &str) -> Result<Vec<Row>> {
     };
     let reached = fit(PATIENCE)?.summary.objective.iter().position(|objective| *objective <= target);
     let iterations = reached.map_or(PATIENCE, |index| index + 1);
-    let (ours, fit) = clock::time(|| fit(iterations));
+    let ([ours, theirs], fit) = answer.race(|| fit(iterations))?;
     let fit = fit?;
 
     // Worked out anew in double precision, and not taken from the model's own record.
@@ -56,7 +56,7 @@ fn race(model: &str) -> Result<Vec<Row>> {
         work: format!("{model} on pie, sp-16, rank {RANK}, down to the peer's final objective"),
         peer: format!("scikit-learn in {}-bit floats, its faster", answer.number("bits")?),
         ours,
-        theirs: answer.number("seconds")?,
+        theirs,
         at_least: Some(2.0),
         check: format!(
             "objective {objective:.2} after {iterations} iterations, and the peer's {target:.2} after {}",

@@ -1,19 +1,47 @@
 //! Calls a Python peer in `scripts/bench/`. Arrays travel as `.npy` files of doubles.
 
 use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use ndarray::{Array1, ArrayD, ArrayViewD};
 
-use crate::Result;
+use crate::{Result, clock};
 
-/// What a peer gave back, by name.
-pub struct Answer(BTreeMap<String, ArrayD<f64>>);
+/// What a peer gave back, by name. The peer waits, to repeat its timed work for each line that it is sent.
+pub struct Answer {
+    arrays: BTreeMap<String, ArrayD<f64>>,
+    peer: Child,
+    /// The seconds of its first turn.
+    first: f64,
+}
+
+impl Drop for Answer {
+    fn drop(&mut self) {
+        // This closes its input, upon which it ends.
+        let _ = self.peer.wait();
+    }
+}
+
+/// The next line that `peer` prints, which holds the seconds of a turn.
+fn seconds(peer: &mut Child) -> Result<f64> {
+    let mut line = String::new();
+    BufReader::new(peer.stdout.as_mut().expect("it is piped")).read_line(&mut line)?;
+    Ok(line.trim().parse().map_err(|_| "the peer failed")?)
+}
 
 impl Answer {
+    /// See [`clock::race`].
+    pub fn race<T>(&mut self, ours: impl FnMut() -> T) -> Result<([f64; 2], T)> {
+        clock::race(ours, self.first, || {
+            writeln!(self.peer.stdin.as_mut().expect("it is piped"))?;
+            seconds(&mut self.peer)
+        })
+    }
+
     pub fn array(&self, name: &str) -> Result<&ArrayD<f64>> {
-        Ok(self.0.get(name).ok_or_else(|| format!("the peer gave no `{name}`"))?)
+        Ok(self.arrays.get(name).ok_or_else(|| format!("the peer gave no `{name}`"))?)
     }
 
     pub fn number(&self, name: &str) -> Result<f64> {
@@ -38,7 +66,7 @@ pub fn call(module: &str, function: &str, inputs: &[(&str, ArrayViewD<f64>)]) ->
         ndarray_npy::write_npy(folder.path().join(format!("{name}.npy")), &array.as_standard_layout())?;
     }
     let python = std::env::var_os("NTD_VENV").map_or(root.join(".venv"), PathBuf::from).join("bin/python");
-    let status = Command::new(&python)
+    let mut peer = Command::new(&python)
         .arg(root.join("scripts/bench/peer.py"))
         .args([module, function])
         .arg(folder.path())
@@ -49,15 +77,15 @@ pub fn call(module: &str, function: &str, inputs: &[(&str, ArrayViewD<f64>)]) ->
         // These would hold OpenBLAS to kernels slower than the processor's own.
         .env_remove("OPENBLAS_CORETYPE")
         .env_remove("OPENBLAS_L2_SIZE")
-        .status()
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
         .map_err(|cause| format!("{}: {cause}; `make bench` installs it", python.display()))?;
-    if !status.success() {
-        return Err(format!("`{function}` in scripts/bench/{module}.py failed ({status})").into());
-    }
+    let first = seconds(&mut peer).map_err(|_| format!("`{function}` in scripts/bench/{module}.py failed"))?;
     let mut arrays = BTreeMap::new();
     for entry in folder.path().join("answer").read_dir()? {
         let path = entry?.path();
         arrays.insert(path.file_stem().unwrap_or_default().to_string_lossy().into(), ndarray_npy::read_npy(&path)?);
     }
-    Ok(Answer(arrays))
+    Ok(Answer { arrays, peer, first })
 }

@@ -34,23 +34,30 @@ fn race(noise: &str) -> Result<Vec<Row>> {
     let ([clean, corrupted], kind) =
         (crop(noise)?, kinds::build("tctv", &Settings::from_iter([("growth".to_owned(), GROWTH.into())]))?);
     let (restorer, settings) = (kind.restorer().ok_or("it restores no picture")?, kind.settings());
-    let (ours, repaired) = clock::time(|| restorer.repair(corrupted.view(), SEED, &|_| {}));
     let schedule =
         Array1::from_iter(["penalty", "growth", "tolerance"].iter().filter_map(|key| settings[*key].as_f64()));
     let inputs = [("picture", corrupted.view().into_dyn()), ("schedule", schedule.view().into_dyn())];
-    let (repaired, answer) = (repaired?, call("restore", "tctv", &inputs)?);
+    let patches = kinds::build("patch-mixture", &Settings::new())?;
+    let patches = patches.restorer().ok_or("it restores no picture")?;
+    // The peer is slow, so one race serves both of ours: `patch-mixture` takes a turn after each of `tctv`.
+    let (mut answer, mut best) = (call("restore", "tctv", &inputs)?, [f64::INFINITY; 2]);
+    let ([_, theirs], [repaired, mended]) = answer.race(|| {
+        [(0, restorer), (1, patches)].map(|(side, restorer)| {
+            let (seconds, repaired) = clock::turn(|| restorer.repair(corrupted.view(), SEED, &|_| {}));
+            best[side] = best[side].min(seconds);
+            repaired
+        })
+    })?;
+    let ([ours, seconds], repaired) = (best, repaired?);
     let restored = [repaired.picture.view(), answer.array("restored")?.view().into_dimensionality()?];
     let [own, other] = restored.map(|restored| Likeness::psnr(clean.view(), restored));
     let iterations = (repaired.summary.objective.len(), answer.number("iterations")?);
-    let patches = kinds::build("patch-mixture", &Settings::new())?;
-    let patches = patches.restorer().ok_or("it restores no picture")?;
-    let (seconds, mended) = clock::time(|| patches.repair(corrupted.view(), SEED, &|_| {}));
     let best = Likeness::psnr(clean.view(), mended?.picture.view());
     let unlike = Row {
         work: format!("patch-mixture on the same, {noise}"),
         peer: "tctv in NumPy".to_owned(),
         ours: seconds,
-        theirs: answer.number("seconds")?,
+        theirs,
         at_least: Some(5.0),
         check: format!("{best:.3} dB, which must be no less than the peer's {other:.3} dB"),
         agrees: best >= other,
@@ -59,7 +66,7 @@ fn race(noise: &str) -> Result<Vec<Row>> {
         work: format!("tctv on a crop of 256x256x3, {noise}"),
         peer: "NumPy".to_owned(),
         ours,
-        theirs: answer.number("seconds")?,
+        theirs,
         at_least: Some(4.0),
         check: format!("{own:.3} dB after {} iterations, and {other:.3} dB after {}", iterations.0, iterations.1),
         agrees: (own - other).abs() <= AGREEMENT,

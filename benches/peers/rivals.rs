@@ -8,7 +8,7 @@ use robust_ntd::internals::tensor::dense::{product, rows};
 
 use crate::python::call;
 use crate::scenario::{SEED, Scenario};
-use crate::{Case, Result, Row, clock};
+use crate::{Case, Result, Row};
 
 /// In the order of the peer's list.
 const WEIGHTED: [&str; 4] = ["l21-nmf", "huber-nmf", "cim-nmf", "cauchy-nmf"];
@@ -55,7 +55,7 @@ fn weighted(index: usize) -> Result<Row> {
     let index = arr0(index as f64).into_dyn();
     let mut inputs: Vec<_> = start.iter().map(|(name, array)| (name.as_str(), array.view())).collect();
     inputs.extend([("samples", samples.view().into_dyn()), ("model", index.view())]);
-    let answer = call("rivals", "weighted", &inputs)?;
+    let mut answer = call("rivals", "weighted", &inputs)?;
     let width = answer.number("width")?;
     let score = |rebuilt: ArrayView2<f64>| loss(model, (&samples - &rebuilt).view(), width);
     let target = score(rows(answer.array("rebuilt")?.view()).view());
@@ -68,13 +68,13 @@ fn weighted(index: usize) -> Result<Row> {
         |fit: &Fit| score(product(fit.codes.view(), rows(fit.model.arrays()["factor_0"].view()).t()).view());
     let ladder = [10, 15, 20, 30, 45, 70, 100, 150, 220, 330, 500];
     let iterations = least_iterations(&ladder, fit, |fit| objective(fit) <= target);
-    let (ours, fit) = clock::time(|| fit(iterations));
+    let ([ours, theirs], fit) = answer.race(|| fit(iterations))?;
     let reached = objective(&fit?);
     Ok(Row {
         work: format!("{model} on pie, sp-16, rank {RANK}, down to the peer's final objective"),
         peer: PEER.to_owned(),
         ours,
-        theirs: answer.number("seconds")?,
+        theirs,
         at_least: Some(3.0),
         check: format!("objective {reached:.1} after {iterations} iterations, and the peer's {target:.1} after 500"),
         agrees: reached <= target,
@@ -91,7 +91,7 @@ fn gnmf() -> Result<Vec<Row>> {
     // The draws of the model itself.
     let mut stream = Stream::new(SEED, &["gnmf"]);
     let starts = Array3::from_shape_simple_fn((10, images.nrows() + images.ncols(), RANK), || stream.uniform());
-    let answer = call("rivals", "gnmf", &[("samples", samples.view()), ("starts", starts.view().into_dyn())])?;
+    let mut answer = call("rivals", "gnmf", &[("samples", samples.view()), ("starts", starts.view().into_dyn())])?;
     let target = answer.number("objective")?;
 
     let fit = |iterations| {
@@ -100,13 +100,13 @@ fn gnmf() -> Result<Vec<Row>> {
     };
     let objective = |fit: &Fit| fit.summary.objective.last().copied().unwrap_or(f64::NAN);
     let iterations = least_iterations(&[100, 110, 130, 160, 200], fit, |fit| objective(fit) <= target);
-    let (ours, fit) = clock::time(|| fit(iterations));
+    let ([ours, theirs], fit) = answer.race(|| fit(iterations))?;
     let reached = objective(&fit?);
     Ok(vec![Row {
         work: format!("gnmf on all of coil, rank {RANK}, down to the peer's final objective"),
         peer: PEER.to_owned(),
         ours,
-        theirs: answer.number("seconds")?,
+        theirs,
         at_least: Some(3.0),
         check: format!("objective {reached:.1} after {iterations} iterations, and the peer's {target:.1} after 100"),
         agrees: reached <= target,

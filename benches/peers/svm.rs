@@ -8,7 +8,7 @@ use robust_ntd::internals::tensor::distance::squared_distances;
 
 use crate::python::{call, doubles};
 use crate::scenario::{NOISE, SEED, Scenario};
-use crate::{Case, Result, Row, clock};
+use crate::{Case, Result, Row};
 
 pub const CASES: &[Case] = &[
     ("svm-coil", |_| Ok(vec![grid("coil", "linf", true)?, grid("coil", "raw", true)?])),
@@ -26,7 +26,7 @@ fn grid(dataset: &str, model: &str, full: bool) -> Result<Row> {
     let scenario = Scenario::load(dataset, NOISE)?;
     let ([train, test], svm) = (scenario.features(model)?, Svm::default());
     let fresh = || Training::new(train.view(), &scenario.train_labels, SEED);
-    let (ours, [coarse, fine]) = clock::time(|| svm.tune(&fresh()));
+    let [coarse, fine] = svm.tune(&fresh());
 
     let points = |[log2_c, log2_gamma]: [Vec<f64>; 2]| -> Vec<[f64; 2]> {
         log2_c.iter().flat_map(|&c| log2_gamma.iter().map(move |&gamma| [c, gamma])).collect()
@@ -34,7 +34,7 @@ fn grid(dataset: &str, model: &str, full: bool) -> Result<Row> {
     let grids = [points(svm.first_grid()), points(svm.second_grid(coarse))];
     let (all, training) = (grids.concat(), fresh());
     let timed: Vec<_> = all.iter().copied().step_by(if full { 1 } else { STRIDE }).collect();
-    let answer = call(
+    let mut answer = call(
         "svm",
         "grid",
         &[
@@ -93,6 +93,7 @@ fn grid(dataset: &str, model: &str, full: bool) -> Result<Row> {
             all.len()
         );
     }
-    let theirs = answer.number("seconds")? * all.len() as f64 / timed.len() as f64;
+    let ([ours, theirs], _) = answer.race(|| svm.tune(&fresh()))?;
+    let theirs = theirs * all.len() as f64 / timed.len() as f64;
     Ok(Row { work, peer: "scikit-learn".into(), ours, theirs, at_least: Some(30.0), check, agrees })
 }

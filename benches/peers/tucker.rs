@@ -1,5 +1,7 @@
 //! Factor updates against Clarabel, and the ℓ2 model against NumPy and TensorLy.
 
+use std::convert::Infallible;
+
 use ndarray::{Array2, ArrayD, IxDyn, arr0};
 use robust_ntd::internals::model::kind::{Encoding, Kind};
 use robust_ntd::internals::model::tucker::frobenius::update::{Solver, Updater};
@@ -46,24 +48,27 @@ fn under_way(norm: Norm) -> Result<State<Single>> {
     Ok(state)
 }
 
-/// Times forming P and Q, then `solve`.
-fn timed(
-    state: &mut State<Single>,
-    solve: impl Fn(&State<Single>) -> robust_ntd::Result<Update>,
-) -> Result<(f64, Update)> {
-    let (seconds, update) = clock::time(|| {
-        state.form_subproblem(0, None);
-        solve(state)
+type Solve = fn(&State<Single>) -> robust_ntd::Result<Update>;
+
+/// Races two ways to solve an update, each after forming P and Q. Gives their seconds and their answers.
+fn race(state: &State<Single>, ours: Solve, theirs: Solve) -> Result<[(f64, Update); 2]> {
+    let [mut ours, mut theirs] = [ours, theirs].map(|solve| {
+        let mut state = state.clone();
+        move || {
+            state.form_subproblem(0, None);
+            solve(&state)
+        }
     });
-    Ok((seconds, update?))
+    let (first, other) = clock::turn(&mut theirs);
+    let Ok((seconds, own)) = clock::race(&mut ours, first, || Ok::<_, Infallible>(clock::turn(&mut theirs).0));
+    Ok([(seconds[0], own?), (seconds[1], other?)])
 }
 
 fn compared(
     norm: Norm,
     state: &State<Single>,
     peer: &str,
-    ours: &(f64, Update),
-    theirs: (f64, Update),
+    [ours, theirs]: [(f64, Update); 2],
     at_least: Option<f64>,
 ) -> Row {
     let exact = state.exact(0, &Vec::from_iter(0..state.samples.count()));
@@ -88,25 +93,25 @@ fn compared(
 
 /// Ours starts cold here, knowing nothing of the last update's active samples.
 fn linf_update() -> Result<Vec<Row>> {
-    let mut state = under_way(Norm::Linf)?;
-    let ours = timed(&mut state, |state| Updater::new(Norm::Linf, Solver::Structured).solve(state, 0))?;
-    let printed = timed(&mut state, |state| Updater::new(Norm::Linf, Solver::Clarabel).solve(state, 0))?;
+    let state = under_way(Norm::Linf)?;
+    let ours: Solve = |state| Updater::new(Norm::Linf, Solver::Structured).solve(state, 0);
+    let printed = race(&state, ours, |state| Updater::new(Norm::Linf, Solver::Clarabel).solve(state, 0))?;
     // With no steps of its own allowed, the solver hands each working set to Clarabel.
-    let working_set = timed(&mut state, |state| {
+    let working_set = race(&state, ours, |state| {
         let form = |samples: &[usize]| state.exact(0, samples);
         Minimax::default().minimise_within(Exact::new(&state.errors, &form), state.factors.plain[0].view(), 0)
     })?;
     Ok(vec![
-        compared(Norm::Linf, &state, "Clarabel on Eq. 10", &ours, printed, Some(8000.0)),
-        compared(Norm::Linf, &state, "Clarabel on the compressed working set", &ours, working_set, None),
+        compared(Norm::Linf, &state, "Clarabel on Eq. 10", printed, Some(8000.0)),
+        compared(Norm::Linf, &state, "Clarabel on the compressed working set", working_set, None),
     ])
 }
 
 fn l1_update() -> Result<Vec<Row>> {
-    let mut state = under_way(Norm::L1)?;
-    let ours = timed(&mut state, |state| Updater::new(Norm::L1, Solver::Structured).solve(state, 0))?;
-    let printed = timed(&mut state, |state| Updater::new(Norm::L1, Solver::Clarabel).solve(state, 0))?;
-    Ok(vec![compared(Norm::L1, &state, "Clarabel", &ours, printed, Some(3000.0))])
+    let state = under_way(Norm::L1)?;
+    let ours: Solve = |state| Updater::new(Norm::L1, Solver::Structured).solve(state, 0);
+    let printed = race(&state, ours, |state| Updater::new(Norm::L1, Solver::Clarabel).solve(state, 0))?;
+    Ok(vec![compared(Norm::L1, &state, "Clarabel", printed, Some(3000.0))])
 }
 
 fn l2(settings: &[(&str, usize)]) -> Result<Box<dyn Kind>> {
@@ -119,15 +124,15 @@ fn shaped(codes: Array2<f64>, ranks: &[usize]) -> Result<ArrayD<f64>> {
     Ok(codes.into_shape_with_order(IxDyn(&shape))?)
 }
 
-/// Compares the `cores` that took us `ours` seconds with NumPy's, which came from the same start.
-fn against_numpy(work: String, ours: f64, cores: &ArrayD<f64>, answer: &Answer) -> Result<Row> {
-    let theirs = answer.array("core")?;
-    let gap = ((cores - theirs).pow2().sum() / theirs.pow2().sum()).sqrt();
+/// Compares our `cores` with NumPy's, which came from the same start.
+fn against_numpy(work: String, [ours, theirs]: [f64; 2], cores: &ArrayD<f64>, answer: &Answer) -> Result<Row> {
+    let other = answer.array("core")?;
+    let gap = ((cores - other).pow2().sum() / other.pow2().sum()).sqrt();
     Ok(Row {
         work,
         peer: "NumPy, in its default precision".into(),
         ours,
-        theirs: answer.number("seconds")?,
+        theirs,
         at_least: Some(4.0),
         check: format!("from one start, the cores differ by {gap:.1e}, relative"),
         agrees: gap <= 1e-3,
@@ -141,23 +146,27 @@ fn fit() -> Result<Vec<Row>> {
     arrays.insert("core".into(), shaped(state.cores.unpack(1.0), &ranks)?);
     let mut inputs: Vec<_> = arrays.iter().map(|(name, array)| (name.as_str(), array.view())).collect();
     inputs.push(("samples", scenario.train.view()));
-    let run = |model: Box<dyn Kind>| clock::time(|| model.fit_from(scenario.train.view(), SEED, arrays.clone()));
+    let run = |model: Box<dyn Kind>, answer: &mut Answer| {
+        answer.race(|| model.fit_from(scenario.train.view(), SEED, arrays.clone()))
+    };
 
-    let ((ours, fit), answer) = (run(l2(&[])?), call("tucker", "fit", &inputs)?);
+    let mut answer = call("tucker", "fit", &inputs)?;
+    let (seconds, fit) = run(l2(&[])?, &mut answer)?;
     let fit = fit?;
     let work = format!("an L2 fit on coil, ranks {ranks:?}, {} iterations", fit.summary.objective.len());
-    let whole = against_numpy(work, ours, &shaped(fit.codes, &ranks)?, &answer)?;
+    let whole = against_numpy(work, seconds, &shaped(fit.codes, &ranks)?, &answer)?;
 
     let iterations = arr0(TENSORLY_ITERATIONS as f64);
     inputs.push(("iterations", iterations.view().into_dyn()));
-    let (ours, fit) = run(l2(&[("min_iterations", TENSORLY_ITERATIONS), ("max_iterations", TENSORLY_ITERATIONS)])?);
-    let answer = call("tucker", "tensorly_fit", &inputs)?;
+    let mut answer = call("tucker", "tensorly_fit", &inputs)?;
+    let model = l2(&[("min_iterations", TENSORLY_ITERATIONS), ("max_iterations", TENSORLY_ITERATIONS)])?;
+    let ([ours, theirs], fit) = run(model, &mut answer)?;
     let (our_value, their_value) = (fit?.summary.objective[TENSORLY_ITERATIONS - 1], answer.number("objective")?);
     let iteration = Row {
         work: "one iteration of that fit".into(),
         peer: "TensorLy".into(),
         ours: ours / TENSORLY_ITERATIONS as f64,
-        theirs: answer.number("seconds")? / TENSORLY_ITERATIONS as f64,
+        theirs: theirs / TENSORLY_ITERATIONS as f64,
         at_least: Some(2.0),
         check: format!(
             "squared errors {our_value:.0} and {their_value:.0} after {TENSORLY_ITERATIONS} iterations; \
@@ -171,8 +180,6 @@ fn fit() -> Result<Vec<Row>> {
 fn encode() -> Result<Vec<Row>> {
     let scenario = Scenario::load("coil100", NOISE)?;
     let fit = l2(&[])?.fit(scenario.train.view(), SEED)?;
-    let (ours, codes) =
-        clock::time(|| fit.model.encode(scenario.test.view(), SEED, Encoding::Together).map(|encoded| encoded.codes));
     let (ranks, mut arrays) = (&fit.summary.rank, fit.model.arrays());
     arrays.insert(
         "core".into(),
@@ -180,7 +187,8 @@ fn encode() -> Result<Vec<Row>> {
     );
     let mut inputs: Vec<_> = arrays.iter().map(|(name, array)| (name.as_str(), array.view())).collect();
     inputs.push(("samples", scenario.test.view()));
-    let answer = call("tucker", "encode", &inputs)?;
+    let mut answer = call("tucker", "encode", &inputs)?;
+    let (seconds, encoded) = answer.race(|| fit.model.encode(scenario.test.view(), SEED, Encoding::Together))?;
     let work = format!("encoding the coil100 test set, ranks {ranks:?}, {} iterations", answer.number("iterations")?);
-    Ok(vec![against_numpy(work, ours, &shaped(codes?, ranks)?, &answer)?])
+    Ok(vec![against_numpy(work, seconds, &shaped(encoded?.codes, ranks)?, &answer)?])
 }

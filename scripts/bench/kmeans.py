@@ -7,5 +7,5 @@ from peer import Answer, Array, timed
 
 def fit(features: Array, clusters: Array) -> Answer:
     """Times the best of 20 starts, and gives its objective."""
-    seconds, model = timed(lambda: KMeans(int(clusters), n_init=20, random_state=1).fit(features))
-    return {"seconds": seconds, "inertia": model.inertia_}
+    _, model = timed(lambda: KMeans(int(clusters), n_init=20, random_state=1).fit(features))
+    return {"inertia": model.inertia_}

@@ -28,9 +28,8 @@ def fit(
         model._init_coef = lambda *_: next(layers)
         return model.fit(train, labels.astype(int))
 
-    seconds, model = timed(lambda: trained(200))
+    _, model = timed(lambda: trained(200))
     return {
-        "seconds": seconds,
         "iterations": model.n_iter_,
         "predicted": model.predict(test),
         "early_loss": trained(int(early)).loss_,

@@ -21,6 +21,6 @@ def fit(samples: Array, core: Array, factor_0: Array, divergence: Array) -> Answ
         seconds, fitted = timed(lambda: model.fit_transform(data, W=codes.copy(), H=basis.copy()))
         rebuilt = fitted.astype(np.float64) @ model.components_
         objective = np.sum(kl_div(samples, rebuilt) if divergence else (samples - rebuilt) ** 2)
-        return seconds, {"seconds": seconds, "objective": objective, "iterations": model.n_iter_, "bits": bits}
+        return seconds, {"objective": objective, "iterations": model.n_iter_, "bits": bits}
 
     return min(race(32), race(64), key=lambda result: result[0])[1]

@@ -45,5 +45,5 @@ def solve(picture: Array, penalty: float, growth: float, tolerance: float) -> tu
 
 def tctv(picture: Array, schedule: Array) -> Answer:
     planes = np.ascontiguousarray(picture.transpose(2, 0, 1))
-    seconds, (restored, iterations) = timed(lambda: solve(planes, *schedule))
-    return {"seconds": seconds, "restored": restored.transpose(1, 2, 0), "iterations": iterations}
+    _, (restored, iterations) = timed(lambda: solve(planes, *schedule))
+    return {"restored": restored.transpose(1, 2, 0), "iterations": iterations}

@@ -53,8 +53,8 @@ def weighted(samples: Array, core: Array, factor_0: Array, model: Array) -> Answ
             np.maximum(w, LEAST, out=w)
         return h @ w.T, width
 
-    seconds, (rebuilt, width) = timed(fit)
-    return {"seconds": seconds, "rebuilt": rebuilt, "width": width}
+    _, (rebuilt, width) = timed(fit)
+    return {"rebuilt": rebuilt, "width": width}
 
 
 def gnmf(samples: Array, starts: Array) -> Answer:
@@ -81,5 +81,5 @@ def gnmf(samples: Array, starts: Array) -> Answer:
         _, h, w = min(attempts, key=lambda attempt: attempt[0])
         return advance(h, w, 70)[0]
 
-    seconds, objective = timed(fit)
-    return {"seconds": seconds, "objective": objective}
+    _, objective = timed(fit)
+    return {"objective": objective}

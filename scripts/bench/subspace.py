@@ -17,7 +17,7 @@ def pca(samples: Array, rank: Array) -> Answer:
     def race(solver: str) -> tuple[float, Answer]:
         model = PCA(int(rank.item()), svd_solver=solver, random_state=0)
         seconds, codes = timed(lambda: model.fit_transform(matrix))
-        return seconds, {"seconds": seconds, "rebuilt": model.inverse_transform(codes)}
+        return seconds, {"rebuilt": model.inverse_transform(codes)}
 
     return min(map(race, ["full", "covariance_eigh", "arpack"]), key=lambda result: result[0])[1]
 
@@ -25,11 +25,11 @@ def pca(samples: Array, rank: Array) -> Answer:
 def hooi(samples: Array, rank: Array, sweeps: Array) -> Answer:
     modes = list(range(1, samples.ndim))
     ranks = [int(rank)] * len(modes)
-    seconds, ((core, factors), _) = timed(lambda: partial_tucker(samples, ranks, modes, n_iter_max=int(sweeps), tol=0))
-    return {"seconds": seconds, "rebuilt": multi_mode_dot(core, factors, modes)}
+    _, ((core, factors), _) = timed(lambda: partial_tucker(samples, ranks, modes, n_iter_max=int(sweeps), tol=0))
+    return {"rebuilt": multi_mode_dot(core, factors, modes)}
 
 
 def rpca(samples: Array) -> Answer:
     matrix = samples.reshape(len(samples), -1)
-    seconds, (low_rank, _) = timed(lambda: rpca_pcp_ialm(matrix, 1 / math.sqrt(max(matrix.shape)), verbose=False))
-    return {"seconds": seconds, "rebuilt": low_rank}
+    _, (low_rank, _) = timed(lambda: rpca_pcp_ialm(matrix, 1 / math.sqrt(max(matrix.shape)), verbose=False))
+    return {"rebuilt": low_rank}

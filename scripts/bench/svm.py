@@ -13,8 +13,8 @@ def grid(train: Array, labels: Array, folds: Array, candidates: Array, chosen: A
     classes, split = labels.astype(int), PredefinedSplit(folds.astype(int))
     points = [{"C": [c], "gamma": [gamma]} for c, gamma in np.exp2(candidates)]
     search = GridSearchCV(SVC(), points, cv=split, scoring=make_scorer(zero_one_loss, normalize=False), refit=False)
-    seconds, _ = timed(lambda: search.fit(train, classes))
+    timed(lambda: search.fit(train, classes))
     mistakes = np.rint(search.cv_results_["mean_test_score"] * split.get_n_splits())
     c, gamma = np.exp2(chosen)
     predicted = SVC(C=c, gamma=gamma).fit(train, classes).predict(test)
-    return {"seconds": seconds, "mistakes": mistakes, "predicted": predicted}
+    return {"mistakes": mistakes, "predicted": predicted}

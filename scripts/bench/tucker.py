@@ -62,8 +62,8 @@ def fit(samples: Array, factor_0: Array, factor_1: Array, core: Array) -> Answer
             objective.append(float(norm + np.vdot(second, second @ quadratic - 2 * linear)))
         return cores
 
-    seconds, cores = timed(run)
-    return {"seconds": seconds, "core": swapped(cores)}
+    _, cores = timed(run)
+    return {"core": swapped(cores)}
 
 
 def encode(samples: Array, factor_0: Array, factor_1: Array, core: Array) -> Answer:
@@ -82,8 +82,8 @@ def encode(samples: Array, factor_0: Array, factor_1: Array, core: Array) -> Ans
             multiply(cores, numerator, denominator)
         return cores, len(objective)
 
-    seconds, (cores, iterations) = timed(run)
-    return {"seconds": seconds, "core": swapped(cores), "iterations": iterations}
+    _, (cores, iterations) = timed(run)
+    return {"core": swapped(cores), "iterations": iterations}
 
 
 def tensorly_fit(samples: Array, factor_0: Array, factor_1: Array, core: Array, iterations: Array) -> Answer:
@@ -93,8 +93,8 @@ def tensorly_fit(samples: Array, factor_0: Array, factor_1: Array, core: Array, 
         start = TuckerTensor((core.copy(), [np.eye(len(core)), factor_0.copy(), factor_1.copy()]))
         return non_negative_tucker(samples, core.shape, n_iter_max=int(iterations), init=start, tol=0)
 
-    seconds, result = timed(run)
-    return {"seconds": seconds, "objective": np.sum((tucker_to_tensor(result) - samples) ** 2)}
+    _, result = timed(run)
+    return {"objective": np.sum((tucker_to_tensor(result) - samples) ** 2)}
 
 
 def tensorly_hals(samples: Array, ranks: Array) -> Answer:
@@ -106,5 +106,5 @@ def tensorly_hals(samples: Array, ranks: Array) -> Answer:
         start = TuckerTensor((core, [np.eye(len(core)), *factors]))
         return non_negative_tucker_hals(samples, core.shape, init=start, fixed_modes=[0])
 
-    seconds, result = timed(run)
-    return {"seconds": seconds, "objective": np.sum((tucker_to_tensor(result) - samples) ** 2)}
+    _, result = timed(run)
+    return {"objective": np.sum((tucker_to_tensor(result) - samples) ** 2)}

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod cache;
+mod completions;
 mod data;
 mod diff;
 mod download;
@@ -19,7 +20,7 @@ mod transform;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use terminal::{Outcome, tell};
 
 use crate::error::{Error, Result};
@@ -47,6 +48,7 @@ enum Command {
     Export(export::Args),
     Bounds(bounds::Args),
     Cache(cache::Args),
+    Completions(completions::Args),
 }
 
 /// Runs the program. The exit status is 0 when done, 1 when a run failed or a diff is over its
@@ -71,6 +73,7 @@ pub(crate) fn status(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Export(args) => export::run(args),
         Command::Bounds(args) => bounds::run(args),
         Command::Cache(args) => cache::run(args),
+        Command::Completions(args) => completions::run(args, Cli::command()),
     };
     match outcome {
         Ok(Outcome::Done) => 0,

@@ -41,7 +41,7 @@ pub fn run(
         };
         let warnings = Mutex::new(Vec::new());
         let warn = |text| warnings.lock().expect("a list cannot panic").push(text);
-        let outcome = study::run(&specs, &options, &|event| {
+        let progress = |event| {
             interrupt.check();
             match event {
                 Event::Warning(text) => warn(text),
@@ -53,13 +53,16 @@ pub fn run(
                 | Event::Finished { .. }
                 | Event::Ended => {}
             }
-        })?;
-        let mut rows = Vec::new();
-        for studied in outcome.specs {
+        };
+        let rows = Mutex::new(Vec::new());
+        study::run(&specs, &options, &progress, &|studied| {
             studied.warnings.into_iter().for_each(warn);
-            let recorded = studied.folder.as_deref().map(runs::read).transpose()?.into_iter().flatten();
-            rows.extend(recorded.map(|run| Ok(row(&studied.spec.name, &run?))).collect::<Result<Vec<_>>>()?);
-        }
+            for run in studied.folder.as_deref().map(runs::read).transpose()?.into_iter().flatten() {
+                rows.lock().expect("a list cannot panic").push(row(&studied.spec.name, &run?));
+            }
+            Ok(())
+        })?;
+        let rows = rows.into_inner().expect("a list cannot panic");
         Ok((json!(rows).to_string(), warnings.into_inner().expect("a list cannot panic")))
     })
 }

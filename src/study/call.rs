@@ -12,7 +12,7 @@ use super::plan::pick::Picks;
 use super::plan::shard::Shard;
 use super::plan::{Plan, outside};
 use super::record::{Folder, Row};
-use super::run::work::{Done, Work};
+use super::run::work::{Done, Failures, Work};
 use super::supply::{self, Lacking};
 use super::warnings::warnings;
 use crate::data::Store;
@@ -36,8 +36,7 @@ pub struct Options {
     pub keep_going: bool,
 }
 
-pub struct Finished<'a> {
-    pub specs: Vec<Studied<'a>>,
+pub struct Finished {
     pub lacking: Lacking,
     /// Whether anything that was to be computed failed.
     pub failed: bool,
@@ -52,8 +51,14 @@ pub struct Studied<'a> {
     pub folder: Option<PathBuf>,
 }
 
-/// Computes the picked runs of `specs` that the cache lacks, and fills a folder of results for each spec.
-pub fn run<'a>(specs: &'a [Spec], options: &'a Options, progress: Progress) -> Result<Finished<'a>> {
+/// Computes the picked runs of `specs` that the cache lacks, and fills a folder of results for each spec. Each goes
+/// to `show` as soon as it is finished.
+pub fn run<'a>(
+    specs: &'a [Spec],
+    options: &'a Options,
+    progress: Progress,
+    show: &(dyn Fn(Studied) -> Result<()> + Sync),
+) -> Result<Finished> {
     let Options { picks, store, jobs, .. } = options;
     specs.iter().try_for_each(|spec| spec.check_published(report::check_published))?;
     qualifiers::check(specs, || recorded(&options.out))?;
@@ -103,23 +108,35 @@ pub fn run<'a>(specs: &'a [Spec], options: &'a Options, progress: Progress) -> R
     }
     let computes = !options.dry_run && !work.is_empty();
     let cache = if computes { Cache::open(&options.cache)? } else { earlier };
-    let Done { fits, failures } =
-        if computes { work.execute(&mut datasets, &cache, threads, progress)? } else { Done::default() };
-    outside::settle(&mut plans, &fits);
-
-    let mut specs = Vec::new();
-    for (plan, folder) in plans.iter().zip(&folders).filter(is_studied) {
+    let finish = |plan: &Plan, folder: &Folder, failures: &Failures| {
+        if !is_studied(&(plan, folder)) {
+            return Ok(());
+        }
         let lock = records.then(|| folder.lock()).transpose()?;
-        let rows = folder.rows(plan, &cache, &failures);
+        let rows = folder.rows(plan, &cache, failures);
         let mut warnings = warnings(plan.spec, &rows);
-        if let Some(lock) = &lock {
-            warnings.extend(folder.keep_replaced(lock, &rows)?);
-            folder.write(lock, plan, &cache, &rows)?;
+        if let Some(lock) = lock {
+            warnings.extend(folder.keep_replaced(&lock, &rows)?);
+            folder.write(&lock, plan, &cache, &rows)?;
             report::write_tables(&folder.path)?;
         }
-        specs.push(Studied { spec: plan.spec, rows, warnings, folder: records.then(|| folder.path.clone()) });
+        show(Studied { spec: plan.spec, rows, warnings, folder: records.then(|| folder.path.clone()) })
+    };
+    // The keys of an outside method's results are settled only once all work is over.
+    let waits = |plan: &Plan| plan.units.iter().any(|unit| unit.model.outside().is_some());
+    let hand_over = |index: usize, failures: &Failures| match waits(&plans[index]) {
+        true => Ok(()),
+        false => finish(&plans[index], &folders[index], failures),
+    };
+    let Done { fits, failures, early } =
+        if computes { work.execute(&mut datasets, &cache, threads, progress, &hand_over)? } else { Done::default() };
+    let order = work.order.clone();
+    drop(work);
+    outside::settle(&mut plans, &fits);
+    for (_, index) in order.into_iter().enumerate().filter(|&(place, index)| place >= early || waits(&plans[index])) {
+        finish(&plans[index], &folders[index], &failures)?;
     }
-    Ok(Finished { specs, lacking, failed: !failures.is_empty() })
+    Ok(Finished { lacking, failed: !failures.is_empty() })
 }
 
 /// The specs whose results are in `out`.

@@ -93,12 +93,14 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let _ = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.min(64)).build_global();
 
     let progress = Mutex::new(progress::Meter::new(options.dry_run));
-    let outcome = study::run(&specs, &options, &|event| progress.lock().expect("showing cannot panic").show(event))?;
+    let meter = || progress.lock().expect("showing cannot panic");
+    let outcome = study::run(&specs, &options, &|event| meter().show(event), &|studied| match options.dry_run {
+        true => print(listing::planned(&studied, options.force)),
+        false => meter().suspend(|| show(&studied, &options.picks)),
+    })?;
     if options.dry_run {
-        outcome.specs.iter().try_for_each(|studied| print(listing::planned(studied, options.force)))?;
         return Ok(Outcome::Done);
     }
-    outcome.specs.iter().try_for_each(|studied| show(studied, &options.picks))?;
     if options.shard.is_some() {
         tell("When all shards are done, run the same command without --shard to write the tables.");
     }

@@ -50,6 +50,11 @@ impl Meter {
         }
     }
 
+    /// Takes the bar off the screen while `write` runs.
+    pub fn suspend<T>(&self, write: impl FnOnce() -> T) -> T {
+        self.bar.suspend(write)
+    }
+
     fn begin(&mut self, planned: Workload) {
         let Workload { runs, units, fits, threads, cost, memory } = planned;
         if units == 0 {

@@ -1,7 +1,13 @@
-//! Doing the work that the cache lacks, for any number of plans: one fit to a thread, the dearest first.
+//! Doing the work that the cache lacks, for any number of plans: one fit to a thread.
+//!
+//! The cheapest plan comes first, so that its table shows early. Within a plan the dearest fit does, so that no thread
+//! is left with it at the end.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, OnceLock};
+
+use itertools::Itertools;
 
 use super::job::Job;
 use super::restore;
@@ -23,11 +29,20 @@ pub struct Done {
     /// The key of each job, and that under which its results lie. They differ for an outside method.
     pub fits: HashMap<Key, Key>,
     pub failures: Failures,
+    /// How many plans of [`Work::order`] were handed over while the work went on.
+    pub early: usize,
 }
+
+/// Takes the index of a plan whose work is over, and the failures so far.
+pub type Early<'a> = &'a (dyn Fn(usize, &Failures) -> Result<()> + Sync);
 
 /// All that remains to do. A fit that several plans share is done once.
 pub struct Work<'a> {
     jobs: Vec<Job<'a>>,
+    /// The plans' indices, in the order in which they are finished.
+    pub order: Vec<usize>,
+    /// For each of those, how many of the first jobs must be over.
+    ends: Vec<usize>,
     /// Bytes that the jobs' datasets take.
     images: u64,
 }
@@ -35,7 +50,7 @@ pub struct Work<'a> {
 impl<'a> Work<'a> {
     /// With `force`, all that is picked, whatever the cache holds.
     pub fn new(plans: &'a [Plan], cache: &Cache, force: bool) -> Self {
-        let mut jobs = BTreeMap::new();
+        let mut jobs = HashMap::new();
         let mut images = HashMap::new();
         let mut seen = HashSet::new();
         for plan in plans {
@@ -55,9 +70,17 @@ impl<'a> Work<'a> {
                 }
             }
         }
-        let mut jobs: Vec<Job> = jobs.into_values().collect();
-        jobs.sort_by_key(|job| std::cmp::Reverse(job.unit.cost.time));
-        Self { jobs, images: images.values().sum() }
+        let keys = |plan: usize| plans[plan].units.iter().filter(|unit| unit.picked).filter_map(|unit| unit.key);
+        let mut order = Vec::from_iter(0..plans.len());
+        order
+            .sort_by_cached_key(|&plan| keys(plan).filter_map(|key| Some(jobs.get(&key)?.unit.cost.time)).sum::<u64>());
+        let (mut queue, mut ends) = (Vec::new(), Vec::new());
+        for &plan in &order {
+            let own = keys(plan).filter_map(|key| jobs.remove(&key));
+            queue.extend(own.sorted_by_key(|job| Reverse(job.unit.cost.time)));
+            ends.push(queue.len());
+        }
+        Self { jobs: queue, order, ends, images: images.values().sum() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -101,17 +124,40 @@ impl<'a> Work<'a> {
 
     /// Puts every result into the cache. A run that fails does not stop the others; a cache that
     /// cannot be written stops them all.
-    pub fn execute(&self, datasets: &mut Datasets, cache: &Cache, threads: usize, report: Progress) -> Result<Done> {
+    pub fn execute(
+        &self,
+        datasets: &mut Datasets,
+        cache: &Cache,
+        threads: usize,
+        report: Progress,
+        early: Early,
+    ) -> Result<Done> {
         for job in &self.jobs {
             for note in datasets.load(job.unit.data, job.checksum, cache)? {
                 report(Event::Note(format!("{}: {note}", job.unit.data.name)));
             }
         }
         report(Event::Started);
-        let (queue, done, halt) = (Mutex::new(self.jobs.iter()), Mutex::new(Done::default()), OnceLock::new());
+        let (queue, done, halt) =
+            (Mutex::new(self.jobs.iter().enumerate()), Mutex::new(Done::default()), OnceLock::new());
+        let (open, handed) = (Mutex::new(BTreeSet::from_iter(0..self.jobs.len())), Mutex::new(0));
+        let close = |job: usize| {
+            let mut open = open.lock().expect("the set cannot panic");
+            open.remove(&job);
+            let first = open.first().copied();
+            drop(open);
+            // While another thread writes a table, this one goes on fitting.
+            let (Some(first), Ok(mut handed)) = (first, handed.try_lock()) else { return Ok(()) };
+            while self.ends[*handed] <= first {
+                let failures = done.lock().expect("the map cannot panic").failures.clone();
+                early(self.order[*handed], &failures)?;
+                *handed += 1;
+            }
+            Ok(())
+        };
         let next = || queue.lock().expect("the queue cannot panic").next().filter(|_| halt.get().is_none());
         let worker = || {
-            while let Some(job) = next() {
+            while let Some((number, job)) = next() {
                 let fail = |key: Key, products: &[Product], error: Error| {
                     let causes = products.iter().map(|product| (product.key(key), error.to_string()));
                     done.lock()
@@ -128,12 +174,13 @@ impl<'a> Work<'a> {
                     Loaded::Samples(dataset) => job.perform(dataset, cache, &fail),
                     Loaded::Pictures(album) => restore::perform(job, album, cache, &fail),
                 };
-                match performed {
-                    Ok(key) => {
-                        done.lock().expect("the map cannot panic").fits.insert(job.key, key);
-                        report(Event::Finished { unit: job.unit.to_string(), cost: job.unit.cost.time });
-                    }
-                    Err(error) => drop(halt.set(error)),
+                let closed = performed.and_then(|key| {
+                    done.lock().expect("the map cannot panic").fits.insert(job.key, key);
+                    report(Event::Finished { unit: job.unit.to_string(), cost: job.unit.cost.time });
+                    close(number)
+                });
+                if let Err(error) = closed {
+                    drop(halt.set(error));
                 }
             }
         };
@@ -145,6 +192,7 @@ impl<'a> Work<'a> {
             worker();
         });
         report(Event::Ended);
-        halt.into_inner().map_or_else(|| Ok(done.into_inner().expect("the map cannot panic")), Err)
+        let early = handed.into_inner().expect("a panic has ended the work");
+        halt.into_inner().map_or_else(|| Ok(Done { early, ..done.into_inner().expect("the map cannot panic") }), Err)
     }
 }

@@ -77,10 +77,16 @@ impl Cholesky {
         }
     }
 
-    /// M⁻¹ = L⁻ᵀ L⁻¹, for a definite M.
-    pub fn inverse(&self) -> Array2<f64> {
+    /// L⁻¹, for a definite M.
+    pub fn inverse_root(&self) -> Array2<f64> {
         let mut half = Array2::zeros(self.lower.dim());
         invert_lower_triangular(dense::view_mut(half.view_mut()), dense::view(self.lower.view()), faer::Par::Seq);
+        half
+    }
+
+    /// M⁻¹ = L⁻ᵀ L⁻¹, for a definite M.
+    pub fn inverse(&self) -> Array2<f64> {
+        let half = self.inverse_root();
         dense::product(half.t(), half.view())
     }
 

@@ -1,17 +1,20 @@
 //! A few leading eigenpairs of a large Gram matrix, by Lanczos's method with full reorthogonalisation.
 
 use faer::Accum;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, aview_mut1, aview1, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, aview_mut1, s};
 
 use super::cholesky::Cholesky;
 use super::eigen::{Pairs, leading, signed};
+use super::tridiagonal::Tridiagonal;
 use crate::error::Result;
 use crate::random::Stream;
-use crate::tensor::dense::{lower_gram, lower_product_into, product, product_into};
-use crate::tensor::lane::{Arithmetic, Lane, WIDTH, flat, flat_mut, vectorised};
+use crate::tensor::dense::{lower_gram, lower_product_into, product};
+use crate::tensor::lane::{Arithmetic, Lane, WIDTH, add_scaled, dot, flat, flat_mut, vectorised};
 
 /// A pair has converged once ‖G v − λ v‖ is under this share of λ.
 const TOLERANCE: f64 = 1e-10;
+/// The columns that the test of definiteness eliminates at a time.
+const PANEL: usize = 48;
 
 /// [`leading`] of M Mᵀ, for M = `matrix`. It is faster where `count` is far below the number of rows.
 pub fn leading_of_gram(matrix: ArrayView2<f64>, count: usize) -> Result<Pairs> {
@@ -27,60 +30,65 @@ fn iterate(gram: ArrayView2<f64>, count: usize) -> Option<Pairs> {
     if next_check > most {
         return None;
     }
-    let triangle = Triangle::new(gram);
-    // Orthonormal rows, and their products with G.
-    let (mut basis, mut images) = (Array2::zeros((most, side)), Array2::zeros((most, side)));
-    let mut vector = Array2::from_shape_simple_fn((1, side), || stream.uniform() - 0.5);
+    // In multiples of the trace, no eigenvalue is over 1.
+    let unit = gram.diag().sum().max(f64::MIN_POSITIVE);
+    let (triangle, mut basis) = (Triangle::new(gram, unit), Vec::<Vec<Lane>>::new());
+    // Qᵀ G Q, for the orthonormal `basis` Q.
+    let mut projected = Tridiagonal { diagonal: Vec::new(), beside: Vec::new() };
+    let mut vector = padded(Array1::from_shape_simple_fn(side, || stream.uniform() - 0.5).view());
+    let (mut length, mut before) = (dot(&vector, &vector).sum().sqrt(), 0.0);
     for steps in 1..=most {
-        let (known, before) = (basis.slice(s![..steps - 1, ..]), vector.pow2().sum());
-        for _ in 0..2 {
-            let overlaps = product(vector.view(), known.t());
-            product_into(vector.view_mut(), Accum::Add, overlaps.view(), known, -1.0);
-        }
-        let after = vector.pow2().sum();
-        if after <= 1e-20 * before {
+        if length <= 1e-10 * before {
             return None;
         }
-        vector /= after.sqrt();
-        basis.row_mut(steps - 1).assign(&vector.row(0));
-        vector = triangle.times(vector.row(0));
-        images.row_mut(steps - 1).assign(&vector.row(0));
+        flat_mut(&mut vector).iter_mut().for_each(|entry| *entry /= length);
+        let mut image = triangle.times(&vector);
+        before = dot(&image, &image).sum().sqrt();
+        projected.diagonal.push(dot(&image, &vector).sum());
+        projected.beside.push(if steps == 1 { 0.0 } else { length });
+        basis.push(vector);
+        // But for rounding, only the last two have a part in the image.
+        for known in basis.iter().rev().take(2).chain(&basis) {
+            let overlap = dot(&image, known).sum();
+            add_scaled(&mut image, -overlap, known);
+        }
+        (length, vector) = (dot(&image, &image).sum().sqrt(), image);
         if steps == next_check {
-            let (basis, images) = (basis.slice(s![..steps, ..]), images.slice(s![..steps, ..]));
-            let (values, mixes) = leading(product(basis, images.t()).view(), count).ok()?;
-            let vectors = product(basis.t(), mixes.view());
-            let residuals = (product(images.t(), mixes.view()) / &values - &vectors).pow2().sum_axis(Axis(0));
-            if residuals.iter().all(|squares| squares.sqrt() < TOLERANCE) {
-                return Some((values, signed(vectors)));
+            let (values, mixes) = projected.pairs_above(projected.floor_of(count, 1.0)).ok()?;
+            // ‖G v − λ v‖ is the next vector's length, times the last one's part in v.
+            let has_converged = |(value, last): (&f64, &f64)| length * last.abs() < TOLERANCE * value;
+            if values.len() == count && values.iter().zip(mixes.row(steps - 1)).all(has_converged) {
+                let basis = Array2::from_shape_fn((steps, side), |(step, entry)| flat(&basis[step])[entry]);
+                let vectors = product(basis.t(), mixes.slice(s![.., ..;-1]).as_standard_layout().view());
+                return Some((values.iter().rev().map(|value| unit * value).collect(), signed(vectors)));
             }
-            next_check += next_check / 4;
+            next_check += next_check / 8;
         }
     }
     None
 }
 
-/// The rows of T, for G = T + Tᵀ, each up to the diagonal. A product with G then reads half as much.
+/// The rows of T, for G = `unit` · (T + Tᵀ), each up to the diagonal. A product with G then reads half as much.
 struct Triangle(Vec<Vec<Lane>>);
 
 impl Triangle {
-    fn new(lower: ArrayView2<f64>) -> Self {
+    fn new(lower: ArrayView2<f64>, unit: f64) -> Self {
         let row = |(index, row): (usize, ArrayView1<f64>)| {
-            let mut lanes = padded(row.slice_move(s![..=index]));
+            let mut lanes = padded((&row.slice(s![..=index]) / unit).view());
             flat_mut(&mut lanes)[index] /= 2.0;
             lanes
         };
         Self(lower.outer_iter().enumerate().map(row).collect())
     }
 
-    /// G v, as a row.
-    fn times(&self, vector: ArrayView1<f64>) -> Array2<f64> {
-        let lanes = padded(vector);
-        let mut image = vec![Lane::ZERO; lanes.len()];
+    /// G v / `unit`.
+    fn times(&self, vector: &[Lane]) -> Vec<Lane> {
+        let mut image = vec![Lane::ZERO; vector.len()];
         vectorised!(|simd| for (index, row) in self.0.iter().enumerate() {
-            simd.add_scaled(&mut image, simd.all(vector[index]), row);
-            flat_mut(&mut image)[index] += simd.dot::<Lane>(row, &lanes[..row.len()]).sum();
+            simd.add_scaled(&mut image, simd.all(flat(vector)[index]), row);
+            flat_mut(&mut image)[index] += simd.dot::<Lane>(row, &vector[..row.len()]).sum();
         });
-        aview1(&flat(&image)[..vector.len()]).insert_axis(Axis(0)).to_owned()
+        image
     }
 }
 
@@ -96,7 +104,14 @@ fn are_the_largest(mut gram: Array2<f64>, values: &Array1<f64>, vectors: &Array2
     gram.mapv_inplace(|entry| -entry);
     gram.diag_mut().mapv_inplace(|entry| entry + values[values.len() - 1]);
     lower_product_into(gram.view_mut(), Accum::Add, (vectors * values).view(), vectors.t());
-    Cholesky::definite(gram.view()).is_ok()
+    // A matrix is definite if its first block is, and that block's Schur complement.
+    (0..gram.nrows()).step_by(PANEL).all(|first| {
+        let end = gram.nrows().min(first + PANEL);
+        let Ok(block) = Cholesky::definite(gram.slice(s![first..end, first..end])) else { return false };
+        let below = product(gram.slice(s![end.., first..end]), block.inverse_root().t());
+        lower_product_into(gram.slice_mut(s![end.., end..]), Accum::Add, (-&below).view(), below.t());
+        true
+    })
 }
 
 #[cfg(test)]

@@ -40,6 +40,18 @@ impl Tridiagonal {
         }
     }
 
+    /// The point midway between the `count` largest eigenvalues and the next, which lie between 0 and `ceiling`.
+    pub fn floor_of(&self, count: usize, ceiling: f64) -> f64 {
+        let (first, mut shifts) = ((self.diagonal.len() - count) as f64, [ceiling / 2.0; GROUP]);
+        for halving in 2..52 {
+            let (counts, step) = (self.count_under(&shifts), ceiling * 0.5_f64.powi(halving));
+            for (j, wanted) in [first, first - 1.0].into_iter().enumerate() {
+                shifts[j] += if counts[j] > wanted { -step } else { step };
+            }
+        }
+        shifts[0].midpoint(shifts[1])
+    }
+
     /// How many eigenvalues lie under each of `shifts`: the negative pivots of T − shift·I, by Sylvester's law of inertia.
     #[inline(always)]
     fn count_under(&self, shifts: &Group) -> Group {

@@ -1,26 +1,25 @@
-//! k-means: linfa-clustering's iterations, from greedy k-means++ starts.
+//! k-means: Lloyd's iterations, from greedy k-means++ starts.
 
-use linfa::prelude::{DatasetBase, Fit, Predict};
-use linfa_clustering::{KMeans, KMeansInit};
-use linfa_nn::distance::Distance;
-use ndarray::{Array2, ArrayView, ArrayView2, Axis, Dimension, s};
+use itertools::izip;
+use ndarray::{Array2, ArrayView2, Axis};
 
 use crate::error::{Error, Result};
 use crate::random::Stream;
-use crate::tensor::distance::squared_distance;
-use crate::tensor::lane::vectorised;
+use crate::tensor::dense::largest_magnitude;
+use crate::tensor::kernel::{Combine, Strided, product};
+use crate::tensor::lane::{Arithmetic, Lane, WIDTH, flat, flat_mut, vectorised};
 
 const STARTS: usize = 20;
 /// The starts are compared after so many iterations. Later ones move few samples, and cost most of the time.
-const TRIAL_ITERATIONS: u64 = 3;
+const TRIAL_ITERATIONS: usize = 3;
 /// So many of the best starts then run to the end.
 const FINALISTS: usize = 4;
 /// A run ends once its centres' squared moves sum to less than this share of a feature's mean variance. The
 /// tolerance and the limit on iterations are scikit-learn's.
 const TOLERANCE: f64 = 1e-4;
-const MAX_ITERATIONS: u64 = 300;
-/// Rows are padded with zeros to whole vectors of the widest instruction set.
-const PADDING: usize = 16;
+const MAX_ITERATIONS: usize = 300;
+/// Samples whose distances to all centres are held at a time.
+const BLOCK: usize = 4 * WIDTH;
 
 /// A division of the samples into clusters.
 #[derive(Debug, PartialEq)]
@@ -40,79 +39,155 @@ pub fn kmeans(features: ArrayView2<f64>, clusters: usize, seed: u64) -> Result<C
     if !features.iter().all(|value| value.is_finite()) {
         return Err(Error::Failed("the features hold a NaN or an infinity; check the model's settings".into()));
     }
-    let points = standardise(features);
-    let variance = points.fold(0.0, |sum, &value| sum + f64::from(value).powi(2)) / features.len() as f64;
-    let tolerance = ((TOLERANCE * variance).sqrt() as f32).max(f32::MIN_POSITIVE);
-    let (dataset, mut stream) = (DatasetBase::from(points.view()), Stream::new(seed, &["kmeans"]));
-    let fit = |start, iterations| {
-        KMeans::params_with(clusters, rand::rngs::mock::StepRng::new(0, 0), Euclidean)
-            .init_method(KMeansInit::Precomputed(start))
-            .n_runs(1)
-            .tolerance(tolerance)
-            .max_n_iterations(iterations)
-            .fit(&dataset)
-            .map_err(failure)
-    };
-    // linfa-clustering would spread over every thread of the global pool.
-    let labels = rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(failure)?.install(|| {
-        let trial = |_| fit(greedy_start(points.view(), clusters, &mut stream), TRIAL_ITERATIONS);
-        let by_objective = |a: &KMeans<f32, _>, b: &KMeans<f32, _>| a.inertia().total_cmp(&b.inertia());
-        let mut trials = (0..STARTS).map(trial).collect::<Result<Vec<_>>>()?;
-        trials.sort_by(by_objective);
-        let finals = trials[..FINALISTS].iter().map(|trial| fit(trial.centroids().clone(), MAX_ITERATIONS));
-        let best = finals.collect::<Result<Vec<_>>>()?.into_iter().min_by(by_objective).expect("there are starts");
-        Result::<_>::Ok(best.predict(&points).to_vec())
-    })?;
+    let points = Points::new(features);
+    let starts = points.greedy_starts(clusters, &mut Stream::new(seed, &["kmeans"]));
+    let mut runs = Vec::from_iter(starts.into_iter().map(|centres| points.iterate(centres, TRIAL_ITERATIONS)));
+    runs.sort_by(|a, b| a.objective.total_cmp(&b.objective));
+    let finals = runs.into_iter().take(FINALISTS).map(|trial| points.iterate(trial.centres, MAX_ITERATIONS));
+    let labels = finals.min_by(|a, b| a.objective.total_cmp(&b.objective)).expect("there are starts").labels;
     Ok(Clustering { inertia: inertia(features, &labels, clusters), labels })
 }
 
-fn failure(cause: impl std::fmt::Display) -> Error {
-    Error::Failed(format!("k-means failed: {cause}"))
+/// Where some iterations end.
+struct Run {
+    centres: Array2<f64>,
+    labels: Vec<usize>,
+    objective: f64,
 }
 
-/// Centres the features and scales them as a whole, so that single precision holds them at any scale and offset.
-fn standardise(features: ArrayView2<f64>) -> Array2<f32> {
-    let reach = |values: ArrayView2<f64>| values.fold(f64::MIN_POSITIVE, |reach, value| value.abs().max(reach));
-    let mut centred = &features / reach(features);
-    centred -= &centred.mean_axis(Axis(0)).expect("there are samples");
-    let unit = reach(centred.view());
-    let mut points = Array2::zeros((features.nrows(), features.ncols().next_multiple_of(PADDING)));
-    points.slice_mut(s![.., ..features.ncols()]).zip_mut_with(&centred, |point, value| *point = (value / unit) as f32);
-    points
+/// The features, centred and scaled as a whole, so that no square overflows and no distance cancels.
+struct Points {
+    rows: Array2<f64>,
+    /// The same, eight rows at a time, and filled up with zeros to whole blocks.
+    tiles: Vec<Lane>,
+    /// Each row's squared norm.
+    norms: Vec<Lane>,
 }
 
-/// Greedy k-means++ (Arthur and Vassilvitskii, 2007): for each further centre, 2 + ln k samples are drawn in proportion
-/// to their squared distance from the nearest centre, and the one that lowers the objective most is kept.
-/// linfa-clustering's own start draws only one, and ends at a higher objective.
-fn greedy_start(points: ArrayView2<f32>, clusters: usize, stream: &mut Stream) -> Array2<f32> {
-    let rows: Vec<&[f32]> = points.to_slice().expect("points are row-major").chunks(points.ncols()).collect();
-    let with = |centre: usize, nearest: &[f32]| -> Vec<f32> {
-        let mut nearest = nearest.to_vec();
-        vectorised!(|_simd| for (nearest, point) in nearest.iter_mut().zip(&rows) {
-            *nearest = squared_distance(point, rows[centre]).min(*nearest);
-        });
-        nearest
-    };
-    let total = |distances: &[f32]| distances.iter().map(|&distance| f64::from(distance)).sum::<f64>();
-    let mut centres = vec![stream.below(points.nrows())];
-    let mut nearest = with(centres[0], &vec![f32::INFINITY; points.nrows()]);
-    while centres.len() < clusters {
-        let objective = total(&nearest);
-        let trials = (0..2 + (clusters as f64).ln() as usize).map(|_| {
-            let mut left = stream.uniform() * objective;
-            let drawn = nearest.iter().position(|&distance| {
-                left -= f64::from(distance);
-                left < 0.0
-            });
-            let centre = drawn.unwrap_or(0);
-            let nearest = with(centre, &nearest);
-            (total(&nearest), centre, nearest)
-        });
-        let best = trials.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are trials");
-        centres.push(best.1);
-        nearest = best.2;
+impl Points {
+    fn new(features: ArrayView2<f64>) -> Self {
+        let reach = |values: ArrayView2<f64>| largest_magnitude(values).max(f64::MIN_POSITIVE);
+        let mut rows = features.as_standard_layout().into_owned() / reach(features);
+        rows -= &rows.mean_axis(Axis(0)).expect("there are samples");
+        rows /= reach(rows.view());
+        let mut norms = vec![Lane::ZERO; rows.nrows().next_multiple_of(BLOCK) / WIDTH];
+        let mut tiles = vec![Lane::ZERO; norms.len() * rows.ncols()];
+        for (sample, row) in rows.outer_iter().enumerate() {
+            flat_mut(&mut norms)[sample] = row.dot(&row);
+            izip!(&mut tiles[sample / WIDTH * row.len()..], row).for_each(|(lane, x)| lane.0[sample % WIDTH] = *x);
+        }
+        Self { rows, tiles, norms }
     }
-    points.select(Axis(0), &centres).as_standard_layout().into_owned()
+
+    /// For each block of samples, `visit` gets its first tile and, centre by centre, ‖x‖² − 2⟨x, c⟩ + ‖c‖².
+    fn distances(&self, centres: &Array2<f64>, mut visit: impl FnMut(usize, &[[Lane; BLOCK / WIDTH]])) {
+        let ((count, width), tiles) = (centres.dim(), BLOCK / WIDTH);
+        let lengths = Vec::from_iter(centres.outer_iter().map(|centre| centre.dot(&centre)));
+        let left = Strided(centres.as_slice().expect("centres are row-major"), [width, 1]);
+        let mut block = vec![[Lane::ZERO; BLOCK / WIDTH]; count];
+        for (first, norms) in (0..).step_by(tiles).zip(self.norms.chunks(tiles)) {
+            let (out, right) = (Strided(block.as_flattened_mut(), [tiles, 1]), &self.tiles[first * width..]);
+            product(out, Combine::Replace, left, Strided(right, [1, width]), [count, tiles, width]);
+            vectorised!(|simd| for (lanes, &length) in block.iter_mut().zip(&lengths) {
+                for (lane, &norm) in lanes.iter_mut().zip(norms) {
+                    *lane =
+                        simd.larger(simd.fused(simd.all(-2.0), *lane, simd.plus(norm, simd.all(length))), Lane::ZERO);
+                }
+            });
+            visit(first, &block);
+        }
+    }
+
+    /// Each sample's nearest centre, and the sum of the squared distances to them.
+    fn assign(&self, centres: &Array2<f64>) -> (Vec<usize>, f64) {
+        let (mut labels, mut gaps) = (Vec::new(), Vec::new());
+        self.distances(centres, |_, block| {
+            let (mut nearest, mut least) = ([0; BLOCK], [f64::INFINITY; BLOCK]);
+            vectorised!(|_simd| for (centre, lanes) in block.iter().enumerate() {
+                for (nearest, least, &distance) in izip!(&mut nearest, &mut least, flat(lanes)) {
+                    (*nearest, *least) = if distance < *least { (centre, distance) } else { (*nearest, *least) };
+                }
+            });
+            labels.extend(nearest);
+            gaps.extend(least);
+        });
+        labels.truncate(self.rows.nrows());
+        (labels, gaps[..self.rows.nrows()].iter().sum())
+    }
+
+    /// At most so many `iterations`. A centre that loses all its samples stays where it is.
+    fn iterate(&self, mut centres: Array2<f64>, iterations: usize) -> Run {
+        let settled = TOLERANCE * flat(&self.norms).iter().sum::<f64>() / self.rows.len() as f64;
+        let (mut sums, mut sizes) = (Array2::<f64>::zeros(centres.dim()), vec![0.0; centres.nrows()]);
+        let ((mut labels, mut objective), mut before) = (self.assign(&centres), Vec::new());
+        for _ in 0..iterations {
+            for (sample, &label) in labels.iter().enumerate().filter(|&(at, label)| before.get(at) != Some(label)) {
+                for (cluster, sign) in before.get(sample).map(|&old| (old, -1.0)).into_iter().chain([(label, 1.0)]) {
+                    sums.row_mut(cluster).scaled_add(sign, &self.rows.row(sample));
+                    sizes[cluster] += sign;
+                }
+            }
+            let mut moved = 0.0;
+            for (mut centre, sum, &size) in izip!(centres.outer_iter_mut(), sums.outer_iter(), &sizes) {
+                centre.zip_mut_with(&sum, |entry, sum| {
+                    let mean = if size > 0.0 { sum / size } else { *entry };
+                    (moved, *entry) = (moved + (mean - *entry).powi(2), mean);
+                });
+            }
+            before = labels;
+            (labels, objective) = self.assign(&centres);
+            if moved <= settled || labels == before {
+                break;
+            }
+        }
+        Run { centres, labels, objective }
+    }
+
+    /// Greedy k-means++ (Arthur and Vassilvitskii, 2007): for each further centre, 2 + ln k samples are drawn in
+    /// proportion to their squared distance from the nearest centre, and the one that lowers the objective most is kept.
+    /// All starts grow together, so that a step is one matrix product.
+    fn greedy_starts(&self, clusters: usize, stream: &mut Stream) -> Vec<Array2<f64>> {
+        let (samples, tiles) = (self.rows.nrows(), self.norms.len());
+        let mut nearest = vec![Lane::ZERO; STARTS * tiles];
+        nearest.chunks_mut(tiles).for_each(|start| flat_mut(start)[..samples].fill(f64::INFINITY));
+        let (mut chosen, mut drawn) =
+            (vec![Vec::new(); STARTS], Vec::from_iter((0..STARTS).map(|_| stream.below(samples))));
+        let mut tried = Vec::new();
+        for _ in 0..clusters {
+            let (each, mut totals) = (drawn.len() / STARTS, vec![Lane::ZERO; drawn.len()]);
+            tried.resize(drawn.len() * tiles, Lane::ZERO);
+            self.distances(&self.select(&drawn), |first, block| {
+                vectorised!(|simd| for (trial, (lanes, total)) in block.iter().zip(&mut totals).enumerate() {
+                    let known = &nearest[trial / each * tiles + first..];
+                    for (&lane, &known, out) in izip!(lanes, known, &mut tried[trial * tiles + first..]) {
+                        *out = simd.smaller(lane, known);
+                        *total = simd.plus(*total, *out);
+                    }
+                })
+            });
+            let candidates = std::mem::take(&mut drawn);
+            for (start, (chosen, nearest)) in chosen.iter_mut().zip(nearest.chunks_mut(tiles)).enumerate() {
+                let trials = (start * each..).take(each).map(|trial| (totals[trial].sum(), trial));
+                let (_, best) = trials.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are trials");
+                chosen.push(candidates[best]);
+                nearest.copy_from_slice(&tried[best * tiles..][..tiles]);
+                let mut total = 0.0;
+                let shares = Vec::from_iter(flat(nearest)[..samples].iter().map(|distance| {
+                    total += distance;
+                    total
+                }));
+                for _ in 0..2 + (clusters as f64).ln() as usize {
+                    let wanted = stream.uniform() * total;
+                    drawn.push(shares.partition_point(|&share| share <= wanted) % samples);
+                }
+            }
+        }
+        chosen.iter().map(|samples| self.select(samples)).collect()
+    }
+
+    fn select(&self, samples: &[usize]) -> Array2<f64> {
+        Array2::from_shape_fn((samples.len(), self.rows.ncols()), |(at, column)| self.rows[[samples[at], column]])
+    }
 }
 
 fn inertia(features: ArrayView2<f64>, labels: &[usize], clusters: usize) -> f64 {
@@ -120,22 +195,6 @@ fn inertia(features: ArrayView2<f64>, labels: &[usize], clusters: usize) -> f64 
     labels.iter().enumerate().for_each(|(sample, &cluster)| members[cluster].push(sample));
     let groups = members.iter().map(|samples| features.select(Axis(0), samples));
     groups.filter_map(|group| Some((&group - &group.mean_axis(Axis(0))?).pow2().sum())).sum()
-}
-
-/// The Euclidean distance between padded rows, on vector instructions. linfa's own takes one number at a time.
-#[derive(Clone)]
-struct Euclidean;
-
-impl Distance<f32> for Euclidean {
-    fn distance<D: Dimension>(&self, a: ArrayView<f32, D>, b: ArrayView<f32, D>) -> f32 {
-        self.rdistance(a, b).sqrt()
-    }
-
-    #[inline(always)]
-    fn rdistance<D: Dimension>(&self, a: ArrayView<f32, D>, b: ArrayView<f32, D>) -> f32 {
-        let (a, b) = a.as_slice().zip(b.as_slice()).expect("points and centres are row-major");
-        vectorised!(|_simd| squared_distance(a, b))
-    }
 }
 
 #[cfg(test)]

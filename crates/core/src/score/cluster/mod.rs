@@ -7,4 +7,4 @@ pub use agreement::Agreement;
 pub use kmeans::kmeans;
 
 /// Rises whenever a change to the code alters the clusters or their scores; part of the cache key.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
