@@ -11,6 +11,7 @@ pub fn completed(stored: &Settings, known: &Settings) -> Settings {
         "encoding": "together",
         "features": "core",
         "precision": "double",
+        "splitting": false,
         "scaled_distances": false,
         // The smoothing of `manhattan` took all of `max_iterations`.
         "delta_iterations": 1_000_000,

@@ -5,7 +5,7 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::error::{Error, Result};
 use crate::tensor::dense;
-use crate::tensor::kernel::{BLOCK, Combine, Strided, lower_product, product};
+use crate::tensor::kernel::{BLOCK, Combine, Strided, product};
 use crate::tensor::lane::{Arithmetic, Lane, vectorised};
 
 /// A pivot under this share of its diagonal entry is rounding noise.
@@ -167,11 +167,12 @@ impl Bordered {
         }
     }
 
-    /// The lower triangle of the row-major m×m `out` gains J H⁻¹ Jᵀ.
-    pub fn add_schur_complement(&self, out: &mut [Lane]) {
+    /// `out` is the rows of a row-major m×m matrix from `first` on. Up to the diagonal, they gain J H⁻¹ Jᵀ.
+    pub fn add_schur_rows(&self, out: &mut [Lane], first: usize) {
         let (border, solved) = (self.height - self.rank, &self.entries[self.rank..]);
-        let (left, right) = (Strided(solved, [1, self.height]), Strided(solved, [self.height, 1]));
-        lower_product(Strided(out, [border, 1]), Combine::Add, left, right, [border, self.rank]);
+        let (left, right) = (Strided(&solved[first..], [1, self.height]), Strided(solved, [self.height, 1]));
+        let rows = out.len() / border;
+        product(Strided(out, [border, 1]), Combine::Add, left, right, [rows, first + rows, self.rank]);
     }
 
     /// [g; u] ← [L⁻¹g; u − J H⁻¹ g].

@@ -116,6 +116,8 @@ fn are_the_largest(mut gram: Array2<f64>, values: &Array1<f64>, vectors: &Array2
 
 #[cfg(test)]
 mod tests {
+    use ndarray::Axis;
+
     use super::*;
     use crate::tensor::dense::orthonormal;
 

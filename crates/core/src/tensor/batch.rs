@@ -65,35 +65,35 @@ impl<L: Lanes> Batch<L> {
     /// The flattened tensors in `rows`, times `scale`.
     pub fn pack(rows: ArrayView2<f64>, shape: &[usize], scale: f64) -> Self {
         let mut batch = Self::zeros(rows.nrows(), shape);
-        batch
-            .tiles_mut()
-            .zip(rows.axis_chunks_iter(Axis(0), L::WIDTH))
-            .for_each(|(tile, rows)| pack_tile(tile, rows, scale));
+        let tiles = batch.tiles_mut().zip(rows.axis_chunks_iter(Axis(0), L::WIDTH));
+        parallel::map(tiles, |(): &mut (), (tile, rows)| pack_tile(tile, rows, scale));
         batch
     }
 
     /// The tensors with these `indices`, in double precision.
     pub fn select(&self, indices: &[usize]) -> Batch {
         let (mut chosen, size) = (<Batch>::zeros(indices.len(), &self.shape), self.size());
-        for (out, indices) in chosen.tiles_mut().zip(indices.chunks(WIDTH)) {
+        parallel::map(chosen.tiles_mut().zip(indices.chunks(WIDTH)), |(): &mut (), (out, indices)| {
             for (first, out) in (0..).step_by(STRIP).zip(out.chunks_mut(STRIP)) {
                 for (place, index) in indices.iter().enumerate() {
                     let tile = &self.lanes[index / L::WIDTH * size + first..];
                     out.iter_mut().zip(tile).for_each(|(out, lane)| out.0[place] = lane.get(index % L::WIDTH));
                 }
             }
-        }
+        });
         chosen
     }
 
     /// One flattened tensor a row, times `scale`.
     pub fn unpack(&self, scale: f64) -> Array2<f64> {
-        let mut values = Vec::with_capacity(self.count * self.size());
-        for (first, tile) in (0..).step_by(L::WIDTH).zip(self.tiles()) {
-            for sample in 0..L::WIDTH.min(self.count - first) {
-                values.extend(tile.iter().map(|lane| scale * lane.get(sample)));
+        let (mut values, size) = (vec![0.0; self.count * self.size()], self.size());
+        parallel::map(self.tiles().zip(values.chunks_mut(L::WIDTH * size)), |(): &mut (), (tile, rows)| {
+            for (first, strip) in (0..).step_by(STRIP).zip(tile.chunks(STRIP)) {
+                for (sample, row) in rows.chunks_mut(size).enumerate() {
+                    row[first..].iter_mut().zip(strip).for_each(|(value, lane)| *value = scale * lane.get(sample));
+                }
             }
-        }
+        });
         Array2::from_shape_vec((self.count, self.size()), values).expect("every tensor is whole")
     }
 
@@ -136,9 +136,11 @@ impl<L: Lanes> Batch<L> {
     /// Multiplies slice k of every tensor along `mode` by `scales[k]`.
     pub fn scale_slices(&mut self, mode: usize, scales: &[f64]) {
         let (_, after) = around(&self.shape, mode);
-        for (slice, &scale) in self.lanes.chunks_mut(after).zip(scales.iter().cycle()) {
-            flat_mut(slice).iter_mut().for_each(|value| *value *= L::Number::narrow(scale));
-        }
+        parallel::map(self.tiles_mut(), |(): &mut (), tile| {
+            for (slice, &scale) in tile.chunks_mut(after).zip(scales.iter().cycle()) {
+                flat_mut(slice).iter_mut().for_each(|value| *value *= L::Number::narrow(scale));
+            }
+        });
     }
 
     /// Every tensor times `matrices[j]` in each mode j that `modes` accepts.

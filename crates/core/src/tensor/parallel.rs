@@ -2,7 +2,6 @@
 //! in parallel instead, which scales better.
 
 use std::cell::Cell;
-use std::ops::Range;
 use std::sync::Mutex;
 
 thread_local!(static ALLOWED: Cell<bool> = const { Cell::new(false) });
@@ -24,23 +23,27 @@ pub fn map<Item: Send, Scratch: Default, Out: Send>(
     let slots = Vec::from_iter(items.map(|item| Mutex::new((Some(item), None))));
     share_out(slots.len(), &|share| {
         let mut scratch = Scratch::default();
-        for slot in &slots[share] {
+        for index in share {
             crate::interrupt::check();
-            let (item, out) = &mut *slot.lock().expect(UNSHARED);
+            let (item, out) = &mut *slots[index].lock().expect(UNSHARED);
             *out = item.take().map(|item| work(&mut scratch, item));
         }
     });
     slots.into_iter().filter_map(|slot| slot.into_inner().expect(UNSHARED).1).collect()
 }
 
-/// Calls `work` on ranges that cover `0..count`, one a thread. It is not generic, so rayon is compiled only once.
-fn share_out(count: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+/// Calls `work` once on each thread, which draws from `0..count` as it gets free. It is not generic, so rayon is
+/// compiled only once.
+fn share_out(count: usize, work: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Sync)) {
     #[cfg(feature = "study")]
-    if ALLOWED.get() {
+    if ALLOWED.get() && count > 1 {
+        use std::sync::atomic::{AtomicUsize, Ordering};
+
         use rayon::prelude::*;
-        let share = count.div_ceil(rayon::current_num_threads()).max(1);
-        let firsts = (0..count).into_par_iter().step_by(share);
-        return firsts.for_each(|first| work(first..count.min(first + share)));
+        let next = AtomicUsize::new(0);
+        let draws =
+            || std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < count);
+        return (0..rayon::current_num_threads().min(count)).into_par_iter().for_each(|_| work(&mut draws()));
     }
-    work(0..count);
+    work(&mut (0..count));
 }

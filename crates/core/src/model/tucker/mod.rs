@@ -8,6 +8,7 @@ pub mod frobenius;
 pub mod manhattan;
 mod point;
 pub mod ranks;
+mod splitting;
 pub mod state;
 mod sums;
 mod target;

@@ -1,6 +1,7 @@
 //! Minimise t subject to e_i(A) + s_i = t, s ≥ 0 and A ≥ 0, by a primal-dual interior-point method
 //! with Mehrotra's corrector. The multipliers are w for the samples, with Σ w_i = 1, and Z for A.
 
+use itertools::izip;
 use ndarray::{Array2, ArrayView2};
 
 use super::newton::Newton;
@@ -8,6 +9,7 @@ use crate::solve::quadratic::Quadratic;
 use crate::tensor::dense::largest;
 use crate::tensor::kernel::{Combine, Strided, product};
 use crate::tensor::lane::{Arithmetic, Lane, WIDTH, add_scaled, dot, flat, flat_mut, vectorised};
+use crate::tensor::parallel;
 
 /// The relative accuracy of the residuals, of the gap, and of the check on the other samples.
 pub const TOLERANCE: f64 = 1e-8;
@@ -157,14 +159,17 @@ impl Solver {
     fn evaluate(&mut self) {
         let (factor, rank) = (&self.point.factor[..], self.rank);
         let (size, groups) = (factor.len(), factor.len() / rank);
-        self.gradients.copy_from_slice(&self.linear);
-        let (out, left) = (Strided(&mut self.gradients[..], [groups, 1]), Strided(&self.curvatures[..], [rank, 1]));
-        product(out, Combine::Add, left, Strided(factor, [groups, 1]), [self.errors.len() * rank, groups, rank]);
+        let terms = izip!(self.linear.chunks(size), self.curvatures.chunks(rank * rank), &self.constants);
+        let samples = self.gradients.chunks_mut(size).zip(terms);
+        self.errors = parallel::map(samples, |(): &mut (), (gradient, (linear, curvature, constant))| {
+            gradient.copy_from_slice(linear);
+            let (out, left) = (Strided(&mut *gradient, [groups, 1]), Strided(curvature, [rank, 1]));
+            product(out, Combine::Add, left, Strided(factor, [groups, 1]), [rank, groups, rank]);
+            constant + 0.5 * (dot(factor, gradient).sum() + dot(factor, linear).sum())
+        });
         self.mean_gradient.fill(Lane::ZERO);
-        for (sample, (gradient, linear)) in self.gradients.chunks(size).zip(self.linear.chunks(size)).enumerate() {
-            self.errors[sample] =
-                self.constants[sample] + 0.5 * (dot(factor, gradient).sum() + dot(factor, linear).sum());
-            add_scaled(&mut self.mean_gradient, self.point.weights[sample], gradient);
+        for (gradient, &weight) in self.gradients.chunks(size).zip(&self.point.weights) {
+            add_scaled(&mut self.mean_gradient, weight, gradient);
         }
         let entries = flat_mut(&mut self.inverse).iter_mut().zip(flat(factor));
         vectorised!(|_simd| for (inverse, &value) in entries {

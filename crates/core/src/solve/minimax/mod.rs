@@ -84,8 +84,10 @@ impl Minimax {
 
 /// Adds to `set` up to `room` samples from outside it, those with the largest errors above `level`.
 fn add_worst(set: &mut Vec<usize>, errors: &[f64], room: usize, level: f64) {
-    let outside = (0..errors.len()).filter(|i| errors[*i] > level && !set.contains(i));
-    set.extend(outside.sorted_by(|a, b| errors[*b].total_cmp(&errors[*a])).take(room));
+    let mut is_outside = Vec::from_iter(errors.iter().map(|error| *error > level));
+    set.iter().for_each(|&sample| is_outside[sample] = false);
+    let outside = (0..errors.len()).filter(|&sample| is_outside[sample]);
+    set.extend(outside.k_smallest_by(room, |a, b| errors[*b].total_cmp(&errors[*a]).then(a.cmp(b))));
 }
 
 /// A working set in units where errors are at most about 1 and the mean Q_i has a unit diagonal.

@@ -3,7 +3,9 @@
 //! A matrix shaped as the factor is a vector of lanes here: column by column, eight rows a lane.
 
 use crate::solve::cholesky::{Bordered, Cholesky};
+use crate::tensor::kernel::BLOCK;
 use crate::tensor::lane::{Arithmetic, Lane, WIDTH, vectorised};
+use crate::tensor::parallel;
 
 /// Keeps a block definite when Σ w_i Q_i is singular and the barrier has faded.
 const RIDGE: f64 = 1e-13;
@@ -45,8 +47,7 @@ impl Newton {
     /// Factorises for blocks `curvature` (r×r) + diag(`barrier`'s row), the m `gradients` and `d`.
     pub fn factorise(&mut self, curvature: &[f64], barrier: &[Lane], gradients: &[Lane], d: &[f64]) {
         let (rank, samples, groups) = (self.rank, self.samples, self.groups.len());
-        self.schur.fill(Lane::ZERO);
-        for (group, system) in self.groups.iter_mut().enumerate() {
+        parallel::map(self.groups.iter_mut().enumerate(), |(): &mut (), (group, system)| {
             vectorised!(|simd| for (index, column) in system.columns_mut().enumerate() {
                 let (block, border) = column.split_at_mut(rank);
                 for (entry, &value) in block[index..].iter_mut().zip(&curvature[index * rank + index..]) {
@@ -58,8 +59,13 @@ impl Newton {
                 }
             });
             system.factorise();
-            system.add_schur_complement(&mut self.schur);
-        }
+        });
+        // The longest rows come first.
+        let blocks = self.schur.chunks_mut(BLOCK * samples).enumerate().rev();
+        parallel::map(blocks, |(): &mut (), (block, rows)| {
+            rows.fill(Lane::ZERO);
+            self.groups.iter().for_each(|system| system.add_schur_rows(rows, BLOCK * block));
+        });
         let diagonal = |index: usize| self.schur[index * samples + index].sum() + d[index];
         let shift = (0..samples).map(diagonal).fold(f64::INFINITY, f64::min);
         self.reduced = Cholesky::new(samples, |row, column| {

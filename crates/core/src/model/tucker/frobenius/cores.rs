@@ -5,10 +5,12 @@ use ndarray::{Array1, ArrayViewD, Axis};
 
 use super::norm::Norm;
 use crate::model::holes::has_holes;
+use crate::model::iterations::EncodingStop;
 use crate::model::kind::{Encoded, Encoding};
 use crate::model::tucker::decomposition::Encoder;
-use crate::model::tucker::descent::{converge, start_for_holes};
+use crate::model::tucker::descent::{CONVERGED, converge, start_for_holes};
 use crate::model::tucker::factors::{Factors, Narrow};
+use crate::model::tucker::splitting::{SETTLED, Splitting};
 use crate::model::tucker::state;
 use crate::random::Stream;
 use crate::solve::stop::StopRule;
@@ -66,9 +68,11 @@ pub fn start<L: Lanes>(count: usize, ranks: &[usize], seed: u64) -> Batch<L> {
 /// Finds each sample's core of least squared error, which is the best under all three norms.
 pub struct LeastSquares {
     pub norm: Norm,
-    /// The stop rules of the two encodings.
+    /// The stop rule of encoding `together`, and what is given of that of encoding `alone`.
     pub together: StopRule,
-    pub alone: StopRule,
+    pub alone: EncodingStop,
+    /// Whether [`Splitting`] may be used.
+    pub splits: bool,
     pub precision: Precision,
 }
 
@@ -96,14 +100,26 @@ impl LeastSquares {
     /// Each sample in a unit of its own, to its own optimum.
     fn encode_alone(&self, factors: &Factors, samples: ArrayViewD<f64>) -> Encoded {
         let units = Array1::from_iter(samples.outer_iter().map(state::unit));
-        let (values, count) = (rows(samples.view()), units.len());
-        let scaled = Batch::from_fn(count, &samples.shape()[1..], |i, entry| values[[i, entry]] / units[i]);
-        let (mut cores, delta) = match has_holes(&samples) {
-            true => (start_for_holes(&scaled, factors), Some(f64::INFINITY)),
-            false => (Batch::zeros(count, &factors.ranks()), None),
+        let (units, shape, has_holes) = (units.insert_axis(Axis(1)), &samples.shape()[1..], has_holes(&samples));
+        let scaled = &rows(samples.view()) / &units;
+        let (cores, ending) = match (self.splits && !has_holes).then(|| Splitting::new(factors)).flatten() {
+            Some(splitting) => match self.alone.or(SETTLED) {
+                stop if self.precision == Precision::Single && stop.tolerance >= SETTLED.tolerance => {
+                    splitting.cores::<Single>(scaled.view(), shape, stop)
+                }
+                stop => splitting.cores::<Lane>(scaled.view(), shape, stop),
+            },
+            None => {
+                let scaled = Batch::pack(scaled.view(), shape, 1.0);
+                let (mut cores, delta) = match has_holes {
+                    true => (start_for_holes(&scaled, factors), Some(f64::INFINITY)),
+                    false => (Batch::zeros(scaled.count(), &factors.ranks()), None),
+                };
+                let ending = converge(&scaled, &mut cores, factors, delta, self.alone.or(CONVERGED));
+                (cores.unpack(1.0), ending)
+            }
         };
-        let ending = converge(&scaled, &mut cores, factors, delta, self.alone);
-        Encoded { codes: cores.unpack(1.0) * units.insert_axis(Axis(1)), ending }
+        Encoded { codes: cores * units, ending }
     }
 
     /// By Eq. 8 from random cores, until the objective over all the samples settles.

@@ -14,7 +14,6 @@ use ndarray::ArrayViewD;
 use schemars::Schema;
 
 use super::decomposition::fitted;
-use super::descent::CONVERGED;
 use super::factors::Factors;
 use super::point::{Point, Start};
 use super::ranks::{self, Ranks};
@@ -71,7 +70,7 @@ impl Frobenius {
         let Algorithm { norm, stop, precision, .. } = self.algorithm;
         let max_iterations = stop.max_iterations.max(LEAST_ENCODING);
         let together = self.encoding.or(StopRule { max_iterations, ..stop });
-        LeastSquares { norm, together, alone: self.encoding.or(CONVERGED), precision }
+        LeastSquares { norm, together, alone: self.encoding, splits: self.options.splitting, precision }
     }
 
     fn fit_data(&self, data: &Data, start: Start) -> Result<Fit> {
@@ -99,7 +98,7 @@ impl Kind for Frobenius {
     }
 
     fn version(&self) -> u32 {
-        4
+        5
     }
 
     fn check(&self, shape: &[usize]) -> Result<()> {

@@ -37,8 +37,11 @@ pub struct Options {
     pub tolerance: f64,
     /// The most iterations in encoding. Unset, it is 10,000, or follows `max_iterations` under `encoding = "together"`.
     pub encoding_iterations: Option<usize>,
-    /// The tolerance at which encoding stops. Unset, it is 1e-6, or `tolerance` under `encoding = "together"`.
+    /// The tolerance at which encoding stops. Unset, it is 1e-6, or 1e-5 with `splitting`, or `tolerance` under
+    /// `encoding = "together"`.
     pub encoding_tolerance: Option<f64>,
+    /// Whether encoding `alone` goes by ADMM where a factor's columns are nearly parallel, which is far quicker there.
+    pub splitting: bool,
     /// Whether a fit from a random start that may have stalled is made again, from where HALS ends.
     pub retry: bool,
     /// How a factor is updated. Only `l2` takes `hals` and `multiplicative`.
@@ -63,6 +66,7 @@ impl Default for Options {
             tolerance: 1e-5,
             encoding_iterations: None,
             encoding_tolerance: None,
+            splitting: true,
             retry: true,
             solver: None,
             core_solver: CoreSolver::Gradient,

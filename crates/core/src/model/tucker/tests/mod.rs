@@ -373,6 +373,25 @@ fn a_sample_encoded_alone_reaches_clarabels_optimum_on_its_observed_entries() {
     }
 }
 
+#[test]
+fn splitting_reaches_clarabels_optimum_where_columns_are_equal_faint_or_zero() {
+    let (mut stream, samples) = (Stream::new(1, &[]), corrupted(planted(3, &[9, 8], 3, 5), 0.3, 5));
+    let mut factors = [9, 8].map(|side| Array2::from_shape_simple_fn((side, 5), || stream.uniform().powi(3)));
+    let twin = &factors[0].column(0) * 1e-8;
+    factors[0].column_mut(1).assign(&twin);
+    factors[1].column_mut(2).fill(0.0);
+    let splitting = super::splitting::Splitting::new(&super::factors::Factors::new(factors.clone())).unwrap();
+    let (values, design) = (rows(samples.view()), kron(&factors[0], &factors[1]));
+    let (cores, ending) =
+        splitting.cores::<crate::tensor::lane::Single>(values.view(), &[9, 8], super::splitting::SETTLED);
+    assert!(ending == Ending::Converged && cores.iter().all(|entry| *entry >= 0.0));
+    // The faint column adds nothing to what the others reach.
+    let design_of_others = kron(&factors[0].select(Axis(1), &[0, 2, 3, 4]), &factors[1].select(Axis(1), &[0, 1, 3, 4]));
+    let best = least_squares(&values.to_owned(), &design_of_others.reversed_axes());
+    let reached = (cores.dot(&design.t()) - &values).pow2().sum();
+    assert!((reached / best - 1.0).abs() < 1e-5, "{reached} against {best}");
+}
+
 /// Almost equal frames: one scene of rank 3, with a little noise.
 fn frames() -> ArrayD<f64> {
     let mut stream = Stream::new(1, &["frames"]);
