@@ -10,15 +10,11 @@ PYTHON ?= python3
 VENV := target/python
 REFERENCE := results/reference
 
-ifneq ($(wildcard ../shared/datasets),)
-export NTD_DATA ?= $(abspath ../shared/datasets)
-endif
-
 TABLES := table2 table3 table4 table5 table6 table7
 REPRODUCE := $(sort $(wildcard configs/table?-*.toml configs/figure*.toml configs/mahnmf-*.toml)) configs/clarabel.toml
 BEYOND := configs/beyond.toml $(sort $(wildcard configs/audit*.toml configs/mixture*.toml))
 PAPERS := configs/gnmf-clustering.toml configs/cauchy-orl.toml configs/tctv-einstein.toml
-ARENA := configs/arena.toml configs/restore-kodak.toml
+ARENA := configs/arena.toml configs/arena-wide.toml configs/restore-kodak.toml
 SPECS := $(basename $(notdir configs/demo.toml $(REPRODUCE) $(BEYOND) $(PAPERS) $(ARENA)))
 RUN = "$(NTD)" run --out "$(OUT)" $(ARGS)
 HAS_TABLES = ls "$(OUT)"/table?-*/table.csv "$(OUT)"/mahnmf-pie/table.csv 2>/dev/null | grep -q .
@@ -39,7 +35,7 @@ demo: build ## Run a small study on built-in digits: seconds, and no download
 	@"$(NTD)" report "$(OUT)"
 
 # A dataset that cannot be had stops nothing else. The last command names each one again, and fails.
-reproduce: build ## Run every table and figure of both papers, then compare with the published numbers
+reproduce: build ## Run the ℓ∞ and Manhattan NMF papers, then compare with the published numbers
 	@$(RUN) --keep-going configs/demo.toml $(REPRODUCE); status=$$?; \
 	if $(HAS_TABLES); then "$(NTD)" diff "$(OUT)" --summary $(FINDING) || status=2; fi; \
 	"$(NTD)" report "$(OUT)" || status=2; \
@@ -73,7 +69,8 @@ diff: build ## Compare your results, or else the committed ones, with the publis
 report: build ## Write report.html from the results so far
 	@"$(NTD)" report "$(OUT)"
 
-# images.csv and pictures/ hold a dataset's pixels, so only the demo's are copied, and the report is made anew.
+# A dataset's pixels are in images.csv, in pictures/ and in the figures of those. So no folder is copied, nor any
+# images.csv but that of the built-in digits, and the report is made anew from the rest.
 reference: build ## Replace results/reference/ by your results, after `make reproduce beyond papers arena`
 	@for spec in $(SPECS); do \
 		runs="$(OUT)/$$spec/runs.csv"; \
@@ -85,7 +82,8 @@ reference: build ## Replace results/reference/ by your results, after `make repr
 	@set -e; rm -rf $(REFERENCE); \
 	for spec in $(SPECS); do \
 		mkdir -p $(REFERENCE)/$$spec; \
-		find "$(OUT)/$$spec" -maxdepth 1 -type f ! -name '.*' ! -name images.csv -exec cp {} $(REFERENCE)/$$spec \; ; \
+		find "$(OUT)/$$spec" -maxdepth 1 -type f \( -name '*.csv' -o -name '*.toml' -o -name '*.md' -o -name '*.tex' \) \
+			! -name '.*' ! -name images.csv -exec cp {} $(REFERENCE)/$$spec \; ; \
 	done; \
 	grep -E '^(dataset|digits),' "$(OUT)/demo/images.csv" > $(REFERENCE)/demo/images.csv
 	@"$(NTD)" report $(REFERENCE)
