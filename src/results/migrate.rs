@@ -65,6 +65,8 @@ fn implied_by_format_1(model: &Value) -> Value {
         // The one model with a least rank also discounted noise.
         "rank_rule": if model["min_rank"].is_null() { "total" } else { "common" },
         "retry": false,
+        // Only encoding `alone` reads it, which came later.
+        "splitting": true,
         "start": if model["kind"] == "ppca" || model["kind"] == "fa" { "svd" } else { "random" },
         // Only the toolbox's formula reads it.
         "scaled_distances": model["mapping"] != "toolbox",

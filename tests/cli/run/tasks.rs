@@ -119,8 +119,12 @@ fn encoded_alone_a_training_image_and_its_copy_among_the_test_images_are_rebuilt
 #[test]
 fn each_task_measures_every_metric_that_it_lists() {
     let study = Study::new();
+    let picture = ndarray::Array3::from_shape_fn((12, 12, 3), |(row, column, band)| ((row + column * band) % 9) as f64);
+    ndarray_npy::write_npy(study.root().join("picture.npy"), &picture).unwrap();
     for task in robust_ntd_core::score::Task::ALL {
-        study.write("study.toml", format!("task = {}\ndataset = 'digits'\nmodels = 'raw'", serde_json::json!(task)));
+        let task_name = serde_json::json!(task);
+        let data = if task_name == "restore" { "picture.npy" } else { "digits" };
+        study.write("study.toml", format!("task = {task_name}\ndataset = '{data}'\nmodels = 'raw'"));
         study.run("out", "");
         let rows = study.rows("out/study/runs.csv");
         for metric in task.metrics() {
