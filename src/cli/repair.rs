@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::fit::input::{check_place, with_threads};
 use super::terminal::{Outcome, print, tell, warn};
 use crate::atomic;
+use crate::data::picture::mask;
 use crate::data::picture::scale::Scale;
 use crate::data::picture::stored::{BYTES, DOUBLES, StoredPicture};
 use crate::data::picture::write::{Format, is_own};
@@ -43,7 +44,7 @@ pub struct Args {
     /// The kind of model; `ntd models KIND` lists its settings
     #[arg(long, value_name = "KIND", default_value = DEFAULT)]
     model: String,
-    /// An image or array that is not zero where IN has a hole
+    /// An image that is not black, or an array that is not zero, where IN has a hole
     #[arg(long, value_name = "FILE")]
     mask: Option<PathBuf>,
     /// The clean picture, against which PSNR and SSIM are printed
@@ -127,7 +128,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     repairer.check(whole::shape(&args.input, &load)?).map_err(blame)?;
     let mut picture = whole::read(&args.input, &load)?;
     if let Some(path) = &args.mask {
-        picture.mask(whole::read(path, &Load::default())?.values.view()).map_err(|cause| refusal(path, cause))?;
+        picture.mask(mask::read(path)?.view()).map_err(|cause| refusal(path, cause))?;
     }
     let scale = Scale::of(&picture, &load).map_err(blame)?;
     let truth = args.truth.as_ref().map(|path| Truth::read(path, &picture, scale, &load)).transpose()?;
@@ -179,7 +180,14 @@ fn map_file(chances: ndarray::Array3<f64>, picture: &StoredPicture, format: Form
     let (values, depth, scale) =
         if format == Format::Npy { (chances, DOUBLES, Scale::SHARES) } else { (chances * 255.0, BYTES, Scale::BYTES) };
     format.encode(
-        &StoredPicture { values, depth, axes: picture.axes, alpha: None, is_image: format != Format::Npy },
+        &StoredPicture {
+            values,
+            depth,
+            axes: picture.axes,
+            alpha: None,
+            profile: None,
+            is_image: format != Format::Npy,
+        },
         scale,
     )
 }

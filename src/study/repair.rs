@@ -4,6 +4,7 @@ use ndarray::{Array3, Zip};
 
 use super::plan::memory;
 use super::run::restore::restore;
+use crate::data::Filter;
 use crate::data::picture::scale::Scale;
 use crate::data::picture::stored::StoredPicture;
 use crate::error::{Result, bad_input, suggest};
@@ -27,7 +28,10 @@ impl Repairer {
     /// `settings` are those of `[model.X]`.
     pub fn new(kind: &str, settings: &Settings) -> Result<Self> {
         let Some(kind) = kinds::names().find(|known| known.eq_ignore_ascii_case(kind.trim())) else {
-            return Err(bad_input!("unknown model `{kind}`; {}", suggest(kind, kinds::restorers())));
+            return Err(match serde_json::from_value::<Filter>(kind.into()) {
+                Ok(_) => bad_input!("`{kind}` is a filter; take the model `raw`, and set `filter={kind}`"),
+                Err(_) => bad_input!("unknown model `{kind}`; {}", suggest(kind, kinds::restorers())),
+            });
         };
         let recipe = Recipe::new(kind, settings, ".".as_ref())?;
         recipe.check_restores().map(|()| Self(recipe))

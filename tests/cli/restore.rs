@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use image::{ImageBuffer, Rgb, RgbImage, Rgba};
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, ImageBuffer, ImageDecoder, ImageEncoder, ImageReader, Rgb, RgbImage, Rgba};
 use ndarray::{Array2, Array3, Ix3};
 use ndarray_npy::{read_npy, write_npy};
 use tempfile::TempDir;
@@ -144,8 +145,9 @@ fn what_cannot_restore_one_picture_is_refused_with_what_can() {
     refused("dataset=digits", "stack of samples");
     write_npy(folder.path().join("strip.npy"), &Array2::<u8>::zeros((2, 5000))).unwrap();
     refused("dataset=strip.npy", "4096 a side");
-    refuses(folder.path(), "repair strip.npy --out new.npy", &["strip.npy", "4096 a side"]);
+    refuses(folder.path(), "repair strip.npy --model tctv --out new.npy", &["strip.npy", "4096 a side"]);
     refuses(folder.path(), "repair photos/a.png --out new.png --model nmf", &["`tnn`"]);
+    refuses(folder.path(), "repair photos/a.png --out new.png --model median", &["`filter=median`"]);
 }
 
 #[test]
@@ -257,4 +259,63 @@ fn repair_keeps_depth_range_transparency_and_all_that_is_observed() {
 
     write_npy(at("empty.npy"), &Array2::from_elem((4, 4), f32::NAN)).unwrap();
     refuses(folder.path(), "repair empty.npy --out new.npy", &["empty.npy", "every entry is missing"]);
+}
+
+#[test]
+fn a_mask_is_read_as_it_was_painted_and_an_inverted_one_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    let is_scratch = |x: u32, y: u32| (5..7).contains(&x) && (3..13).contains(&y);
+    let painted = |name: &str, stroke: [u8; 4], ground: [u8; 4]| {
+        let image = ImageBuffer::from_fn(20, 24, |x, y| Rgba(if is_scratch(x, y) { stroke } else { ground }));
+        let image = image::DynamicImage::ImageRgba8(image);
+        if name.ends_with("jpg") { image.into_rgb8().save(at(name)) } else { image.save(at(name)) }.unwrap();
+    };
+    let mut scratched = photo(24, 20);
+    scratched.enumerate_pixels_mut().filter(|(x, y, _)| is_scratch(*x, *y)).for_each(|(.., pixel)| pixel.0 = [255; 3]);
+    scratched.save(at("in.png")).unwrap();
+    let command = |mask: &str| format!("repair in.png --model raw --mask {mask} --out new.png");
+    let changed = |mask: &str| {
+        succeeds(folder.path(), &command(mask));
+        let new = image::open(at("new.png")).unwrap().into_rgb8();
+        Vec::from_iter(new.iter().zip(scratched.iter()).map(|(new, old)| new != old))
+    };
+    let (white, black) = ([255; 4], [0, 0, 0, 255]);
+    let expected = Vec::from_iter(scratched.iter().map(|value| *value == 255));
+    for (name, stroke, ground) in [
+        ("white.png", white, black),
+        ("white.jpg", white, black),
+        ("red.png", [255, 0, 0, 255], black),
+        ("layer.png", white, [255, 255, 255, 0]),
+    ] {
+        painted(name, stroke, ground);
+        assert!(changed(name) == expected, "{name}");
+    }
+    speckled(RgbImage::new(20, 24)).save(at("entries.png")).unwrap();
+    let entries = Vec::from_iter((0..expected.len()).map(|index| is_hit(index) && index % 2 == 1));
+    assert!(changed("entries.png").iter().zip(entries).all(|(is_changed, is_marked)| is_marked || !is_changed));
+
+    for (stroke, ground, phrase) in [(black, white, "invert it"), (black, [0; 4], "clear"), ([0; 4], white, "clear")] {
+        painted("unclear.png", stroke, ground);
+        refuses(folder.path(), &command("unclear.png"), &["unclear.png", phrase]);
+    }
+}
+
+#[test]
+fn repair_keeps_a_colour_profile_that_fits_the_picture() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    for (space, is_kept) in [(b"RGB ", true), (b"CMYK", false)] {
+        // It is longer than the part of a file in which the program's mark is looked for.
+        let mut profile = Vec::from_iter((0..5001).map(|index| (index * index / 7) as u8));
+        profile[16..20].copy_from_slice(space);
+        let mut encoder = PngEncoder::new(fs::File::create(at("in.png")).unwrap());
+        encoder.set_icc_profile(profile.clone()).unwrap();
+        encoder.write_image(&photo(24, 20), 20, 24, ExtendedColorType::Rgb8).unwrap();
+        for (input, out) in [("in.png", "a.tif"), ("a.tif", "b.jpg"), ("b.jpg", "c.png")] {
+            succeeds(folder.path(), &format!("repair {input} --model raw --out {out}"));
+        }
+        let found = ImageReader::open(at("c.png")).unwrap().into_decoder().unwrap().icc_profile().unwrap();
+        assert!(found == is_kept.then_some(profile));
+    }
 }

@@ -1,6 +1,8 @@
 //! Single pictures and cubes, each at its own size and depth: height × width × channels.
 
 pub mod album;
+pub mod mask;
+pub mod profile;
 pub mod scale;
 pub mod stored;
 pub mod write;

@@ -20,6 +20,8 @@ pub struct StoredPicture {
     pub axes: Axes,
     /// The opacity of each pixel, which is no part of what is restored.
     pub alpha: Option<Array2<f64>>,
+    /// Its colour profile.
+    pub profile: Option<Vec<u8>>,
     /// Whether it comes from an image file, and not from an array.
     pub is_image: bool,
 }
@@ -81,7 +83,7 @@ impl StoredPicture {
         let (axes, shape) = Axes::of(array.shape())?;
         let array = if axes == Axes::ChannelsFirst { array.permuted_axes(vec![1, 2, 0]) } else { array };
         let values = crate::arrays::numbers::row_major(array).into_shape_with_order(shape).expect("the size is kept");
-        Ok(Self { values, depth, axes, alpha: None, is_image: false })
+        Ok(Self { values, depth, axes, alpha: None, profile: None, is_image: false })
     }
 
     pub fn shape(&self) -> [usize; 3] {
@@ -93,25 +95,5 @@ impl StoredPicture {
         if self.depth.kind != Kind::Float {
             self.values.mapv_inplace(f64::round);
         }
-    }
-
-    /// Makes a hole of each entry where `mask` is not zero. A mask with other channels than the picture covers whole pixels.
-    pub fn mask(&mut self, mask: ArrayView3<f64>) -> Result<()> {
-        let (own, given) = (self.values.shape(), mask.shape());
-        let is_by_entry = own == given;
-        if own[..2] != given[..2] || !is_by_entry && ![1, 3].contains(&given[2]) {
-            let (own, given) = (shape_text(own), shape_text(given));
-            return Err(bad_input!(
-                "the mask is {given}, but the picture is {own}; give a mask of its height and width"
-            ));
-        }
-        for (mut pixel, mask) in self.values.lanes_mut(Axis(2)).into_iter().zip(mask.lanes(Axis(2))) {
-            if is_by_entry {
-                pixel.iter_mut().zip(mask).filter(|(_, mask)| **mask != 0.0).for_each(|(value, _)| *value = f64::NAN);
-            } else if mask.iter().any(|mask| *mask != 0.0) {
-                pixel.fill(f64::NAN);
-            }
-        }
-        Ok(())
     }
 }

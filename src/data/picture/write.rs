@@ -85,12 +85,12 @@ impl Format {
         };
         let mut file = Vec::new();
         match self {
-            Self::Npy if alpha.is_some() => file = npy::to_bytes_as(values.into_dyn(), depth),
-            Self::Npy => file = npy::to_bytes_as(picture.axes.arrange(values).view(), depth),
+            Self::Npy if alpha.is_some() => file = ownership::marked_array(npy::to_bytes_as(values.into_dyn(), depth)),
+            Self::Npy => file = ownership::marked_array(npy::to_bytes_as(picture.axes.arrange(values).view(), depth)),
             Self::Tiff => file = tiff(values, depth, picture)?,
             Self::Png => {
                 image(&mut |bytes, width, height, colour| {
-                    PngEncoder::new(&mut file).write_image(bytes, width, height, colour)
+                    profiled(PngEncoder::new(&mut file), picture)?.write_image(bytes, width, height, colour)
                 })?;
                 // A chunk of text, after the signature and the header.
                 let (chunk, mut sum) = (format!("tEXtSoftware\0{MARK}").into_bytes(), flate2::Crc::new());
@@ -102,7 +102,8 @@ impl Format {
             }
             Self::Jpeg => {
                 image(&mut |bytes, width, height, colour| {
-                    JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY).write_image(bytes, width, height, colour)
+                    profiled(JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY), picture)?
+                        .write_image(bytes, width, height, colour)
                 })?;
                 // A comment, after the first segment.
                 let at = 4 + usize::from(u16::from_be_bytes([file[4], file[5]]));
@@ -118,6 +119,13 @@ impl Format {
         }
         Ok(file)
     }
+}
+
+fn profiled<E: ImageEncoder>(mut encoder: E, picture: &StoredPicture) -> image::ImageResult<E> {
+    if let Some(profile) = &picture.profile {
+        encoder.set_icc_profile(profile.clone()).map_err(image::ImageError::Unsupported)?;
+    }
+    Ok(encoder)
 }
 
 /// Whether the program wrote the picture at `path`. A BMP file has no place to say so.
@@ -143,6 +151,9 @@ fn tiff(values: ArrayView3<f64>, depth: Encoding, picture: &StoredPicture) -> Re
     let each = |number: usize, apart: usize| if samples > 2 { apart } else { number * [1, 0x10001][samples - 1] };
     let (mark, mut link) = (file.len(), 4);
     file.extend(MARK.bytes().chain([0]));
+    file.resize(file.len().next_multiple_of(2), 0);
+    let (profile, profile_start) = (picture.profile.as_deref().unwrap_or_default(), file.len());
+    file.extend(profile);
     for page in values.axis_chunks_iter(Axis(2), samples) {
         let start = file.len();
         file.extend(Encoding { big_endian: false, ..depth }.encode(page.iter().copied()));
@@ -159,6 +170,7 @@ fn tiff(values: ArrayView3<f64>, depth: Encoding, picture: &StoredPicture) -> Re
             (305, 2, MARK.len() + 1, mark),
             (338, SHORT, usize::from(has_alpha), 2),
             (339, SHORT, samples, each(format.into(), 16)),
+            (34675, 7, profile.len(), profile_start),
         ];
         let tags = Vec::from_iter(tags.into_iter().filter(|(_, _, count, _)| *count > 0));
         file.resize(file.len().next_multiple_of(2), 0);
@@ -187,6 +199,13 @@ pub fn shown_channels(channels: usize) -> Vec<usize> {
 /// A PNG of 8 bits to look at, of a picture whose white is 1. Its holes are black.
 pub fn preview(picture: ArrayView3<f64>) -> Vec<u8> {
     let shown = picture.select(Axis(2), &shown_channels(picture.dim().2)).mapv_into(|share| 255.0 * share.max(0.0));
-    let stored = StoredPicture { values: shown, depth: BYTES, axes: Axes::ChannelsLast, alpha: None, is_image: true };
+    let stored = StoredPicture {
+        values: shown,
+        depth: BYTES,
+        axes: Axes::ChannelsLast,
+        alpha: None,
+        profile: None,
+        is_image: true,
+    };
     Format::Png.encode(&stored, Scale::BYTES).expect("a PNG holds one or three channels of bytes")
 }

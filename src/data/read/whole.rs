@@ -14,6 +14,7 @@ use super::{open, picture};
 use crate::arrays::npy;
 use crate::arrays::numbers::Encoding;
 use crate::data::load::{Load, Pick};
+use crate::data::picture::profile;
 use crate::data::picture::stored::{Axes, BYTES, DOUBLES, StoredPicture, WORDS};
 use crate::error::{Error, Result, bad_input, refusal, suggest};
 use crate::text::{printable, shape_text};
@@ -76,7 +77,7 @@ fn locate_array(mut file: Box<dyn Container>, load: &Load) -> Result<Located> {
                 format!("`{}` ({})", printable(&one.name), shape_text(picture_shape(one).unwrap_or(&[])))
             };
             return Err(bad_input!(
-                "{} could each be the picture; name one with `images`",
+                "{} could each be the picture; name one with `images`, or save it in a file of its own",
                 several.iter().map(each).join(", ")
             ));
         }
@@ -96,12 +97,19 @@ pub fn shape(path: &Path, load: &Load) -> Result<[usize; 3]> {
 
 pub fn read(path: &Path, load: &Load) -> Result<StoredPicture> {
     let read = match locate(path, load)? {
-        Located::Image(format, _) => of_image(&picture::decode(path, format)?),
+        Located::Image(format, _) => of_image(&picture::decode(path, format)?, profile::read(path)),
         Located::Stack(stack, pages, shape) => stack.frames().and_then(|frames| {
             let (frames, depth) = (frames.permuted_axes([1, 2, 0, 3]), stack.depth()?);
             let values = Array3::from_shape_vec(shape, frames.iter().copied().collect()).expect("the size is kept");
             let axes = if pages > 1 { Axes::Pages } else { Axes::of_image(shape[2]) };
-            Ok(StoredPicture { values, depth, axes, alpha: None, is_image: depth == BYTES || depth == WORDS })
+            Ok(StoredPicture {
+                values,
+                depth,
+                axes,
+                alpha: None,
+                profile: None,
+                is_image: depth == BYTES || depth == WORDS,
+            })
         }),
         Located::Array(mut file, name, _) => file.read(&name).and_then(|value| {
             let Value::Numbers(array) = value else { return Err(bad_input!("it holds text, and no picture")) };
@@ -119,7 +127,7 @@ fn array_depth(path: &Path) -> Encoding {
         .map_or(DOUBLES, |header| header.encoding)
 }
 
-fn of_image(image: &DynamicImage) -> Result<StoredPicture> {
+fn of_image(image: &DynamicImage, profile: Option<Vec<u8>>) -> Result<StoredPicture> {
     let (values, depth) = match (image.as_flat_samples_u8(), image.as_flat_samples_u16()) {
         (Some(flat), _) => (flat.samples.iter().map(|&value| f64::from(value)).collect(), BYTES),
         (_, Some(flat)) => (flat.samples.iter().map(|&value| f64::from(value)).collect(), WORDS),
@@ -132,7 +140,7 @@ fn of_image(image: &DynamicImage) -> Result<StoredPicture> {
     let alpha = colour.has_alpha().then(|| stored.index_axis(Axis(2), channels).to_owned());
     let values =
         if alpha.is_some() { stored.slice(s![.., .., ..channels]).as_standard_layout().into_owned() } else { stored };
-    Ok(StoredPicture { values, depth, axes: Axes::of_image(channels), alpha, is_image: true })
+    Ok(StoredPicture { values, depth, axes: Axes::of_image(channels), alpha, profile, is_image: true })
 }
 
 /// The image file at `path`, as red, green and blue of 8 bits.
