@@ -4,6 +4,7 @@ mod bounds;
 mod command;
 mod common;
 mod data;
+mod guide;
 mod limits;
 mod model;
 mod report;
