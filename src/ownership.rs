@@ -13,6 +13,8 @@ use crate::error::{Error, Result};
 
 /// How much of a file is looked at.
 const START_BYTES: u64 = 4096;
+/// The spaces that mark an array. A multiple of 64 keeps its values aligned.
+const SPARE_PADDING: u16 = 192;
 
 /// The first bytes of the file at `path`. There are none if it cannot be read.
 pub fn start(path: &Path) -> Vec<u8> {
@@ -33,11 +35,20 @@ pub fn has_mark(path: &Path, mark: &str) -> bool {
     String::from_utf8_lossy(&start(path)).contains(mark)
 }
 
-/// Whether the file at `path` has the header of an array that the program writes: one of several axes, and without the
-/// comma that NumPy puts before the closing brace.
+/// The `.npy` file `plain`, marked as the program's own by spare padding in its header. The format has no place for
+/// a name, and every reader skips the padding.
+pub fn marked_array(mut plain: Vec<u8>) -> Vec<u8> {
+    let length = u16::from_le_bytes([plain[8], plain[9]]);
+    plain[8..10].copy_from_slice(&(length + SPARE_PADDING).to_le_bytes());
+    let newline = 9 + usize::from(length);
+    plain.splice(newline..newline, std::iter::repeat_n(b' ', SPARE_PADDING.into()));
+    plain
+}
+
+/// Whether the file at `path` is a [`marked_array`].
 pub fn is_own_array(path: &Path) -> bool {
-    let header = r"(?s)^.NUMPY.{3,4}\{'descr': '[<>|][uif]\d', 'fortran_order': False, 'shape': \(\d+(, \d+)+\)\}";
-    Regex::new(header).expect("a valid expression").is_match(&String::from_utf8_lossy(&start(path)))
+    let header = format!(r"(?s)^.NUMPY.{{3,4}}\{{[^}}]*\)\}} {{{SPARE_PADDING},{}}}\n", SPARE_PADDING + 64);
+    Regex::new(&header).expect("a valid expression").is_match(&String::from_utf8_lossy(&start(path)))
 }
 
 /// Whether writing to `path` would lose anything. It would not for an empty file, a pipe or a device.

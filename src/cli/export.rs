@@ -11,7 +11,7 @@ use crate::arrays::npy;
 use crate::data::Dataset;
 use crate::data::picture::album::Album;
 use crate::error::{Result, bad_input};
-use crate::ownership::{is_own_array, refuse_taken, starts_with};
+use crate::ownership::{is_own_array, marked_array, refuse_taken, starts_with};
 use crate::results::pictures::folder_name;
 use crate::spec::{Data, Noise, Spec};
 use crate::study::{Picks, Scenario, corrupted};
@@ -99,7 +99,7 @@ fn write_album(spec: &Spec, data: &Data, picks: &Picks, album: &Album, folder: &
             refuse_taken((!is_own_array(&path)).then(|| path.clone()), "name another folder with --out")?;
             let values = noise
                 .map_or_else(|| picture.values.clone(), |noise| corrupted(picture, index, data, noise, seed, false));
-            atomic::write(&path, &npy::to_bytes(values.view().into_dyn()))?;
+            atomic::write(&path, &marked_array(npy::to_bytes(values.view().into_dyn())))?;
             print(format_args!("{}: {}\n", path.display(), shape_text(values.shape())))?;
         }
     }

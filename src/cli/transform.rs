@@ -86,7 +86,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
             false => model.features_of(codes)?.into_dyn(),
         })
     })?;
-    atomic::write(out, &npy::to_bytes(result.view()))?;
+    atomic::write(out, &ownership::marked_array(npy::to_bytes(result.view())))?;
     let what = match (args.outliers, args.reconstruct) {
         (true, _) => "chances",
         (_, true) => "values",

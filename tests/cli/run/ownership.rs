@@ -110,6 +110,7 @@ fn other_commands_spare_their_inputs_and_other_files() {
     study.write("splits/study/shapes/seed-1/train_original.npy", MINE);
     let numpy = format!("{:117}\n", "{'descr': '<f8', 'fortran_order': False, 'shape': (1, 1), }");
     study.write("mine.npy", [b"\x93NUMPY\x01\0v\0", numpy.as_bytes(), &[0; 8]].concat());
+    ndarray_npy::write_npy(study.path("rust.npy"), &ndarray::Array2::<f64>::eye(2)).unwrap();
     for _ in 0..2 {
         succeeds(study.root(), "fit shapes --model pca --rank 2 --out model.npz");
         succeeds(study.root(), "transform model.npz shapes --out features.npy");
@@ -120,6 +121,7 @@ fn other_commands_spare_their_inputs_and_other_files() {
         ("transform model.npz shapes --out FILE", "shapes/0/0.pgm", "an input"),
         ("fit shapes --model l2 --init FILE --out FILE", "start.npz", "in the way"),
         ("transform model.npz shapes --out FILE", "mine.npy", "in the way"),
+        ("transform model.npz shapes --out FILE", "rust.npy", "in the way"),
         ("init FILE --force --out FILE", "table.csv", "an input"),
         ("data show shapes --sheet FILE", "mine.png", "in the way"),
         ("export study.toml --out splits", "splits/study/shapes/seed-1/train_original.npy", "in the way"),
