@@ -7,6 +7,7 @@ use super::{data, download};
 use crate::data::picture::album::Album;
 use crate::data::{Census, Load, Order, Pick, Source, Split, Store};
 use crate::error::{Error, Result};
+use crate::model::Params;
 use crate::spec::schema;
 use crate::{atomic, ownership};
 
@@ -178,18 +179,25 @@ fn spec(source: &Source, mention: &str, census: &Census, load: &Load) -> Result<
         "# What is trained on the features: \"knn\", \"svm\", \"mlp\", \"logistic\" or \"forest\".\n\
          classifiers = [\"knn\", \"svm\"]"
     };
-    let raw = if training.len() == 1 { "" } else { r#""raw", "# };
+    let train = training.iter().sum::<usize>();
+    // A model is left out if it refuses so few samples.
+    let shape = [&[train], &census.image_shape[..]].concat();
+    let fits = |kind: &&str| Params::new(kind).estimator().is_ok_and(|model| model.check(&shape).is_ok());
+    let list = |kinds: &[&'static str]| {
+        let raw = (training.len() > 1).then_some("raw");
+        toml::Value::from(Vec::from_iter(raw.into_iter().chain(kinds.iter().copied().filter(fits))))
+    };
     let (models, example) = if census.image_shape.len() == 1 {
         let about = "# What turns a vector into features. `raw` is its values. `nmf` minimises the squared errors, and\n\
                      # `manhattan-nmf` the absolute ones. The Tucker models need a `shape` of two sides under [load].";
-        (format!("{about}\nmodels = [{raw}\"pca\", \"nmf\", \"manhattan-nmf\"]"), "nmf")
+        (format!("{about}\nmodels = {}", list(&["pca", "nmf", "manhattan-nmf"])), "nmf")
     } else {
         let about = "# What turns an image into features. `raw` is the pixels. The Tucker models minimise the squared\n\
             # errors (l2), the sum of the images' errors (l1), the worst image's error (linf), or the pixels' absolute\n\
             # errors (manhattan); `mixture` learns the noise. `l1` is not the entrywise loss: that is `manhattan`.";
-        (format!("{about}\nmodels = [{raw}\"l2\", \"l1\", \"linf\", \"manhattan\", \"mixture\"]"), "linf")
+        (format!("{about}\nmodels = {}", list(&["l2", "l1", "linf", "manhattan", "mixture"])), "linf")
     };
-    let (dataset, train) = (toml::Value::from(mention), training.iter().sum::<usize>());
+    let dataset = toml::Value::from(mention);
     let split = table(&split, &[("train_per_class", "8", "or train_fraction, or train_total")]);
     let load = table(
         load,

@@ -24,7 +24,9 @@ fn the_spec_runs_for_tiny_unequal_and_single_classes() {
         write_classes(&folder.path().join("faces"), sizes);
         assert!(succeeds(folder.path(), "init faces").contains("ntd run faces.toml"));
         let header = header_after_running(folder.path(), "faces.toml");
-        assert!([column, "_manhattan", "_mixture"].iter().all(|name| header.contains(name)), "{sizes:?}");
+        assert!([column, "_manhattan"].iter().all(|name| header.contains(name)), "{sizes:?}");
+        // It needs five training images.
+        assert_eq!(header.contains("_mixture"), sizes.iter().sum::<u32>() > 10, "{sizes:?}");
     }
 }
 
