@@ -59,14 +59,16 @@ pub fn read(file: &mut dyn Listing, load: &Load, purpose: Purpose, labels: Optio
         reading.axis.filter(|_| !reading.has_labels && asked.count.is_none() && load.sample_axis.is_none())
     {
         let other = if axis == SampleAxis::First { SampleAxis::Last } else { SampleAxis::First }.name();
-        let size = shape_text(&stacks[0].shape()[1..3]);
+        let size = shape_text(if shaped.shape.len() == 1 { &shaped.shape } else { &stacks[0].shape()[1..3] });
         notes.push(format!(
             "no labels tell which axis counts the images, so the array was taken for {count} of {size}; if it is the \
              {other}, pass --sample-axis {other}"
         ));
     }
     if purpose == Purpose::Study && labels.is_empty() && load.labels.is_none() {
-        notes.push(format!("found no labels, so all {count} images are one class"));
+        notes.push(format!(
+            "found no labels, so all {count} images are one class; `labels` can name them, or their file"
+        ));
     }
     let names = (0..count).map(|index| file.sample_name(index)).collect();
     let said = Load { shape: shaped.shape, ..reading.said(file, &asked) };

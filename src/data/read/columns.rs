@@ -1,7 +1,10 @@
 //! The roles that a table's columns can have: as the keys say, or else by their headings, or else by what they hold.
 
+use std::sync::LazyLock;
+
 use itertools::{Itertools, iproduct};
 use ndarray::{Array2, Axis};
+use regex_lite::Regex;
 
 use super::container::Value;
 use super::layout::row_shape;
@@ -15,7 +18,7 @@ use crate::error::{Result, bad_input};
 use crate::text::printable;
 
 /// The headings of a first column that only numbers the rows.
-const INDEX_HEADINGS: [&str; 6] = ["", "unnamed: 0", "id", "index", "no", "#"];
+const INDEX_HEADINGS: [&str; 4] = ["", "no", "no.", "#"];
 /// The headings of a column that divides the rows.
 const SPLIT_HEADINGS: [&str; 5] = ["split", "set", "subset", "fold", "usage"];
 /// The fewest headings such as `pixel7` that mark their columns as an image.
@@ -56,6 +59,12 @@ impl Table {
         let heading = &self.columns[column].heading;
         let word = heading.trim_end_matches(|letter: char| letter.is_ascii_digit());
         Some((word, heading[word.len()..].parse().ok()?))
+    }
+
+    /// Whether a column's heading is a word, such as `Outcome`, as a pixel's is not.
+    fn is_worded(&self, column: usize) -> bool {
+        let heading = &self.columns[column].heading;
+        heading.len() > 2 && !heading.contains(|letter: char| letter.is_ascii_digit())
     }
 
     /// The numbers in `columns`, a row for each sample.
@@ -108,10 +117,25 @@ impl Table {
                 && INDEX_HEADINGS.contains(&&*own.heading.to_lowercase())
         };
         let counts_up = |numbers: &[f64]| numbers.len() > 9 && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
+        // As a case's number stands before its diagnosis.
+        let leads_text = |numbers: &[f64]| {
+            let is_before = self.columns.get(column + 1).is_some_and(|next| next.text().is_some());
+            is_before && own.heading.is_empty() && numbers.len() > 9 && numbers.iter().all(|value| value.fract() == 0.0)
+        };
         is_first()
             && (own.is_blank()
-                || is_headed() && self.distinct(column) == self.lines.len()
+                || (is_headed() || own.numbers().is_some_and(leads_text)) && self.distinct(column) == self.lines.len()
                 || own.numbers().is_some_and(counts_up))
+    }
+
+    /// Whether a column has whole numbers under a heading such as `id` or `patientID`, and so measures nothing.
+    fn identifies(&self, column: usize) -> bool {
+        static HEADING: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i:^(?:index|idx|unnamed: 0.*|id[ _.-].*|(?:.*[ _.-])?id)$)|[a-z]I[Dd]$")
+                .expect("a valid expression")
+        });
+        let own = &self.columns[column];
+        HEADING.is_match(&own.heading) && own.numbers().is_some_and(|all| all.iter().all(|value| value.fract() == 0.0))
     }
 
     /// Whether its heading calls a column the classes. A `y` beside an `x` is a coordinate.
@@ -185,7 +209,7 @@ impl Table {
         }
         options.retain(|labels| match (fits(0), self.likeness(labels) == Likeness::Clear) {
             _ if !load.shape.is_empty() => false,
-            (true, is_clear) => is_clear && stands_out(labels),
+            (true, is_clear) => is_clear && (stands_out(labels) || self.is_worded(labels[0])),
             (false, is_clear) => is_clear || stands_out(labels),
         });
         if fits(0) || !options.iter().any(|labels| stands_out(labels)) {
@@ -218,7 +242,11 @@ impl Listing for Table {
         let flags = Vec::from_iter((0..self.columns.len()).filter(|&column| is_free[column] && is_flag(column)));
         headed.extend(self.is_one_hot(&flags).then(|| take(&is_flag)));
         let packed = take(&|column| matches!(self.columns[column].cells, Cells::Packed(..)));
-        let mut others = take(&|column| self.columns[column].text().is_some());
+        // Such as remarks that nobody made.
+        let is_empty = |numbers: &[f64]| numbers.iter().all(|value| value.is_nan());
+        take(&|column| self.is_worded(column) && self.columns[column].numbers().is_some_and(is_empty));
+        take(&|column| self.identifies(column) && self.distinct(column) == self.lines.len());
+        let mut others = take(&|column| self.columns[column].text().is_some() || self.identifies(column));
 
         // Where the images are known, all other numbers may be labels. Otherwise only those at an end may.
         let numbered = free.iter().filter_map(|&column| Some((self.numbered(column)?.0, column))).into_group_map();
@@ -247,7 +275,10 @@ impl Listing for Table {
             None if options.is_empty() => self.end_options(&free, load),
             None => {
                 let fits = |labels: usize| row_shape(free.len() - labels, load).is_some();
-                let ends = self.end_options(&free, load).into_iter().filter(|labels| !fits(0) && fits(labels.len()));
+                let rivals = |labels: &Vec<usize>| {
+                    labels.first().is_some_and(|&first| !fits(0) && fits(labels.len()) || self.is_worded(first))
+                };
+                let ends = self.end_options(&free, load).into_iter().filter(rivals);
                 options.into_iter().chain(ends.filter(|labels| self.likeness(labels) == Likeness::Clear)).collect()
             }
         };
@@ -312,10 +343,15 @@ impl Listing for Table {
         }
     }
 
-    /// Headings such as `pixel7` give the columns' order.
+    /// Headings such as `pixel7` give the columns' order. Those that measure, such as `0.25` or `700`, do not.
     fn values(&mut self, items: &[usize]) -> Result<Value> {
         let mut columns = items.to_vec();
-        if columns.iter().map(|&column| self.numbered(column).map(|(word, _)| word)).all_equal() {
+        let starts_count = |(word, number): (&str, usize)| {
+            number <= 1 && !word.ends_with(['.', ',']) || word.ends_with(char::is_alphabetic)
+        };
+        if columns.iter().map(|&column| self.numbered(column).map(|(word, _)| word)).all_equal()
+            && columns.iter().any(|&column| self.numbered(column).is_some_and(starts_count))
+        {
             columns.sort_by_key(|&column| self.numbered(column));
         }
         let matrix = match &self.columns[items[0]].cells {
@@ -336,7 +372,11 @@ impl Listing for Table {
             let mut names = texts.to_vec();
             notes.extend(spelling::unify(&mut names));
             let label = |(row, name): (usize, String)| {
-                if name.is_empty() { Err(fault(row, "missing")) } else { Ok(Label::Name(name)) }
+                if table::number(&name).is_some_and(f64::is_nan) {
+                    Err(fault(row, "missing"))
+                } else {
+                    Ok(Label::Name(name))
+                }
             };
             return names.into_iter().enumerate().map(label).collect();
         }

@@ -115,12 +115,15 @@ impl Value {
         Ok(Self::Numbers(matrix))
     }
 
-    /// That of a MATLAB array of characters with so many `rows`, from its UTF-16 `units` in column-major order.
-    pub fn of_characters(rows: usize, units: &[u16]) -> Result<Self> {
+    /// That of a MATLAB array of characters with so many `rows`, from its `units` in column-major order. MATLAB's are
+    /// those of UTF-16, and SciPy's are whole characters.
+    pub fn of_characters(rows: usize, units: &[u32]) -> Result<Self> {
         if !units.len().is_multiple_of(rows.max(1)) || rows > limits::SAMPLES {
             return Err(damaged("its text does not fit its shape"));
         }
-        let row = |row| String::from_utf16_lossy(&Vec::from_iter(units.iter().copied().skip(row).step_by(rows)));
+        let utf16 =
+            |&unit: &u32| char::from_u32(unit).map_or(vec![unit as u16], |it| it.encode_utf16(&mut [0; 2]).into());
+        let row = |row| String::from_utf16_lossy(&Vec::from_iter(units.iter().skip(row).step_by(rows).flat_map(utf16)));
         Ok(Self::Strings((0..rows).map(|index| row(index).trim_end_matches([' ', '\0']).to_owned()).collect()))
     }
 }

@@ -10,19 +10,24 @@ use ndarray::{ArrayD, IxDyn, ShapeBuilder};
 
 use super::container::{Container, Content, Value, Variable, check_listing};
 use super::convert::unsupported;
-use super::links::{Links, WithoutLinks};
+use super::links::{Link, Links, WithoutLinks};
 use crate::arrays::numbers::{Encoding, Kind, damaged};
 use crate::data::limits;
 use crate::error::{Error, Result, bad_input};
+use crate::text::printable;
 
 const MAGIC: [u8; 8] = *b"\x89HDF\r\n\x1a\n";
 /// Deflate shrinks no data by more than this factor.
 const DEFLATE_RATIO: u64 = 1032;
 /// The filters that are read: deflate, shuffle, Fletcher's checksum, scale-offset and LZF.
 const FILTERS: [u16; 5] = [1, 2, 3, 6, 32000];
-/// Copies every array, without filters and in the oldest layout.
-const TO_PLAIN: &str = "import h5py; f = h5py.File(new, 'w'); h5py.File(old).visititems(lambda n, v: \
-    (isinstance(v, h5py.Dataset) and f.create_dataset(n, data=v[()]), None)[1]); f.close()";
+/// Copies every array, and what links lead to, without filters and in the oldest layout.
+const TO_PLAIN: &str = "import h5py; copy = lambda a, b: [copy(v, b.create_group(n)) if isinstance(v, h5py.Group) else \
+    b.create_dataset(n, data=v[()]) for n, v in a.items() if isinstance(v, (h5py.Group, h5py.Dataset))]; \
+    f = h5py.File(new, 'w'); copy(h5py.File(old), f); f.close()";
+/// The same for MATLAB's arrays of numbers, whose axes a plain copy would leave backwards.
+const TO_MAT: &str = "import h5py, scipy.io; scipy.io.savemat(new, {n: v[()].T for n, v in h5py.File(old).items() \
+    if isinstance(v, h5py.Dataset) and v.dtype.kind in 'biuf'})";
 
 /// Where the HDF5 data in `file` starts, if it has any: after a user block of 0, 512, 1024, … bytes.
 pub fn start(mut file: &std::fs::File) -> Option<u64> {
@@ -52,8 +57,14 @@ pub struct Reader {
     listed: Vec<(String, Stored)>,
 }
 
+/// The refusal of a `feature`, with the conversion that suits the file. `imports` start its script.
+fn lacking(feature: &str, imports: &str, path: &Path, matlab: bool) -> Error {
+    let (script, ending) = if matlab { (TO_MAT, "mat") } else { (TO_PLAIN, "h5") };
+    unsupported(feature, &format!("{imports}{script}"), path, ending)
+}
+
 /// The refusal of what the library could not read: a feature that it lacks, or else damage.
-fn refusal(error: hdf5_pure::Error, path: &Path) -> Error {
+fn refusal(error: hdf5_pure::Error, path: &Path, matlab: bool) -> Error {
     let feature = match &error {
         hdf5_pure::Error::Format(FormatError::UnsupportedExternalStorage) => "storage in external files".to_owned(),
         hdf5_pure::Error::Format(FormatError::InvalidLayoutVersion(5)) => {
@@ -67,7 +78,7 @@ fn refusal(error: hdf5_pure::Error, path: &Path) -> Error {
         }
         _ => return damaged(error),
     };
-    unsupported(&feature, TO_PLAIN, path, "h5")
+    lacking(&feature, "", path, matlab)
 }
 
 impl Reader {
@@ -75,28 +86,46 @@ impl Reader {
     pub fn new(file: std::fs::File, path: &Path, base: u64, matlab: bool) -> Result<Self> {
         let links = Links::default();
         let source = WithoutLinks { file: ReadSeekSource::new(file).map_err(damaged)?, base, links: links.clone() };
-        let file = File::from_source(source).map_err(|error| refusal(error, path))?;
+        let file = File::from_source(source).map_err(|error| refusal(error, path, matlab))?;
         Ok(Self { file, path: path.to_owned(), links, matlab, listed: Vec::new() })
     }
 
     fn fault(&self) -> impl Fn(hdf5_pure::Error) -> Error {
-        |error| refusal(error, &self.path)
+        |error| refusal(error, &self.path, self.matlab)
+    }
+
+    fn lacks(&self, feature: &str) -> Error {
+        lacking(feature, "", &self.path, self.matlab)
     }
 
     fn list(&mut self, group: &Group, prefix: &str, depth: usize, variables: &mut Vec<Variable>) -> Result<()> {
         let names = group.datasets().map_err(self.fault())?;
-        let links = self.links.take();
-        let own = names.into_iter().map(|name| group.dataset(&name).map(|dataset| (name, dataset)));
-        // A link to a group or to nothing adds no array.
-        let linked = links.into_iter().filter_map(|[name, target]| {
+        let mut found = Vec::from_iter(names.into_iter().take(limits::VARIABLES + 1).map(|name| {
+            let dataset = group.dataset(&name).map_err(self.fault());
+            (name, dataset)
+        }));
+        for Link { name, target } in self.links.of(group).into_iter().take(limits::VARIABLES + 1) {
+            let Some(target) = target else {
+                found.push((name, Err(self.lacks("a link to another file"))));
+                continue;
+            };
             let root = self.file.root();
-            Some(Ok((name, if target.starts_with('/') { &root } else { group }.dataset(&target).ok()?)))
-        });
-        for found in Vec::from_iter(own.chain(linked).take(limits::VARIABLES + 1)) {
+            let from = if target.starts_with('/') { &root } else { group };
+            // A group's arrays are listed under their own names.
+            if from.group(&target).is_err() {
+                let lost = |_| bad_input!("it is a link to `{}`, which is no array; mend it", printable(&target));
+                found.push((name, from.dataset(&target).map_err(lost)));
+            }
+        }
+        for (name, dataset) in found {
             check_listing(variables, depth)?;
-            let (name, dataset) = found.map_err(self.fault())?;
-            variables.push(Variable { name: format!("{prefix}{name}"), content: self.content(&dataset) });
-            self.listed.push((format!("{prefix}{name}"), Stored::Array(dataset)));
+            let name = format!("{prefix}{name}");
+            let content = dataset.and_then(|dataset| {
+                let content = self.content(&dataset);
+                self.listed.push((name.clone(), Stored::Array(dataset)));
+                content
+            });
+            variables.push(Variable { name, content });
         }
         // MATLAB keeps the elements of cell arrays in `#refs#`, and objects in `#subsystem#`.
         let groups = group.groups().map_err(self.fault())?;
@@ -120,15 +149,15 @@ impl Reader {
     /// Refuses a dataset that is stored in a way which cannot be read.
     fn check_storage(&self, dataset: &Dataset) -> Result<()> {
         if matches!(dataset.layout().map_err(self.fault())?, Layout::Virtual) {
-            return Err(unsupported("a virtual dataset", TO_PLAIN, &self.path, "h5"));
+            return Err(self.lacks("a virtual dataset"));
         }
         let Some(filter) = dataset.filters().into_iter().find(|filter| !FILTERS.contains(filter)) else {
             return Ok(());
         };
         let known = [(4, "szip"), (5, "nbit"), (307, "bzip2"), (32001, "blosc"), (32004, "lz4"), (32015, "zstd")];
         let name = known.iter().find(|(own, _)| *own == filter).map_or(filter.to_string(), |(_, name)| (*name).into());
-        let script = if filter > 255 { format!("import hdf5plugin; {TO_PLAIN}") } else { TO_PLAIN.to_owned() };
-        Err(unsupported(&format!("the filter {name}"), &script, &self.path, "h5"))
+        let imports = if filter > 255 { "import hdf5plugin; " } else { "" };
+        Err(lacking(&format!("the filter {name}"), imports, &self.path, self.matlab))
     }
 
     fn sparse(&self, group: &Group, shape: &[usize]) -> Result<Value> {
@@ -153,12 +182,12 @@ impl Reader {
             return Err(bad_input!("it is past the limit of {} axes, or of 256 bytes an element", limits::AXES));
         }
         if chunk > count.saturating_mul(4).max(1 << 20) {
-            return Err(unsupported("a chunk that is far larger than its array", TO_PLAIN, &self.path, "h5"));
+            return Err(self.lacks("a chunk that is far larger than its array"));
         }
         // Chunks that were never written read as zeros, so a tiny file could fill the memory.
         if count as u64 * width > self.file.file_size().saturating_mul(DEFLATE_RATIO) {
             let feature = "an array that claims more values than it can hold, as it is unwritten or stored elsewhere,";
-            return Err(unsupported(feature, TO_PLAIN, &self.path, "h5"));
+            return Err(self.lacks(feature));
         }
         if self.matlab {
             shape.reverse();
@@ -185,6 +214,9 @@ impl Reader {
             _ if is_characters(dataset) => Ok(vec![shape.first().copied().unwrap_or(0)]),
             DType::Compound(_) | DType::Array(..) | DType::ObjectReference => {
                 Err(bad_input!("it is complex or nested; save it as an array of real numbers"))
+            }
+            DType::Other(kind) if matches!(*kind, Datatype::VariableLength { .. }) => {
+                Err(bad_input!("its rows are of variable length; save numpy.stack of them"))
             }
             _ => Ok(shape),
         }
@@ -217,7 +249,7 @@ impl Reader {
                 _ if bytes > limits::TEXT_BYTES as u64 => {
                     Err(bad_input!("its text is past the limit of {} bytes", limits::TEXT_BYTES))
                 }
-                true => Value::of_characters(shape[0], &dataset.read_u16().map_err(self.fault())?),
+                true => Value::of_characters(shape[0], &dataset.read_u32().map_err(self.fault())?),
                 false => dataset.read_string().map(Value::Strings).map_err(self.fault()),
             },
             DType::Other(kind) if matches!(*kind, Datatype::FloatingPoint { .. }) => match *kind {

@@ -15,7 +15,7 @@ use crate::text::shape_text;
 /// The labels in a vector, or in a matrix that is one-hot either way.
 pub fn of_value(value: Value) -> Result<Vec<Label>> {
     let (shape, found) = match value {
-        Value::Strings(strings) => return Ok(strings.into_iter().map(Label::Name).collect()),
+        Value::Strings(strings) => return Ok(strings.iter().map(|name| Label::Name(name.trim().to_owned())).collect()),
         Value::Numbers(numbers) if numbers.shape().contains(&numbers.len()) => return classes::whole_numbers(numbers),
         Value::Numbers(numbers) => {
             let matrix = numbers.view().into_dimensionality::<Ix2>().ok();
@@ -48,11 +48,7 @@ pub fn grouping<T: Hash + Eq>(labels: &[T]) -> Vec<usize> {
 
 /// The labels in a text file of their own: one a line, all in one line, one-hot rows, or a column under a usual heading.
 pub fn of_text(path: &Path, notes: &mut Vec<String>) -> Result<Vec<Label>> {
-    let mut rows = Vec::new();
-    table::each_row(path, |_, row| {
-        rows.push(row.clone());
-        Ok(())
-    })?;
+    let rows: Vec<_> = table::Text::read(path)?.rows().map_ok(|(_, row)| row).try_collect()?;
     let Some(first) = rows.first() else { return Err(bad_input!("it is empty; write one label a line")) };
     let column = |column: usize| Vec::from_iter(rows.iter().map(|row| row.get(column).unwrap_or_default().to_owned()));
     let mut names = match first.iter().position(|cell| table::heads_classes(cell, None)) {

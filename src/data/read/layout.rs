@@ -38,16 +38,16 @@ pub fn sample_axes(
     axes.retain(|&axis| lengths(axis).zip(counts).all(|(length, count)| length == *count));
     prefer(&mut axes, |&axis| samples(axis).all_equal());
     prefer(&mut axes, |&axis| asked.count == Some(lengths(axis).sum()));
-    // MATLAB has no one custom for this, so labels that fit both ends leave it open.
-    if counts.is_empty() || !matlab {
-        prefer(&mut axes, |&axis| lengths(axis).all(|length| hints.contains(&length)));
-        prefer(&mut axes, |&axis| {
-            samples(axis).all(|sample| match sample[..] {
-                [values] => row_shape(values, asked.load).is_some(),
-                [_, _, channels] => is_as_it_is || [1, 3, 4].contains(&channels),
-                _ => true,
-            })
-        });
+    prefer(&mut axes, |&axis| lengths(axis).all(|length| hints.contains(&length)));
+    prefer(&mut axes, |&axis| {
+        samples(axis).all(|sample| match sample[..] {
+            [values] => row_shape(values, asked.load).is_some(),
+            [_, _, channels] => is_as_it_is || [1, 3, 4].contains(&channels),
+            _ => true,
+        })
+    });
+    // Labels that fit both ends leave it open. Without any, the format's custom decides.
+    if counts.is_empty() && !axes.iter().any(|&axis| asked.count == Some(lengths(axis).sum())) {
         axes.truncate(1);
     }
     axes
@@ -85,8 +85,13 @@ pub fn arrange(
     let (count, sample) = (shape[axis], sample_shape(shape, axis));
     limits::samples(count)?;
     if sample.contains(&0) || !matches!(sample[..], [_] | [_, _] | [_, _, 1 | 3 | 4]) {
-        return Err(bad_input!("an image must have a height, a width and 1, 3 or 4 channels"));
+        return Err(bad_input!(
+            "an image must have a height, a width and 1, 3 or 4 channels; for other samples, reshape each to a matrix, \
+             or save them alone as a .npy file, which `ntd fit` takes as it is"
+        ));
     }
+    let fourth = "took the fourth channel for transparency, and left it unused".to_owned();
+    notes.extend((sample.get(2) == Some(&4) && !notes.contains(&fourth)).then_some(fourth));
     room_for(count, &load.given_shape().unwrap_or_default())?;
     let array = match read()? {
         array if array.shape() == shape => array.permuted_axes(stacked_axes(shape, axis)),

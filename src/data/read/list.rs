@@ -81,7 +81,8 @@ fn entries(
     heading: Option<&str>,
 ) -> Result<Option<(Vec<Labelling>, String)>> {
     let (mut header, mut rows, mut others, mut bytes) = (None, Vec::<(usize, StringRecord)>::new(), 0, 0);
-    table::each_row(path, |line, row| {
+    table::Text::read(path)?.rows().try_for_each(|found| {
+        let (line, row) = found?;
         match row.iter().take(COLUMNS).any(|cell| index.find(cell).is_some()) {
             true => {
                 bytes += row.as_slice().len();

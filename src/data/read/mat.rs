@@ -254,7 +254,7 @@ impl Elements<'_> {
     fn array(&mut self, header: &Header) -> Result<Value> {
         let shape = header.array()?;
         match header.class {
-            CHARACTERS => Value::of_characters(shape[0], &self.text()?),
+            CHARACTERS => Value::of_characters(shape[0], &self.text(limits::values(&header.shape)?)?),
             SPARSE => {
                 let (rows, starts) = (self.list_of_numbers(None)?, self.list_of_numbers(None)?);
                 let values = self.list_of_numbers(Some(starts.last().map_or(0, |&count| count as usize)))?;
@@ -264,8 +264,8 @@ impl Elements<'_> {
         }
     }
 
-    /// The UTF-16 units of an array of characters, which is stored in units of one byte or of two.
-    fn text(&mut self) -> Result<Vec<u16>> {
+    /// The units of an array of `count` characters, which is stored in UTF-8, UTF-16 or UTF-32.
+    fn text(&mut self, count: usize) -> Result<Vec<u32>> {
         let (stored, length, _) = self.tag()?;
         if length > limits::TEXT_BYTES {
             return Err(bad_input!("its text is past the limit of {} bytes", limits::TEXT_BYTES));
@@ -273,8 +273,12 @@ impl Elements<'_> {
         let mut bytes = vec![0; length];
         self.input.read_exact(&mut bytes).map_err(damaged)?;
         match stored {
-            1 | 2 | 16 => Ok(String::from_utf8_lossy(&bytes).encode_utf16().collect()),
-            4 | 17 => Ok(bytes.chunks_exact(2).map(|unit| self.decode(unit) as u16).collect()),
+            1 | 2 | 16 => Ok(match String::from_utf8_lossy(&bytes) {
+                text if text.chars().count() == count => text.chars().map(u32::from).collect(),
+                text => text.encode_utf16().map(u32::from).collect(),
+            }),
+            4 | 17 => Ok(bytes.chunks_exact(2).map(|unit| self.decode(unit)).collect()),
+            18 => Ok(bytes.chunks_exact(4).map(|unit| self.decode(unit)).collect()),
             _ => Err(damaged(format!("text of type {stored}"))),
         }
     }

@@ -7,6 +7,7 @@ mod convert;
 mod files;
 mod folder;
 mod hdf5;
+mod head;
 mod idx;
 mod labels;
 mod layout;
@@ -19,6 +20,7 @@ mod spelling;
 mod stack;
 mod table;
 mod tabular;
+mod thousands;
 mod tiff;
 mod variables;
 pub mod whole;
@@ -57,7 +59,7 @@ pub fn read(path: &Path, load: &Load, purpose: Purpose) -> Result<Unscaled> {
     let labels = load.label_file(path).map(|file| read_labels(&file, &mut notes)).transpose()?;
     let read = match container {
         Some(file) => Variables::new(file).and_then(|mut file| arrays::read(&mut file, load, purpose, labels)),
-        None => Table::read(path).and_then(|mut file| arrays::read(&mut file, load, purpose, labels)),
+        None => Table::read(path, &mut notes).and_then(|mut file| arrays::read(&mut file, load, purpose, labels)),
     };
     let mut read = read.map_err(|cause| refusal(path, cause))?;
     read.notes.extend(notes);
@@ -76,6 +78,8 @@ fn read_labels(path: &Path, notes: &mut Vec<String>) -> Result<Vec<Label>> {
 const UNKNOWN: &str =
     "this is not a folder of images, nor a table in text, a TIFF stack, or a MAT, HDF5, NumPy or IDX file";
 const FROM_VERSION_4: &str = "import scipy.io; scipy.io.savemat(new, scipy.io.loadmat(old))";
+const FROM_MATRIX_MARKET: &str =
+    "import numpy, scipy.io, scipy.sparse; numpy.save(new, scipy.sparse.coo_matrix(scipy.io.mmread(old)).toarray())";
 
 /// The container that a file is by its content, or `None` if it is text.
 fn open(path: &Path) -> Result<Option<Box<dyn Container>>> {
@@ -86,9 +90,16 @@ fn open(path: &Path) -> Result<Option<Box<dyn Container>>> {
     Read::take(&mut file, 1024).read_to_end(&mut start).map_err(Error::io(path))?;
     let hdf5 = hdf5::start(&file);
     file.rewind().map_err(Error::io(path))?;
-    let is_mat = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mat"));
+    let has_ending =
+        |known: &[&str]| path.extension().is_some_and(|own| known.iter().any(|it| own.eq_ignore_ascii_case(it)));
     let opened = refuse_pointer(&start).and_then(|()| match hdf5 {
         _ if start.starts_with(npy::MAGIC) || idx::variable_name(path).is_some() => Ok(boxed(Files::single(path))),
+        _ if start.starts_with(npz::MAGIC) && has_ending(&["xlsx", "ods"]) => {
+            Err(bad_input!("a workbook is not supported; save its sheet as \"CSV UTF-8\""))
+        }
+        _ if start.starts_with(b"%%MatrixMarket") => {
+            Err(convert::unsupported("the Matrix Market format", FROM_MATRIX_MARKET, path, "npy"))
+        }
         _ if start.starts_with(npz::MAGIC) && !table::is_table(path) => npz::Reader::new(file).map(boxed),
         _ if stack::is_tiff(&start) => Ok(boxed(stack::Stack(path.to_owned()))),
         Some(base) => hdf5::Reader::new(file, path, base, start.starts_with(b"MATLAB")).map(boxed),
@@ -101,7 +112,7 @@ fn open(path: &Path) -> Result<Option<Box<dyn Container>>> {
             None if start.starts_with(b"\x1f\x8b") => Err(bad_input!("it is compressed; unpack it with gunzip")),
             // UTF-16 has zero bytes too, and the table's reader names it.
             None if table::is_table(path) || !start.contains(&0) || start.starts_with(b"\xff\xfe") => Ok(None),
-            None if is_mat && start.iter().take(4).filter(|byte| **byte == 0).count() > 1 => {
+            None if has_ending(&["mat"]) && start.iter().take(4).filter(|byte| **byte == 0).count() > 1 => {
                 Err(convert::unsupported("a MAT file of version 4", FROM_VERSION_4, path, "mat"))
             }
             None => Err(bad_input!("{UNKNOWN}")),

@@ -1,7 +1,7 @@
 //! A TIFF stack: one file with a page for each frame.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 use std::path::PathBuf;
 
 use ndarray::{Array3, Array4, Axis, s};
@@ -19,6 +19,7 @@ use crate::text::shape_text;
 const SIGNATURES: [&[u8]; 4] = [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"];
 const TO_NUMPY: &str = "import numpy, PIL.Image, PIL.ImageSequence; numpy.save(new, [numpy.array(p.convert('RGB') \
     if p.mode in ('P', 'CMYK', 'YCbCr') else p) for p in PIL.ImageSequence.Iterator(PIL.Image.open(old))])";
+const BY_TIFFFILE: &str = "import numpy, tifffile; numpy.save(new, tifffile.imread(old))";
 
 /// Whether a file that begins with `start` is a TIFF file.
 pub fn is_tiff(start: &[u8]) -> bool {
@@ -141,8 +142,15 @@ impl Stack {
                 self.unsupported(&format!("this kind of TIFF ({})", feature.to_string().replace(" is unsupported", "")))
             }
             TiffError::LimitsExceeded => bad_input!("a page is past the limit of {} bytes", limits::IMAGE_BYTES),
+            _ if self.is_volume() => unsupported("a page that is a volume", BY_TIFFFILE, &self.0, "npy"),
             other => damaged(other),
         }
+    }
+
+    fn is_volume(&self) -> bool {
+        let mut bytes = Vec::new();
+        File::open(&self.0).and_then(|file| file.take(limits::IMAGE_BYTES).read_to_end(&mut bytes)).is_ok()
+            && super::tiff::is_volume(&bytes)
     }
 }
 

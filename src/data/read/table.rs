@@ -15,6 +15,8 @@ const DELIMITERS: [u8; 5] = [b'\t', b';', b'|', b',', b' '];
 const CLASS_HEADINGS: [&str; 12] =
     ["label", "labels", "class", "classes", "category", "target", "y", "gnd", "subject", "person", "identity", "digit"];
 
+/// The fewest numbers in a cell that make it a whole image.
+const PACKED: usize = 4;
 /// How a missing value is written, beside `NaN`.
 const MISSING: [&str; 6] = ["", "na", "n/a", "#n/a", "null", "?"];
 
@@ -22,6 +24,13 @@ const MISSING: [&str; 6] = ["", "na", "n/a", "#n/a", "null", "?"];
 pub fn number(cell: &str) -> Option<f64> {
     let missing = || MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word)).then_some(f64::NAN);
     cell.parse().ok().or_else(|| cell.replacen(',', ".", 1).parse().ok()).or_else(missing)
+}
+
+/// The numbers of a cell such as `0 12 255 …` or `[0, 12, 255, …]`.
+pub fn packed(cell: &str) -> Option<Vec<f64>> {
+    let words = cell.split(|letter: char| letter.is_whitespace() || ",;[]()".contains(letter));
+    let numbers: Vec<f64> = words.filter(|word| !word.is_empty()).map(number).collect::<Option<_>>()?;
+    (numbers.len() >= PACKED).then_some(numbers)
 }
 
 /// Whether the file is named as a table.
@@ -36,25 +45,43 @@ pub fn heads_classes(heading: &str, asked: Option<&str>) -> bool {
     asked.map_or(CLASS_HEADINGS.contains(&stem.trim_matches([' ', '_', '-'])), |asked| asked.to_lowercase() == heading)
 }
 
-/// Gives `visit` each row that is not blank, with its line's number. Cells are trimmed.
-pub fn each_row(path: &Path, mut visit: impl FnMut(usize, &StringRecord) -> Result<()>) -> Result<()> {
-    if path.metadata().is_ok_and(|file| file.len() > limits::TABLE_BYTES) {
-        return Err(bad_input!("it is past the limit of {} bytes for a table; use a .npz file", limits::TABLE_BYTES));
+/// The text of a table.
+pub struct Text {
+    bytes: Vec<u8>,
+    pub delimiter: u8,
+}
+
+impl Text {
+    pub fn read(path: &Path) -> Result<Self> {
+        if path.metadata().is_ok_and(|file| file.len() > limits::TABLE_BYTES) {
+            return Err(bad_input!(
+                "it is past the limit of {} bytes for a table; use a .npz file",
+                limits::TABLE_BYTES
+            ));
+        }
+        let text = std::fs::read(path).map_err(|error| bad_input!("{error}"))?;
+        refuse_pointer(&text)?;
+        let splits_most = |delimiter: &u8| {
+            let rows = csv_text::rows(&text[..text.len().min(1 << 16)], *delimiter, u64::MAX).flatten().take(50);
+            let (split, whole): (Vec<_>, Vec<_>) = rows.partition(|(_, row)| row.len() > 1);
+            split.len() > whole.len()
+        };
+        let delimiter = DELIMITERS.into_iter().find(splits_most).unwrap_or(b',');
+        Ok(Self { bytes: text, delimiter })
     }
-    let text = std::fs::read(path).map_err(|error| bad_input!("{error}"))?;
-    refuse_pointer(&text)?;
-    let splits_most = |delimiter: &u8| {
-        let rows = csv_text::rows(&text[..text.len().min(1 << 16)], *delimiter, u64::MAX).flatten().take(50);
-        let (split, whole): (Vec<_>, Vec<_>) = rows.partition(|(_, row)| row.len() > 1);
-        split.len() > whole.len()
-    };
-    let delimiter = DELIMITERS.into_iter().find(splits_most).unwrap_or(b',');
-    // Columns that are lined up by spaces have no empty cells.
-    let closed = |(line, row): (usize, StringRecord)| match delimiter {
-        b' ' => (line, row.iter().filter(|cell| !cell.is_empty()).collect()),
-        _ => (line, row),
-    };
-    let mut rows = csv_text::rows(&text, delimiter, limits::ROW_BYTES).map(|row| row.map(closed));
-    rows.by_ref().take(2 * limits::SAMPLES).try_for_each(|row| row.and_then(|(line, row)| visit(line, &row)))?;
-    rows.next().map_or(Ok(()), |_| Err(bad_input!("it is past the limit of {} rows", 2 * limits::SAMPLES)))
+
+    /// Each row that is not blank, with its line's number. Cells are trimmed.
+    pub fn rows(&self) -> impl Iterator<Item = Result<(usize, StringRecord)>> {
+        // Columns that are lined up by spaces have no empty cells.
+        let closed = |(line, row): (usize, StringRecord)| match self.delimiter {
+            b' ' => (line, row.iter().filter(|cell| !cell.is_empty()).collect()),
+            _ => (line, row),
+        };
+        csv_text::rows(&self.bytes, self.delimiter, limits::ROW_BYTES).enumerate().map(move |(index, row)| match row {
+            _ if index >= 2 * limits::SAMPLES => {
+                Err(bad_input!("it is past the limit of {} rows", 2 * limits::SAMPLES))
+            }
+            row => row.map(closed),
+        })
+    }
 }

@@ -5,20 +5,17 @@ use std::path::Path;
 use csv::StringRecord;
 use itertools::Itertools;
 
-use super::labels;
-use super::table::{self, number};
+use super::table::{self, number, packed};
+use super::thousands::Thousands;
+use super::{head, labels};
 use crate::data::limits;
+use crate::data::sides::Side;
 use crate::error::{Result, bad_input};
 
 /// The most columns of labels, names and remarks.
 const TEXT_COLUMNS: usize = 16;
-/// The most rows of titles and headings.
-const PREAMBLE: usize = 20;
-/// The fewest numbers in a cell that make it a whole image.
-const PACKED: usize = 4;
 /// What a spreadsheet calls a row that sums up the others.
 const SUMMARIES: [&str; 7] = ["total", "totals", "sum", "mean", "average", "avg", "median"];
-const NO_ROWS: &str = "found no row of pixels; write a row for each image, with its label and then its pixels";
 
 pub struct Table {
     pub columns: Vec<Column>,
@@ -40,24 +37,6 @@ pub enum Cells {
     Packed(usize, Vec<f64>),
 }
 
-/// The numbers of a cell such as `0 12 255 …` or `[0, 12, 255, …]`.
-fn packed(cell: &str) -> Option<Vec<f64>> {
-    let words = cell.split(|letter: char| letter.is_whitespace() || ",;[]()".contains(letter));
-    let numbers: Vec<f64> = words.filter(|word| !word.is_empty()).map(number).collect::<Option<_>>()?;
-    (numbers.len() >= PACKED).then_some(numbers)
-}
-
-/// Whether this row, before which no sample has come, is one. Headings may be numbers, such as 0, 1, 2 and so on.
-fn is_sample(row: &StringRecord) -> bool {
-    let numbers: Vec<f64> = row.iter().filter_map(number).filter(|value| !value.is_nan()).collect();
-    let counts_up = numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
-        && matches!((numbers.first(), numbers.len()), (Some(0.0), 5..) | (Some(1.0), 9..));
-    let is_headed =
-        row.iter().any(|cell| ["label", "labels", "class"].iter().any(|word| cell.eq_ignore_ascii_case(word)));
-    let is_numeric = numbers.len() > 1 && 2 * numbers.len() >= row.iter().filter(|cell| !cell.is_empty()).count();
-    is_numeric && !counts_up && !is_headed && !row[0].starts_with("# ") || row.iter().any(|cell| packed(cell).is_some())
-}
-
 impl Cells {
     fn starting_with(cell: &str) -> Self {
         match (number(cell), packed(cell)) {
@@ -66,19 +45,22 @@ impl Cells {
             (None, None) => Self::Text(Vec::new()),
         }
     }
+}
 
+impl Column {
     fn push(&mut self, cell: &str) -> Result<()> {
-        match self {
-            Self::Numbers(numbers) => match number(cell) {
+        match &mut self.cells {
+            Cells::Numbers(numbers) => match number(cell) {
                 Some(value) => numbers.push(value),
-                // A column of remarks may start with empty cells.
-                None if numbers.iter().all(|value| value.is_nan()) => {
-                    *self = Self::Text(numbers.iter().map(|_| String::new()).chain([cell.to_owned()]).collect());
+                // A column of remarks may start with empty cells, and one of classes with some that are digits.
+                None if table::heads_classes(&self.heading, None) || numbers.iter().all(|value| value.is_nan()) => {
+                    let text = |value: &f64| if value.is_nan() { String::new() } else { value.to_string() };
+                    self.cells = Cells::Text(numbers.iter().map(text).chain([cell.to_owned()]).collect());
                 }
                 None => return Err(bad_input!("holds `{cell}`, which is no number; correct it, or remove the row")),
             },
-            Self::Text(texts) => texts.push(cell.to_owned()),
-            Self::Packed(width, numbers) => match packed(cell).filter(|own| own.len() == *width) {
+            Cells::Text(texts) => texts.push(cell.to_owned()),
+            Cells::Packed(width, numbers) => match packed(cell).filter(|own| own.len() == *width) {
                 Some(own) => numbers.extend(own),
                 None => {
                     return Err(bad_input!("does not hold {width} numbers, as it does in the first row; correct it"));
@@ -87,37 +69,61 @@ impl Cells {
         }
         Ok(())
     }
+
+    pub fn numbers(&self) -> Option<&[f64]> {
+        if let Cells::Numbers(numbers) = &self.cells { Some(numbers) } else { None }
+    }
+
+    pub fn text(&self) -> Option<&[String]> {
+        if let Cells::Text(texts) = &self.cells { Some(texts) } else { None }
+    }
+
+    /// Whether it has neither a heading nor a value.
+    pub fn is_blank(&self) -> bool {
+        self.heading.is_empty() && self.numbers().is_some_and(|numbers| numbers.iter().all(|value| value.is_nan()))
+    }
 }
 
 impl Table {
-    pub fn read(path: &Path) -> Result<Self> {
-        let mut table = Self { columns: Vec::new(), lines: Vec::new() };
-        let (mut header, mut skipped) = (None, 0);
-        table::each_row(path, |line, row| {
-            if table.lines.is_empty() {
-                if !is_sample(row) {
-                    (header, skipped) = (Some(row.clone()), skipped + 1);
-                    return if skipped > PREAMBLE { Err(bad_input!("{NO_ROWS}")) } else { Ok(()) };
-                }
-                table.start(header.as_ref(), row);
+    /// `notes` gets the rows that were passed over.
+    pub fn read(path: &Path, notes: &mut Vec<String>) -> Result<Self> {
+        let text = table::Text::read(path)?;
+        let start: Vec<_> = text.rows().take(head::ROWS).try_collect()?;
+        let (header, first) = head::find(&start, notes)?;
+        let header = header.map(|header| &start[header].1);
+        let mut table = Self::new(header, &start[first].1);
+        // A point sets off thousands only where a comma would be decimal.
+        let marks = [(',', true), ('.', text.delimiter == b';')].into_iter().filter(|(_, may)| *may);
+        let mut marks = Vec::from_iter(marks.map(|(mark, _)| Thousands::new(mark)));
+        for found in text.rows().skip(first) {
+            let (line, row) = found?;
+            if !(row[0].starts_with('#') && row.len() != table.columns.len() || header == Some(&row)) {
+                table.push(line, &row).map_err(|cause| bad_input!("line {line}: {cause}"))?;
+                marks.iter_mut().for_each(|mark| mark.see(line, &row));
             }
-            if row[0].starts_with('#') && row.len() != table.columns.len() || header.as_ref() == Some(row) {
-                return Ok(());
-            }
-            table.push(line, row).map_err(|cause| bad_input!("line {line}: {cause}"))
-        })?;
-        if table.lines.is_empty() {
-            return Err(bad_input!("{NO_ROWS}"));
         }
+        marks.iter().try_for_each(Thousands::check)?;
         while table.columns.pop_if(|last| last.is_blank()).is_some() {}
+        table.number_flags();
         table.refuse_summaries()?;
         table.refuse_typos().map(|()| table)
     }
 
+    /// Turns `True` and `False` into 1 and 0. One such column alone names two classes, unless it is headed as a side.
+    fn number_flags(&mut self) {
+        let flag = |text: &String| ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word));
+        let flags = |column: &Column| column.text()?.iter().map(|text| Some(flag(text)? as f64)).collect();
+        let found: Vec<Option<Vec<f64>>> = self.columns.iter().map(flags).collect();
+        let are_several = found.iter().flatten().count() > 1;
+        for (column, numbers) in self.columns.iter_mut().zip(found) {
+            if let Some(numbers) = numbers.filter(|_| are_several || Side::named(&column.heading).is_some()) {
+                column.cells = Cells::Numbers(numbers);
+            }
+        }
+    }
+
     /// Makes a column for each cell of the `first` sample's row.
-    fn start(&mut self, header: Option<&StringRecord>, first: &StringRecord) {
-        // A title, which has one cell, is no header.
-        let header = header.filter(|header| 2 * header.iter().filter(|cell| !cell.is_empty()).count() >= first.len());
+    fn new(header: Option<&StringRecord>, first: &StringRecord) -> Self {
         let mut headings = Vec::from_iter(header.into_iter().flatten().map(|cell| cell.trim_start_matches("# ")));
         if headings.len() > first.len() && headings[0] == "#" {
             headings.remove(0);
@@ -129,7 +135,7 @@ impl Table {
             heading: headings.get(index).copied().unwrap_or_default().to_owned(),
             cells: Cells::starting_with(cell),
         };
-        self.columns = first.iter().enumerate().map(column).collect();
+        Self { columns: first.iter().enumerate().map(column).collect(), lines: Vec::new() }
     }
 
     fn push(&mut self, line: usize, row: &StringRecord) -> Result<()> {
@@ -145,7 +151,7 @@ impl Table {
         limits::values(&[self.lines.len(), width])?;
         let mut texts = 0;
         for (place, (column, cell)) in (1..).zip(self.columns.iter_mut().zip(row)) {
-            column.cells.push(cell).map_err(|cause| bad_input!("column {place} {cause}"))?;
+            column.push(cell).map_err(|cause| bad_input!("column {place} {cause}"))?;
             texts += usize::from(column.text().is_some());
             if texts > TEXT_COLUMNS {
                 return Err(bad_input!(
@@ -203,20 +209,5 @@ impl Table {
             }
             None => Ok(()),
         }
-    }
-}
-
-impl Column {
-    pub fn numbers(&self) -> Option<&[f64]> {
-        if let Cells::Numbers(numbers) = &self.cells { Some(numbers) } else { None }
-    }
-
-    pub fn text(&self) -> Option<&[String]> {
-        if let Cells::Text(texts) = &self.cells { Some(texts) } else { None }
-    }
-
-    /// Whether it has neither a heading nor a value.
-    pub fn is_blank(&self) -> bool {
-        self.heading.is_empty() && self.numbers().is_some_and(|numbers| numbers.iter().all(|value| value.is_nan()))
     }
 }

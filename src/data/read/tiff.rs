@@ -1,10 +1,11 @@
-//! TIFF files that store each byte's lowest bit first (`FillOrder = 2`), which the decoder would read as they lie.
+//! What the TIFF decoder overlooks: bytes with their lowest bit first (`FillOrder = 2`), and pages that are volumes.
 
 use crate::arrays::numbers::{Encoding, Kind};
 
 /// The signatures of BigTIFF, which the decoder reads but `image` does not recognise.
 pub const BIG: [&[u8]; 2] = [b"II+\0", b"MM\0+"];
 
+const IMAGE_DEPTH: usize = 32997;
 const FILL_ORDER: usize = 266;
 /// The tags of the offsets and of the lengths, for strips and for tiles.
 const BLOCKS: [[usize; 2]; 2] = [[273, 279], [324, 325]];
@@ -27,6 +28,10 @@ pub fn restore_bit_order(file: &mut [u8]) {
         }
     }
     file.iter_mut().zip(is_data).filter(|(_, is_data)| *is_data).for_each(|(byte, _)| *byte = byte.reverse_bits());
+}
+
+pub fn is_volume(file: &[u8]) -> bool {
+    values(file, IMAGE_DEPTH).is_some_and(|depth| depth.first() > Some(&1))
 }
 
 /// The whole numbers under `tag` in the first directory.

@@ -137,7 +137,7 @@ fn no_mutant_of_an_idx_file_or_a_table_panics() {
 
 #[test]
 fn no_mutant_of_a_numpy_file_panics() {
-    let floats = crate::arrays::npy::to_bytes(counting(&[2, 2, 2]).mapv(f64::from).view());
+    let floats = crate::arrays::npy::to_bytes(counting(&[2, 2, 3]).mapv(f64::from).view());
     let arrays = [floats.clone(), npy_array(&counting(&[2, 3, 2, 3])), npy(">f2", true, &[2, 4], &[60; 16])];
     fuzz("a.npy", &arrays, |path| {
         crate::arrays::npy::read(path)?;

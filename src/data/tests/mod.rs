@@ -9,6 +9,7 @@ mod layouts;
 mod noise;
 mod readings;
 mod split;
+mod tables;
 mod white;
 
 use std::fmt::Debug;

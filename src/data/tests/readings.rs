@@ -62,15 +62,11 @@ impl Truth {
     /// Files, of which the first is named `data` or lies in that folder; their `[load]`; and whether they have sides.
     fn as_variables(&self, stream: &mut Stream) -> (Vec<(String, Vec<u8>)>, String, bool) {
         let (format, count) = (one_of(stream, &["mat", "npz", "npy"]), self.classes.len());
-        let (mut images, mut load) = match stream.below(2) {
+        let (mut images, load) = match stream.below(2) {
             0 => (self.rows(format == "mat"), self.shape_key()),
             _ => (self.samples.clone(), String::new()),
         };
         let is_turned = stream.below(2) == 0;
-        // In NumPy, the first axis counts the samples wherever it can.
-        if is_turned && format != "mat" && images.shape()[1] == count {
-            load += "sample_axis = 'last'\n";
-        }
         let labels =
             if stream.below(3) == 0 { self.one_hot() } else { column(self.classes.iter().map(|class| class + 1)) };
         let [x, y] = [["X", "fea", "PIX", "images"], ["y", "gnd", "who", "labels"]].map(|names| one_of(stream, &names));
@@ -305,4 +301,66 @@ fn a_column_of_data_is_no_label_and_a_wrong_shape_gets_advice_without_the_labels
     assert_refused(read_file(table(200, &|row| row % 4), "shape = [5, 5]"), &["36 pixels", "shape = [6, 6]"]);
     let subtotals = "a,1,2,3,4\nSubtotal,1,2,3,4\nb,5,6,7,9\nSubtotal,5,6,7,9";
     assert_refused(read_file(subtotals.into(), ""), &["line 2", "totals"]);
+}
+
+#[test]
+fn labels_that_fit_both_ends_of_an_array_need_its_axis() {
+    let (images, labels) = (counting(&[6, 4, 6]), column([1, 2, 1, 2, 1, 2]));
+    let folder = folder_of([
+        ("a.npz", npz(npy_array(&images), npy_array(&labels))),
+        ("b.mat", mat(&[mat_array("X", &images)])),
+        ("who.npy", npy_array(&labels)),
+    ]);
+    for (name, load) in [("a.npz", ""), ("b.mat", "labels = 'who.npy'")] {
+        let with = |axis: &str| read(&folder.path().join(name), &format!("{load}\n{axis}"));
+        assert_refused(with(""), &["2 ways", "--sample-axis first", "--sample-axis last"]);
+        assert_eq!(with("sample_axis = 'last'").unwrap().images.shape(), [6, 6, 4]);
+    }
+}
+
+#[test]
+fn a_list_of_other_things_than_images_gives_no_sides() {
+    let file = |name: &str| {
+        let (images, labels) = (counting(&[6, 9]), column([1, 2, 1, 2, 1, 2]));
+        mat(&[mat_array("X", &images), mat_array("y", &labels), mat_array(name, &column([1, 2]))])
+    };
+    assert_eq!(read_file(file("train_subjects"), "").unwrap().sides, None);
+    assert!(read_file(file("train_subjects"), "sides = 'train_subjects'").unwrap().sides.is_some());
+    assert!(read_file(file("train_indices"), "").unwrap().sides.is_some());
+}
+
+#[test]
+fn a_fourth_channel_is_named_as_unused() {
+    let notes = read_file(npy_array(&counting(&[6, 5, 5, 4])), "").unwrap().notes;
+    assert!(notes.iter().any(|note| note.contains("fourth channel")), "{notes:?}");
+}
+
+/// We wrote this file with h5py. Its groups `few` and `many` are of the newer kind, the second with a heap of links.
+#[test]
+fn every_link_of_hdf5_is_followed_or_named() {
+    let with = |load: &str| read_file(include_bytes!("links.h5").to_vec(), load);
+    let expected = with("images = 'pixels'\nlabels = false").unwrap().images;
+    for group in ["few", "many"] {
+        let pick = |name: &str| with(&format!("images = '{group}.{name}'\nlabels = false"));
+        assert_eq!(pick("soft").unwrap().images, expected);
+        assert_refused(pick("outer"), &["a link to another file is not supported", "python3 -c"]);
+        assert_refused(pick("lost"), &["a link to `/gone`"]);
+    }
+    assert_refused(with("images = 'ragged'"), &["variable length"]);
+}
+
+/// SciPy counts a character beyond UTF-16's first plane once.
+#[test]
+fn labels_of_a_mat_file_may_have_any_character() {
+    let file = read_file(include_bytes!("scipy.mat").to_vec(), "").unwrap();
+    assert_eq!(file.class_names, ["chat", "狗🐕"]);
+}
+
+#[test]
+fn other_formats_that_look_like_tables_or_archives_are_named() {
+    let entries = b"%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 5\n2 2 7\n".to_vec();
+    let folder = folder_of([("a.mtx", entries), ("a.xlsx", zip(Stored, &[("xl/workbook.xml", Vec::new())]))]);
+    assert_refused(read(&folder.path().join("a.mtx"), ""), &["Matrix Market", "mmread"]);
+    assert_refused(read(&folder.path().join("a.xlsx"), ""), &["workbook", "CSV"]);
+    assert_refused(read_file(include_bytes!("volume.tif").to_vec(), ""), &["a volume is not supported", "tifffile"]);
 }

@@ -15,6 +15,13 @@ use crate::text::{printable, shape_text};
 /// The most variables that are tried in one role, and the most cells that are tried as views.
 const TRIED: usize = 64;
 
+/// Whether a vector that is named after a side and has this `stem` lists images, as `trainIdx` does and
+/// `train_subjects` does not.
+fn names_indices(stem: &str) -> bool {
+    let words = ["idx", "ind", "mask", "flag", "loc", "split", "sample", "row", "list"];
+    ["", "is", "in", "i", "ix", "id", "ids"].contains(&stem) || words.iter().any(|word| stem.contains(word))
+}
+
 impl Variables {
     /// Every reading that fits.
     pub(super) fn fitting(&mut self, asked: &Asked) -> Result<Vec<Reading>> {
@@ -208,8 +215,9 @@ impl Variables {
                 let part = (0..own.len()).find(|&part| !self.ends(images[part]).contains(&counts[part])).unwrap_or(0);
                 return Err(self.misfit(images[part], own[part]));
             }
-            let rest = Vec::from_iter(free.iter().copied().filter(|own| !found.contains(own)));
             let is_whole = images.len() == 1 && self.side(images[0]).is_none() && asked.load.sides.is_none();
+            let may_list = |&own: &usize| self.side(own).is_none() || names_indices(&self.names[own].0);
+            let rest = Vec::from_iter(free.iter().copied().filter(|own| !found.contains(own)).filter(may_list));
             let mut side_options = if is_whole { self.side_options(&rest) } else { Vec::from_iter(sides.clone()) };
             side_options.resize(side_options.len().max(1), Vec::new());
             let part = |(part, &images)| Part { images: vec![images], labels: Vec::from_iter(own.get(part).copied()) };
