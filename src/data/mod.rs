@@ -24,7 +24,6 @@ pub use read::file_digest;
 pub use read::whole;
 pub use scenario::filter::{Filter, Normalize, lengths};
 pub use scenario::noise::Corruption;
-#[cfg(test)]
 pub use scenario::noise::NoiseKind;
 pub use scenario::pattern::{NO_NOISE, Pattern};
 pub use scenario::schedule::Schedule;

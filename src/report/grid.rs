@@ -1,6 +1,6 @@
 //! A table of numbers read from CSV, as `ntd run` wrote it or as a spreadsheet saved it again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::builtin::TABLES;
@@ -39,11 +39,30 @@ pub struct Grid {
 pub struct Names {
     pub written: Vec<String>,
     positions: HashMap<String, usize>,
+    /// For each name that was added as a copy of another, the position of that other.
+    originals: HashMap<usize, usize>,
 }
 
 impl Names {
     pub fn position(&self, name: &str) -> Option<usize> {
         self.positions.get(&plain(name)).copied()
+    }
+
+    /// The position of the name that the table was written with, and that `name` is or is a copy of.
+    pub fn original(&self, name: &str) -> Option<usize> {
+        self.position(name).map(|position| self.originals.get(&position).copied().unwrap_or(position))
+    }
+
+    /// Those that it was written with, and that `other` has neither as they are nor as a copy.
+    pub fn not_in(&self, other: &Self) -> Self {
+        let shared: HashSet<usize> = other.written.iter().filter_map(|name| self.original(name)).collect();
+        let is_alone = |position: &usize| !shared.contains(position) && !self.originals.contains_key(position);
+        (0..self.written.len()).filter(is_alone).map(|position| self.written[position].clone()).collect()
+    }
+
+    fn add_copy(&mut self, name: &str, original: usize) {
+        self.originals.insert(self.written.len(), original);
+        self.add(name);
     }
 
     /// The first few, for a message.
@@ -133,15 +152,15 @@ impl Grid {
     /// Copies the row or the columns of `model` under the name `copy`, unless that has its own.
     fn repeat_model(&mut self, model: &str, copy: &str) {
         if let Some(row) = self.rows.position(model).filter(|_| !self.has_row(copy)) {
-            self.rows.add(copy);
+            self.rows.add_copy(copy, row);
             self.values.push(self.values[row].clone());
             self.decimals.push(self.decimals[row].clone());
         }
-        for column in 0..self.columns.written.len() {
+        for column in 0..self.columns.written.len() - self.columns.originals.len() {
             let name = plain(&self.columns.written[column]);
             let name = name.strip_suffix(&format!("_{}", plain(model))).map(|measure| format!("{measure}_{copy}"));
             if let Some(name) = name.filter(|name| !self.has_column(name)) {
-                self.columns.add(&name);
+                self.columns.add_copy(&name, column);
                 self.values.iter_mut().for_each(|row| row.push(row[column]));
                 self.decimals.iter_mut().for_each(|row| row.push(row[column]));
             }

@@ -19,8 +19,13 @@ use crate::text::{counted, listed};
 /// A sentence names so many cells at most.
 const NAMED: usize = 12;
 
-/// A cell's row, column and gap.
-type Compared<'a> = (&'a str, &'a str, f64);
+/// A cell that has both our value and a published one.
+pub struct Compared<'a> {
+    pub name: String,
+    pub gap: f64,
+    /// What the published one would have to be a mean over, if it is impossible.
+    pub trials: Option<&'a Trials>,
+}
 
 /// How a paper scored one dataset.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -96,13 +101,14 @@ impl Impossible {
     pub fn trials(&self, row: &str, column: &str) -> Option<&Trials> {
         self.0.get(&[row, column].map(plain))
     }
+}
 
-    /// Names those among the `compared` cells, and gives the mean absolute gap with and without them.
-    pub fn sentences(&self, compared: &[Compared]) -> Vec<String> {
-        let judged = compared.iter().map(|cell| (cell, self.trials(cell.0, cell.1))).collect_vec();
-        let flagged = judged.iter().filter_map(|(cell, trials)| Some((*cell, (*trials)?)));
-        let sentence = |(trials, cells): (&Trials, Vec<(&Compared, &Trials)>)| {
-            let named = cells.iter().take(NAMED).map(|((row, column, _), _)| format!("{row} {column}"));
+impl Compared<'_> {
+    /// Names the impossible ones among the `compared` cells, and gives the mean absolute gap with and without them.
+    pub fn sentences(compared: &[Self]) -> Vec<String> {
+        let flagged = compared.iter().filter_map(|cell| Some((&cell.name, cell.trials?)));
+        let sentence = |(trials, cells): (&Trials, Vec<(&String, &Trials)>)| {
+            let named = cells.iter().take(NAMED).map(|(name, _)| name.to_string());
             let more = (cells.len() > NAMED).then(|| format!("{} more", cells.len() - NAMED));
             format!(
                 "Impossible as a mean of {} on the {} test images of {}, since no multiple of 1/{} rounds to the \
@@ -115,8 +121,8 @@ impl Impossible {
             )
         };
         let mut sentences = grouped(flagged.clone(), |(_, trials)| *trials).into_iter().map(sentence).collect_vec();
-        let with = mean(compared.iter().map(|(.., gap)| gap.abs()));
-        let without = mean(judged.iter().filter(|(_, trials)| trials.is_none()).map(|((.., gap), _)| gap.abs()));
+        let with = mean(compared.iter().map(|cell| cell.gap.abs()));
+        let without = mean(compared.iter().filter(|cell| cell.trials.is_none()).map(|cell| cell.gap.abs()));
         if let (Some(with), Some(without), count @ 1..) = (with, without, flagged.count()) {
             let cells = counted(count, "impossible cell", "impossible cells");
             sentences.push(format!("The mean absolute gap is {with:.4} with the {cells}, and {without:.4} without."));

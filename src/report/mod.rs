@@ -33,6 +33,11 @@ use crate::{atomic, results};
 pub use export::terminal::aligned;
 use recorded::Results;
 
+/// Where a spec of this name is shown. The built-in ones come first, in their own order.
+fn place_in_order(name: &str) -> usize {
+    SPECS.names().position(|built_in| built_in == name).unwrap_or(usize::MAX)
+}
+
 /// The files of a spec that both a run and a report write.
 fn derived_files(spec: &Results) -> Vec<(PathBuf, String)> {
     let latex = export::latex::full_table(&spec.reader_table(), &spec.name, spec.title());
@@ -83,7 +88,7 @@ pub fn write_report(folder: &Path) -> Result<Written> {
     let folders = results::spec_folders(folder)?;
     let mut specs = folders.iter().map(|folder| Results::read(folder)).collect::<Result<Vec<_>>>()?;
     refuse_taken(own::foreign_texts(folder, folders.iter().map(PathBuf::as_path)), REMEDY)?;
-    specs.sort_by_key(|spec| SPECS.names().position(|name| name == spec.name).unwrap_or(usize::MAX));
+    specs.sort_by_key(|spec| place_in_order(&spec.name));
     let mut taken = Vec::new();
     specs.iter_mut().for_each(|spec| spec.stem = chapter::free_stem(&spec.name, &mut taken));
     figures::assign_looks(&mut specs);

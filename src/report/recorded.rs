@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::grid::Grid;
-use super::impossible::{Impossible, Trials};
 use super::ranking::Ranking;
 use super::scores::{Scores, Whose};
-use super::table::{Cell, Column, Table, grouped};
+use super::table::{Cell, Table, grouped};
 use crate::error::Result;
 use crate::paths::{follow, from_anywhere};
 use crate::results::details::{self, Detail, Details, Fit, Stage, Timed, Timing};
@@ -126,18 +125,6 @@ impl Results {
     /// [`SEEDS_ONLY`], if that is so of some of its runs.
     pub fn seeds_only(&self) -> Option<&'static str> {
         self.runs.iter().any(|run| self.lacks_answers(run)).then_some(SEEDS_ONLY)
-    }
-
-    /// Sentences on the published accuracies that no count of test images can give, with the gap without them.
-    pub fn impossible_cells(&self) -> Vec<String> {
-        let Some(published) = &self.published else { return Vec::new() };
-        let columns = self.table.columns.iter().map(Column::name).collect_vec();
-        let names = self.table.rows.iter().cartesian_product(&columns);
-        let compared = names
-            .zip(self.table.cells.iter().flatten())
-            .filter_map(|((row, column), cell)| Some((row.as_str(), column.as_str(), cell.gap()?)));
-        let trials = Trials::of_recorded(&self.manifest, &self.runs);
-        Impossible::among(published, &trials).sentences(&compared.collect_vec())
     }
 
     pub fn details<T: Detail>(&self) -> Result<Details<T>> {

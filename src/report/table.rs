@@ -96,6 +96,11 @@ impl Column {
         self.titles.last().expect("a column has a measure")
     }
 
+    /// Its whole name for a reader.
+    pub fn title(&self) -> String {
+        self.titles.join(", ")
+    }
+
     fn heading_title(&self) -> String {
         self.titles[..self.titles.len() - 1].join(", ")
     }

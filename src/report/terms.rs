@@ -151,7 +151,20 @@ impl Outline {
         let meaning = |group: &str, kind: &str| GLOSSARY[group].get(kind).map(|[_, meaning]| meaning.clone());
         let models =
             self.models.iter().map(|model| (self.sweep_of(model).unwrap_or(model), model)).unique_by(|(name, _)| *name);
-        let models = models.map(|(name, model)| term(name, self.model_meaning(name, model)));
+        let models = models.map(|(name, model)| (name, model, self.changes(name, model))).collect_vec();
+        // A protocol gives many models one setting, which is said once.
+        let is_shared = |(key, value): &Change| {
+            let mut values = models.iter().filter_map(|(_, model, _)| self.model.get(*model)?.get(*key));
+            values.all(|own| Some(own) == *value)
+        };
+        let shared = models.iter().flat_map(|(.., changes)| changes).filter(|change| is_shared(change));
+        let shared = shared.map(change_text).duplicates().collect_vec();
+        let all = (!shared.is_empty()).then(|| format!("each model that has such a setting has {}", listed(&shared)));
+        let models = models.iter().map(|(name, model, changes)| {
+            let own = listed(changes.iter().map(change_text).filter(|change| !shared.contains(change)));
+            term(name, self.model_meaning(name, model, &own))
+        });
+        let models = models.chain([term("All models", all)]);
         let data = self.data.keys().map(|name| term(name, meaning("data", self.source(name))));
         let classifiers = self.classifier.iter().map(|(name, table)| {
             term(name, meaning("classifier", table.get("kind").and_then(toml::Value::as_str).unwrap_or(name)))
@@ -171,31 +184,47 @@ impl Outline {
         self.models.iter().map(|model| self.kind(model)).unique().filter_map(term).collect()
     }
 
-    /// The kind of `model`, and what sets it apart: from the spec's plain model of that kind, or else from the defaults.
-    /// `name` is that of `model`, or of its sweep.
-    fn model_meaning(&self, name: &str, model: &str) -> Option<String> {
+    /// The settings of the spec's plain model of the kind of `model`, if that is another than `name`.
+    fn plain(&self, name: &str, model: &str) -> Option<&toml::Table> {
         let kind = self.kind(model);
-        let [proper, meaning] = GLOSSARY["model"].get(kind)?;
+        self.model.get(kind).filter(|_| name != kind && self.kind(kind) == kind)
+    }
+
+    /// The kind of `model`, and these `changes`. `name` is that of `model`, or of its sweep.
+    fn model_meaning(&self, name: &str, model: &str, changes: &str) -> Option<String> {
+        let [proper, meaning] = GLOSSARY["model"].get(self.kind(model))?;
+        let base = self.plain(name, model).map_or(meaning.clone(), |_| format!("as {proper}"));
+        Some(if changes.is_empty() { base } else { format!("{base}, with {changes}") })
+    }
+
+    /// What sets `model` apart: from the spec's plain model of its kind, or else from the defaults.
+    fn changes(&self, name: &str, model: &str) -> Vec<Change<'_>> {
+        let (kind, plain) = (self.kind(model), self.plain(name, model));
         let mut usual =
             Estimator::new(kind, &Settings::new()).map(|estimator| estimator.settings()).unwrap_or_default();
         usual.extend(settings::resolved(&Treatment::default()));
-        let plain = self.model.get(kind).filter(|_| name != kind && self.kind(kind) == kind);
         usual.extend(plain.into_iter().flatten().map(|(key, value)| (key.clone(), serde_json::json!(value))));
         let swept = self.sweeps.get(name).and_then(|points| points.first()).map(|point| &point.values);
         let changed = self.model.get(model).into_iter().flatten().filter_map(|(key, value)| {
             let differs = usual.get(key).is_some_and(|usual| *usual != serde_json::json!(value));
             let is_told = plain.is_some() || !DETAILS.iter().any(|ending| key.ends_with(ending));
             match swept.is_some_and(|values| values.contains_key(key)) {
-                true => Some(format!("{key} swept")),
-                false => (differs && is_told).then(|| format!("{key} = {value}")),
+                true => Some((key.as_str(), None)),
+                false => (differs && is_told).then_some((key.as_str(), Some(value))),
             }
         });
-        let base = if plain.is_some() { format!("as {proper}") } else { meaning.clone() };
-        Some(
-            Some(listed(changed))
-                .filter(|changed| !changed.is_empty())
-                .map_or(base.clone(), |changed| format!("{base}, with {changed}")),
-        )
+        changed.collect()
+    }
+}
+
+/// A model's setting, and its value unless it is swept.
+type Change<'a> = (&'a str, Option<&'a toml::Value>);
+
+fn change_text((key, value): &Change) -> String {
+    match value {
+        Some(toml::Value::Float(number)) => format!("{key} = {number:?}"),
+        Some(value) => format!("{key} = {value}"),
+        None => format!("{key} swept"),
     }
 }
 

@@ -69,8 +69,8 @@ pub fn doubts(question: &Question) -> Vec<(String, String)> {
     let cautions = specs.flat_map(|spec| cautions(spec, question.entrants()));
     doubts.extend(cautions.map(|caution| (caution.label.to_owned(), caution.sentence)).unique());
     if !question.optimistic.is_empty() {
-        doubts
-            .push(("optimistic".to_owned(), format!("The score of {} is {OPTIMISTIC}.", listed(&question.optimistic))));
+        let models = listed(question.optimistic.iter().map(|model| question.specs[0].proper_name(model)));
+        doubts.push(("optimistic".to_owned(), format!("The score of {models} is {OPTIMISTIC}.")));
     }
     doubts
 }

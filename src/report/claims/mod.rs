@@ -19,7 +19,7 @@ use super::recorded::Results;
 use super::scores::Whose;
 use super::table::grouped;
 use crate::error::Result;
-use crate::report::terms;
+use crate::report::{cautions, terms};
 use crate::spec::claim::{Claim, Paper, Test};
 
 /// The papers that `specs` belong to, each with its specs among them. Those with a citation come first.
@@ -89,8 +89,7 @@ fn answer(question: &Question, paper: &Paper) -> Result<Judged> {
         claim.stated.as_ref().map(|place| Finding::new(Verdict::Stated, format!("shown in {place}, without numbers")));
     let published = Some(find(Whose::Published)?).filter(|finding| finding.verdict != Verdict::NotRun).or(stated);
     let mut ours = find(Whose::Ours)?;
-    let departures =
-        specs.iter().flat_map(|spec| spec.manifest.departures.iter().map(|text| format!("{}: {text}", spec.name)));
+    let departures = specs.iter().filter_map(|spec| cautions::departures(&spec.manifest.departures, &spec.name));
     let departures = departures.collect_vec();
     let (mut doubts, mut caveats): (Vec<_>, Vec<_>) = (Vec::new(), Vec::new());
     if ours.verdict != Verdict::NotRun {
@@ -101,7 +100,7 @@ fn answer(question: &Question, paper: &Paper) -> Result<Judged> {
         }
         if !departures.is_empty() {
             ours.summary += "; the spec departs from the paper's";
-            doubts.push("departs from the paper's spec".to_owned());
+            doubts.push(cautions::DEPARTS.to_owned());
         }
     } else if ours.summary.is_empty() {
         ours.summary = "the records that it needs are missing: see `[record]` in the spec".to_owned();

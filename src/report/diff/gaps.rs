@@ -1,5 +1,7 @@
 //! Two tables compared cell by cell, by name.
 
+use itertools::Itertools;
+
 use crate::error::{Result, bad_input};
 use crate::report::grid::{Grid, Names, plain};
 use crate::report::impossible::Impossible;
@@ -107,7 +109,7 @@ impl Diff {
         }
         check_scale(&ours.source, cells.iter().map(|cell| (cell, cell.ours, cell.published)))?;
         check_scale(&other.source, cells.iter().map(|cell| (cell, cell.published, cell.ours)))?;
-        let notes = [notes(ours, other, cells.len()), notes(other, ours, cells.len())].concat();
+        let notes = [notes(ours, other, &cells), notes(other, ours, &cells)].concat();
         let models_are_rows = [ours, other].iter().any(|grid| grid.corner == "model");
         let same_winner = same_winner(&cells, models_are_rows);
         Ok(Self {
@@ -155,7 +157,7 @@ fn check_scale<'a>(source: &str, cells: impl Iterator<Item = (&'a Gap, f64, f64)
     Ok(())
 }
 
-fn notes(grid: &Grid, other: &Grid, matched: usize) -> Vec<String> {
+fn notes(grid: &Grid, other: &Grid, matched: &[Gap]) -> Vec<String> {
     let mut notes = Vec::new();
     if grid.percentages > 0 {
         notes.push(format!("{}: {} values with a percent sign were divided by 100.", grid.source, grid.percentages));
@@ -163,11 +165,13 @@ fn notes(grid: &Grid, other: &Grid, matched: usize) -> Vec<String> {
     if !grid.remarks.is_empty() {
         notes.push(format!("{}: columns without numbers were left out: {}.", grid.source, grid.remarks.join(", ")));
     }
-    let alone = grid.filled().count() - matched;
+    let place = |row: &str, column: &str| (grid.rows.original(row), grid.columns.original(column));
+    let all = grid.filled().map(|(row, column, _)| place(row, column)).unique().count();
+    let alone = all - matched.iter().map(|cell| place(&cell.row, &cell.column)).unique().count();
     if alone > 0 {
         let axes = [("rows", &grid.rows, &other.rows), ("columns", &grid.columns, &other.columns)];
         let only_here = axes.into_iter().filter_map(|(axis, these, those)| {
-            let names = Names::from_iter(these.written.iter().filter(|name| those.position(name).is_none()).cloned());
+            let names = these.not_in(those);
             (!names.written.is_empty()).then(|| format!("; {axis} {}", names.sample()))
         });
         notes.push(format!("Only in {}: {alone} of its cells{}.", grid.source, String::from_iter(only_here)));

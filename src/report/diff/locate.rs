@@ -2,12 +2,15 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::gaps::Diff;
 use crate::builtin::TABLES;
 use crate::error::{Error, Result, bad_input, suggest};
 use crate::report::cautions::cautions;
 use crate::report::grid::Grid;
 use crate::report::impossible::{Impossible, Trials};
+use crate::report::place_in_order;
 use crate::report::recorded::Results;
 use crate::results::TABLE;
 use crate::results::{self, Manifest, folder_name, holds_results, spec_folders};
@@ -26,7 +29,7 @@ pub fn compare(ours: &Path, other: Option<&Path>) -> Result<(Vec<Diff>, Vec<Erro
         return Err(bad_input!("{ours} holds several tables; name one of them to compare with {file}"));
     }
     let (mut diffs, mut skipped) = (Vec::new(), Vec::new());
-    for folder in spec_folders(ours)? {
+    for folder in spec_folders(ours)?.into_iter().sorted_by_key(|folder| place_in_order(&folder_name(folder))) {
         let counterpart = other.map(|other| other.join(folder_name(&folder)));
         let has_counterpart = match &counterpart {
             Some(counterpart) => counterpart.is_dir(),

@@ -4,9 +4,10 @@ use console::style;
 
 use super::gaps::{Diff, Gap, is_within};
 use crate::csv_text;
-use crate::report::cautions::DIAGNOSIS;
+use crate::report::cautions::reservation;
 use crate::report::export::csv::decimals;
 use crate::report::export::terminal::aligned;
+use crate::report::impossible::Compared;
 use crate::report::stats::{as_printed, mean, signed};
 
 /// What the column of the second table's values is headed.
@@ -74,8 +75,12 @@ pub fn summary(diff: &Diff, tolerance: f64) -> String {
     }
     let facts: Vec<Vec<String>> = facts.into_iter().map(|(name, value)| vec![format!("  {name}"), value]).collect();
 
-    let compared = Vec::from_iter(diff.cells.iter().map(|cell| (cell.row.as_str(), cell.column.as_str(), cell.gap())));
-    let mut notes = [diff.notes.clone(), diff.impossible.sentences(&compared)].concat();
+    let compared = diff.cells.iter().map(|cell| Compared {
+        name: format!("{} {}", cell.row, cell.column),
+        gap: cell.gap(),
+        trials: diff.impossible.trials(&cell.row, &cell.column),
+    });
+    let mut notes = [diff.notes.clone(), Compared::sentences(&Vec::from_iter(compared))].concat();
     match diff.departures.as_deref() {
         Some([]) => notes.push("The run followed the paper's spec.".to_owned()),
         Some(departures) => {
@@ -99,14 +104,10 @@ pub fn overview(diffs: &[Diff], tolerance: f64) -> String {
     let line = |diff: &Diff| {
         let [all, noisy] = [diff.mean_gap(|_| true), diff.mean_gap(|cell| cell.noisy)].map(decimals);
         let [within, same_winner] = [(diff.within(tolerance), diff.cells.len()), diff.same_winner].map(share);
-        vec![
-            diff.name.clone(),
-            all,
-            noisy,
-            within,
-            same_winner,
-            if diff.is_diagnosis { DIAGNOSIS } else { "" }.to_owned(),
-        ]
+        let reservation = reservation(diff.is_diagnosis, diff.departures.as_deref().unwrap_or_default());
+        let in_decibels = diff.cells.iter().all(|cell| cell.metric.range.0 == f64::NEG_INFINITY);
+        let remarks = Vec::from_iter(in_decibels.then_some("in dB").into_iter().chain(reservation));
+        vec![diff.name.clone(), all, noisy, within, same_winner, remarks.join("; ")]
     };
     aligned(&Vec::from_iter(std::iter::once(header.to_vec()).chain(diffs.iter().map(line))), 1)
 }

@@ -53,9 +53,10 @@ pub fn assign(specs: &mut [Results]) {
 }
 
 impl Look {
-    /// That of `model`, if it is one of the spec's entries.
+    /// That of `model`, if it is one of the spec's entries or sweeps.
     pub fn of(spec: &Results, model: &str) -> Option<Self> {
-        spec.entries().iter().zip(&spec.looks).find(|(entry, _)| *entry == model).map(|(_, look)| Self(*look))
+        let stands_for = |entry: &str| entry == model || spec.manifest.spec.sweep_of(entry) == Some(model);
+        spec.entries().iter().zip(&spec.looks).find(|(entry, _)| stands_for(entry)).map(|(_, look)| Self(*look))
     }
 
     pub fn colour(self) -> Colour {

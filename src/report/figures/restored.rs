@@ -9,11 +9,12 @@ use super::figure::Figure;
 use super::panel::{Anchor, Colour, FONT, LINE, Panel, Position, Shape, Text, WIDTH};
 use crate::csv_text;
 use crate::data::picture::write::shown_channels;
-use crate::data::whole;
+use crate::data::{NoiseKind, whole};
 use crate::error::Result;
 use crate::report::recorded::Results;
 use crate::report::table::grouped;
-use crate::results::pictures::{Scored, Version};
+use crate::report::terms::noise_kind;
+use crate::results::pictures::{FOLDER, Scored, Version};
 use crate::text::listed;
 
 const MARGIN: f64 = 8.0;
@@ -38,7 +39,8 @@ struct Detail([u32; 2], u32);
 
 pub fn draw(spec: &Results) -> Result<Option<Figure>> {
     let (scored, first_seed) = (spec.details::<Scored>()?, spec.manifest.spec.seeds.iter().min());
-    let firsts = scored.iter().filter(|(fit, _)| Some(&fit.seed) == first_seed).map(|(fit, all)| (fit, &all[0]));
+    let firsts = scored.iter().filter(|(fit, _)| Some(&fit.seed) == first_seed && spec.is_entry(&fit.model));
+    let firsts = firsts.map(|(fit, all)| (fit, &all[0]));
     let (mut panels, mut rows) = (Vec::new(), Vec::new());
     for ((dataset, noise), fits) in grouped(firsts, |(fit, _)| (&fit.dataset, &fit.noise)) {
         let (fit, first) = fits[0];
@@ -54,7 +56,7 @@ pub fn draw(spec: &Results) -> Result<Option<Figure>> {
         if tiles.is_empty() || !tiles.iter().map(|tile| tile.image.dimensions()).all_equal() {
             continue;
         }
-        let mut title = format!("{}, {}, {}", spec.proper_name(dataset), first.picture, spec.label(noise));
+        let mut title = format!("{}: {}", spec.manifest.spec.scenario_title(dataset, noise), first.picture);
         if ![1, 3].contains(&first.channels) {
             title += &format!(", bands {}", listed(shown_channels(first.channels).iter().map(|band| band + 1)));
         }
@@ -64,10 +66,14 @@ pub fn draw(spec: &Results) -> Result<Option<Figure>> {
             rows.push(vec![dataset.clone(), noise.clone(), first.picture.clone(), name, psnr]);
         }
     }
-    let caption = "The first picture: clean, as the models saw it with its holes in black, and as each restores it. The \
-                   inset enlarges the framed square, and the number is the PSNR. The folder `pictures` has them at full size.";
+    let has_holes = rows.iter().any(|row| noise_kind(&row[1]).split('+').any(|kind| kind == NoiseKind::Masked.name()));
+    let caption = format!(
+        "The first picture: clean, as the models saw it{}, and as each restores it. The inset enlarges the framed \
+         square, and the number is the PSNR. The folder “{FOLDER}” has them at full size.",
+        if has_holes { " with any holes in black" } else { "" }
+    );
     let csv = csv_text::table(["dataset", "noise", "picture", "view", "psnr"], rows);
-    Ok((!panels.is_empty()).then(|| Figure { caption: caption.to_owned(), panels, csv }))
+    Ok((!panels.is_empty()).then(|| Figure { caption, panels, csv }))
 }
 
 /// The results need not have come with their pictures.

@@ -67,13 +67,18 @@ fn facets(cells: &[Cell], by_kind: bool) -> Vec<Facet<'_>> {
         let patterns = cells.iter().map(|cell| cell.noise.as_str()).unique().collect_vec();
         let kinds = grouped(patterns.iter().copied().filter(|noise| *noise != NO_NOISE), |noise| noise_kind(noise));
         let sets = if by_kind && kinds.iter().any(|(_, patterns)| patterns.len() > 1) {
-            Vec::from_iter(kinds.into_iter().map(|(kind, mut set)| {
+            // A pattern that no line can join to another stands beside the others that are so.
+            let (joined, lone): (Vec<_>, Vec<_>) =
+                kinds.into_iter().partition(|(_, set)| set.len() > 1 || patterns.contains(&NO_NOISE));
+            let lone = Some(lone.into_iter().flat_map(|(_, set)| set).collect_vec()).filter(|set| !set.is_empty());
+            let joined = joined.into_iter().map(|(kind, mut set)| {
                 set.extend(patterns.iter().filter(|noise| **noise == NO_NOISE));
                 set.sort_by(|left, right| {
                     severity(left).partial_cmp(&severity(right)).unwrap_or(std::cmp::Ordering::Equal)
                 });
                 (Some(kind), set)
-            }))
+            });
+            joined.chain(lone.map(|set| (None, set))).collect()
         } else {
             Vec::from_iter((patterns.len() > 1).then_some((None, patterns)))
         };

@@ -53,8 +53,11 @@ fn element(shape: &Shape) -> String {
             let is_grey = levels.len() as u64 == u64::from(*columns) * u64::from(*rows);
             let (mut png, kind) = (Vec::new(), if is_grey { ExtendedColorType::L8 } else { ExtendedColorType::Rgb8 });
             PngEncoder::new(&mut png).write_image(levels, *columns, *rows, kind).expect("its size was checked");
+            // Only enlarged pixels are kept square: in a shrunken image, that would drop some.
+            let is_enlarged = f64::from(*columns) <= *width && f64::from(*rows) <= *height;
+            let style = if is_enlarged { r#" style="image-rendering:pixelated""# } else { "" };
             format!(
-                r#"<image x="{x}" y="{y}" width="{width}" height="{height}" style="image-rendering:pixelated" href="data:image/png;base64,{}"/>"#,
+                r#"<image x="{x}" y="{y}" width="{width}" height="{height}"{style} href="data:image/png;base64,{}"/>"#,
                 base64::prelude::BASE64_STANDARD.encode(png)
             )
         }

@@ -17,7 +17,7 @@ use crate::report::table::{Cell, OPTIMISTIC, grouped};
 use crate::report::terms;
 
 /// Values that span this ratio get a logarithmic axis.
-const WIDE: f64 = 30.0;
+pub const WIDE: f64 = 10.0;
 
 /// A complete cell, with the swept values of its model.
 type Swept<'a> = (&'a toml::Table, &'a Cell);
@@ -46,7 +46,7 @@ fn values_of(key: &str, swept: &[Swept]) -> (Vec<String>, HashMap<String, usize>
 
 pub fn draw(spec: &Results) -> Result<Option<Figure>> {
     let (outline, mut panels, mut rows) = (&spec.manifest.spec, Vec::new(), Vec::new());
-    let (mut has_band, mut has_map) = (false, false);
+    let (mut lines, mut has_map) = (Vec::new(), false);
     for (name, points) in &outline.sweeps {
         let count = |key: &&String| points.iter().map(|point| text(&point.values, key)).unique().count();
         let keys = points.iter().flat_map(|point| point.values.keys()).unique().filter(|key| count(key) > 1);
@@ -59,12 +59,7 @@ pub fn draw(spec: &Results) -> Result<Option<Figure>> {
         };
         match keys[..] {
             [] => continue,
-            [key] => {
-                let by_panel = grouped(swept.iter().copied(), |(_, cell)| title(cell, spec.proper_name(&cell.dataset)));
-                panels
-                    .extend(by_panel.into_iter().flat_map(|(title, swept)| curves(spec, title, key, &swept).panels()));
-                has_band |= swept.iter().any(|(_, cell)| cell.spread().is_some());
-            }
+            [key] => lines.extend(swept.iter().map(|point| (key, name.as_str(), *point))),
             // Each combination of any further settings gets a map of its own.
             [across, down, ref further @ ..] => {
                 let by_panel = grouped(swept.iter().copied(), |(values, cell)| {
@@ -83,6 +78,11 @@ pub fn draw(spec: &Results) -> Result<Option<Figure>> {
                 .collect()
         }));
     }
+    let has_band = lines.iter().any(|(.., (_, cell))| cell.spread().is_some());
+    let charts = grouped(lines, |(key, ..)| *key).into_iter().flat_map(|(key, points)| {
+        charts(spec, key, &Vec::from_iter(points.into_iter().map(|(_, sweep, point)| (sweep, point))))
+    });
+    panels.splice(..0, charts.flat_map(|chart| chart.panels()));
     let mut caption = format!("The {} for each swept value.", spec.table.quantity());
     caption.extend(has_band.then_some(" A band is ± one standard deviation over seeds."));
     caption.extend(has_map.then(|| format!(" In a heat map darker is better, and † is {OPTIMISTIC}.")));
@@ -90,8 +90,34 @@ pub fn draw(spec: &Results) -> Result<Option<Figure>> {
     Ok((!panels.is_empty()).then_some(Figure { caption, panels, csv }))
 }
 
-/// One for each noise pattern.
-fn curves(spec: &Results, title: String, key: &str, swept: &[Swept]) -> Chart {
+/// Those of the sweeps over `key` alone, from their `points`. One sweep has a curve for each noise pattern. Several
+/// share their charts, and have a curve each.
+fn charts(spec: &Results, key: &str, points: &[(&str, Swept)]) -> Vec<Chart> {
+    let (outline, is_alone) = (&spec.manifest.spec, points.iter().map(|(sweep, _)| sweep).all_equal());
+    let title = |&&(sweep, (_, cell)): &&(&str, Swept)| {
+        let measure = outline.measure_title(&cell.classifier, cell.metric);
+        match is_alone {
+            true => format!("{}: {}, {measure}", spec.proper_name(sweep), spec.proper_name(&cell.dataset)),
+            false => format!("{}, {measure}", outline.scenario_title(&cell.dataset, &cell.noise)),
+        }
+    };
+    let chart = |(title, points): (String, Vec<&(&str, Swept)>)| {
+        let groups = grouped(points, |&&(sweep, (_, cell))| (sweep, &cell.noise));
+        let named = groups.into_iter().map(|((sweep, noise), points)| {
+            let series = match is_alone {
+                true => Series::new(&outline.noise_or(noise, terms::noise_words), Style::Line, []),
+                false => Series::of_model(spec, sweep, Style::Line, Vec::new()),
+            };
+            (series, points.into_iter().map(|(_, point)| *point).collect())
+        });
+        curves(title, key, named.collect())
+    };
+    grouped(points, title).into_iter().map(chart).collect()
+}
+
+/// Each of the `series` gets the points that stand beside it.
+fn curves(title: String, key: &str, series: Vec<(Series, Vec<Swept>)>) -> Chart {
+    let swept = &series.iter().flat_map(|(_, swept)| swept).copied().collect_vec();
     let (names, positions) = values_of(key, swept);
     let numbers: Option<Vec<f64>> = swept.iter().map(|(values, _)| numeric(values, key)).collect();
     let extremes = numbers.iter().flatten().copied().minmax().into_option();
@@ -101,13 +127,13 @@ fn curves(spec: &Results, title: String, key: &str, swept: &[Swept]) -> Chart {
         None => Axis::of_categories(names),
     };
     x.name = words(key);
-    let point = |(values, cell): &&Swept| {
+    let point = |(values, cell): &Swept| {
         let x = extremes.and(numeric(values, key)).unwrap_or_else(|| positions[&text(values, key)] as f64);
         Point { x, y: cell.exact_mean(), spread: cell.spread(), ..Point::default() }
     };
-    let series = grouped(swept, |(_, cell)| &cell.noise).into_iter().map(|(noise, swept)| {
+    let series = series.into_iter().map(|(series, swept)| {
         let points = swept.iter().map(point).sorted_by(|left, right| left.x.total_cmp(&right.x)).collect();
-        Series { points, ..Series::new(&spec.manifest.spec.noise_or(noise, terms::noise_words), Style::Line, []) }
+        Series { points, ..series }
     });
     Chart::new(title, x, Axis::linear(terms::quantity(swept[0].1.metric)), series.collect())
 }

@@ -2,12 +2,14 @@
 
 use itertools::Itertools;
 
+use super::agreement::Agreement;
 use super::page::{Page, Site};
 use super::section::Section;
 use super::tally::Tally;
 use crate::report::advice::{self, Advice};
 use crate::report::chapter::Chapter;
 use crate::report::claims::{Headline, Judged};
+use crate::report::table::grouped;
 use crate::report::terms;
 use crate::text::{counted, listed};
 
@@ -15,6 +17,9 @@ use crate::text::{counted, listed};
 const MOST_CLAIMS: usize = 12;
 /// The only study's table is here too, unless it has more cells than this.
 const MOST_CELLS: usize = 200;
+
+/// The place of a study, and how near its table is to the published one.
+type Gap = (usize, Agreement);
 
 #[derive(askama::Template)]
 #[template(path = "front.html")]
@@ -51,10 +56,26 @@ impl<'a> Front<'a> {
         sentence.iter().chain(self.site.gallery.overview.iter().map(|(_, figure)| &figure.caption)).join(" ")
     }
 
-    /// Of the papers, or of the studies.
+    /// Of the papers, or of the studies. A single claim needs none.
     fn tally(&self, of_papers: bool) -> Tally<'a> {
         let chapters = self.site.chapters.iter().filter(|chapter| chapter.is_paper() == of_papers);
-        Tally(chapters.filter(|chapter| !chapter.claims.is_empty()).collect())
+        Tally(chapters.filter(|chapter| !chapter.claims.is_empty() && self.site.verdicts.0.len() > 1).collect())
+    }
+
+    /// The studies that have a published table, by their places, under the title of their paper if they have one. A
+    /// study that only borrows a paper's table is left out.
+    fn gaps(&self) -> Vec<(Option<&str>, Vec<Gap>)> {
+        let Site { sections, chapters, .. } = self.site;
+        let paper = |place: usize| {
+            chapters
+                .iter()
+                .find(|chapter| chapter.is_paper() && chapter.specs.contains(&place))
+                .map(|paper| paper.title)
+        };
+        let places =
+            (0..sections.len()).filter(|place| paper(*place).is_some() || sections[*place].reservation().is_none());
+        let places = places.filter(|_| self.only_table().is_none());
+        grouped(places.filter_map(|place| Some((place, sections[place].agreement()?))), |(place, _)| paper(*place))
     }
 
     /// A heading, and the claims that the page names: all if they are few, or else those of its headline.

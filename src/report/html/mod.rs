@@ -1,5 +1,6 @@
 //! The report's pages, with no script and nothing to fetch. Their templates are in `templates/`.
 
+mod agreement;
 mod download;
 mod front;
 mod page;

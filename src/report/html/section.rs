@@ -1,12 +1,16 @@
 //! What the pages say of one spec: its ranking, its table beside the published values, and what went wrong.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
+use super::agreement::Agreement;
 use crate::error::Result;
 use crate::report::advice::Advice;
-use crate::report::diff::{DEFAULT_TOLERANCE, is_within};
+use crate::report::cautions::{self, MOST_DEPARTURES};
 use crate::report::export::latex;
 use crate::report::figures::Figure;
+use crate::report::impossible::{Compared, Impossible, Trials};
 use crate::report::ranking::{Ranking, Standing, p_text};
 use crate::report::recorded::Results;
 use crate::report::stats::mean;
@@ -15,15 +19,13 @@ use crate::report::terms::{self, Definition};
 use crate::results::details::{Details, Stage, Timing};
 use crate::results::runs::Converged;
 use crate::results::{Run, Status};
+use crate::score::Task;
 use crate::text::{counted, listed};
 
 /// So many letters of a table's columns fit the screen of a telephone.
 const MOST_LETTERS: usize = 40;
 /// The least room of a column, without and with published values, in letters.
 const NARROWEST: [usize; 2] = [6, 13];
-/// How near ours must be to a published error, as a share of it, and to a published value in decibels.
-const ERROR_TOLERANCE: f64 = 0.1;
-const DECIBEL_TOLERANCE: f64 = 1.0;
 
 pub struct Section<'a> {
     pub spec: &'a Results,
@@ -31,23 +33,24 @@ pub struct Section<'a> {
     /// The one for a reader.
     pub table: Table,
     timings: Details<Timing>,
-}
-
-/// The largest gap that counts as agreement, and that in words.
-fn tolerance(cell: &Cell) -> (f64, String) {
-    match cell.metric.range {
-        (f64::NEG_INFINITY, _) => (DECIBEL_TOLERANCE, format!("{DECIBEL_TOLERANCE} dB")),
-        (_, f64::INFINITY) => (
-            ERROR_TOLERANCE * cell.published.unwrap_or(0.0),
-            format!("{}% of the published value", 100.0 * ERROR_TOLERANCE),
-        ),
-        _ => (DEFAULT_TOLERANCE, DEFAULT_TOLERANCE.to_string()),
-    }
+    impossible: Impossible,
 }
 
 impl<'a> Section<'a> {
     pub fn new(spec: &'a Results, figures: &'a [(String, Figure)]) -> Result<Self> {
-        Ok(Self { spec, figures, table: spec.reader_table(), timings: spec.details()? })
+        let among = |published| Impossible::among(published, &Trials::of_recorded(&spec.manifest, &spec.runs));
+        let impossible = spec.published.as_ref().map(among).unwrap_or_default();
+        Ok(Self { spec, figures, table: spec.reader_table(), timings: spec.details()?, impossible })
+    }
+
+    /// What its models are good for, as a heading.
+    pub fn purpose(&self) -> &'static str {
+        match self.spec.manifest.spec.task {
+            Task::Classify => "To classify images",
+            Task::Reconstruct => "To reconstruct images",
+            Task::Cluster => "To cluster images",
+            Task::Restore => "To restore one picture",
+        }
     }
 
     /// What was run, in two sentences.
@@ -58,7 +61,7 @@ impl<'a> Section<'a> {
         let patterns = contests.iter().map(|[_, noise, _]| *noise).unique().collect_vec();
         let corrupted = match patterns[..] {
             [NO_NOISE] => "No image is corrupted.",
-            _ if spec.task == crate::score::Task::Restore => "Each picture is restored from itself alone.",
+            _ if spec.task == Task::Restore => "Each picture is restored from itself alone.",
             _ if !spec.has_test_images() => "Every image is fitted, and there is no test set.",
             _ if spec.corrupts_test() => "Both the training and the test images are corrupted.",
             _ => "Only training images are corrupted.",
@@ -119,7 +122,8 @@ impl<'a> Section<'a> {
     /// All words in and around that table.
     pub fn advice_text(&self, advice: &[Advice]) -> String {
         let names = advice.iter().flat_map(|advice| advice.ranking.leaders()).map(|leader| self.standing_name(leader));
-        names.chain([self.design(), self.table.quantity()]).chain(self.advice_notes(advice)).join(" ")
+        let metrics = advice.iter().map(|advice| terms::metric_title(advice.ranking.metric).to_owned());
+        names.chain([self.design()]).chain(metrics).chain(self.advice_notes(advice)).join(" ")
     }
 
     /// The best model's advantage over that of `standing`, and its corrected p.
@@ -129,15 +133,23 @@ impl<'a> Section<'a> {
             .map(Option::unwrap_or_default)
     }
 
-    /// The mean seconds of one fit and its encoding.
+    /// What [`Self::seconds`] are of.
+    pub fn timed(&self) -> &'static str {
+        if self.spec.manifest.spec.task == Task::Restore { "picture" } else { "fit" }
+    }
+
+    /// The mean seconds of one fit and its encoding; in `restore`, those of one picture.
     pub fn seconds(&self, model: &str) -> String {
+        let restored = self.spec.runs.iter().filter(|run| run.model == model && !run.pictures.is_empty());
+        let pictures: HashMap<_, _> = restored.map(|run| (&run.dataset, run.pictures.len())).collect();
         let fits = self.timings.iter().filter(|(timed, _)| timed.model == model && timed.classifier.is_empty());
-        let seconds = fits.map(|(_, stages)| {
+        let seconds = fits.map(|(timed, stages)| {
             stages
                 .iter()
                 .filter(|timing| matches!(timing.stage, Stage::Fit | Stage::Encode))
                 .map(|timing| timing.seconds)
-                .sum()
+                .sum::<f64>()
+                / pictures.get(&timed.dataset).map_or(1.0, |count| *count as f64)
         });
         mean(seconds)
             .map(|seconds| if seconds < 0.01 { "<0.01".to_owned() } else { format!("{seconds:.2}") })
@@ -173,18 +185,30 @@ impl<'a> Section<'a> {
         self.spec.manifest.spec.model.iter().filter(|(model, _)| self.spec.is_entry(model)).collect()
     }
 
-    pub fn agreement(&self) -> Option<String> {
-        let compared = self.table.planned().filter_map(|cell| Some((cell, cell.gap()?.abs()))).collect_vec();
-        let all = mean(compared.iter().map(|(_, gap)| *gap))?;
-        let noisy = mean(compared.iter().filter(|(cell, _)| cell.noise != NO_NOISE).map(|(_, gap)| *gap));
-        let noisy = noisy.filter(|noisy| *noisy != all).map(|noisy| format!(" ({noisy:.4} over the noisy rows)"));
-        Some(format!(
-            "The mean absolute gap is {all:.4}{}; {} of {} values are within {}.",
-            noisy.unwrap_or_default(),
-            compared.iter().filter(|(cell, gap)| is_within(*gap, tolerance(cell).0)).count(),
-            compared.len(),
-            compared.iter().map(|(cell, _)| tolerance(cell).1).unique().join(" or ")
-        ))
+    pub fn agreement(&self) -> Option<Agreement> {
+        Agreement::of(&self.table)
+    }
+
+    /// Why its gap does not measure a reproduction, if it does not.
+    pub fn reservation(&self) -> Option<&'static str> {
+        cautions::reservation(self.spec.manifest.spec.diagnosis, &self.spec.manifest.departures)
+    }
+
+    /// Sentences on the published accuracies that no count of test images can give, with the gap without them.
+    fn impossible_cells(&self) -> Vec<String> {
+        let Table { rows, row_titles, columns, cells, .. } = &self.table;
+        let places = rows.iter().zip(row_titles).cartesian_product(columns);
+        let compared = places.zip(cells.iter().flatten()).filter_map(|(((row, title), column), cell)| {
+            let (gap, trials) = (cell.gap()?, self.impossible.trials(row, &column.name()));
+            Some(Compared { name: format!("{title} ({})", column.title()), gap, trials })
+        });
+        Compared::sentences(&compared.collect_vec())
+    }
+
+    /// Its departures from the paper's spec, if they are too many for a notice.
+    fn many_departures(&self) -> &[String] {
+        let departures = &self.spec.manifest.departures;
+        if departures.len() > MOST_DEPARTURES { departures } else { &[] }
     }
 
     /// What a reader must know before the numbers.
@@ -202,12 +226,8 @@ impl<'a> Section<'a> {
             notices.push(format!("The cap on iterations stopped fits of {capped} before they converged."));
         }
         notices.extend(self.spec.seeds_only().map(str::to_owned));
-        notices.extend(self.spec.impossible_cells());
-        let departures = &self.spec.manifest.departures;
-        notices.extend(
-            (!departures.is_empty())
-                .then(|| format!("This run departed from the paper's spec. {}", departures.join(" "))),
-        );
+        notices.extend(self.impossible_cells());
+        notices.extend(cautions::departures(&self.spec.manifest.departures, "This run"));
         notices
     }
 
@@ -221,29 +241,39 @@ impl<'a> Section<'a> {
             .then(|| format!("{}, {} of {} seeds", cell.text_of(cell.exact_mean()), cell.by_seed.len(), cell.runs))
     }
 
-    /// The published value and the gap, each with its name.
-    pub fn beneath(&self, cell: &Cell) -> Vec<String> {
-        let gap = cell.gap().map(|gap| format!("gap {}{}", if gap < 0.0 { '−' } else { '+' }, cell.text_of(gap.abs())));
-        cell.published.map(|value| format!("published {}", cell.text_of(value))).into_iter().chain(gap).collect()
+    /// The published value and the gap, each with its name. The gap is that between the two numbers as they are shown.
+    pub fn beneath(&self, row: &usize, column: &usize) -> Vec<String> {
+        let cell = &self.table.cells[*row][*column];
+        let Some(published) = cell.published.map(|value| cell.text_of(value)) else { return Vec::new() };
+        let gap = cell.mean_text().parse::<f64>().ok().zip(published.parse::<f64>().ok()).map(|(ours, theirs)| {
+            format!("gap {}{}", if ours < theirs { '−' } else { '+' }, cell.text_of((ours - theirs).abs()))
+        });
+        let mark = if self.is_impossible(*row, *column) { "‡" } else { "" };
+        [format!("published {published}{mark}")].into_iter().chain(gap).collect()
     }
 
-    /// The class that colours a cell by its gap.
-    pub fn shade(&self, cell: &Cell) -> Option<String> {
-        let gap = cell.gap()?;
-        let shade = [0.4, 1.0, 2.0].iter().filter(|share| !is_within(gap, *share * tolerance(cell).0)).count();
-        Some(format!("{}{shade}", if gap > 0.0 { "up" } else { "down" }))
+    fn is_impossible(&self, row: usize, column: usize) -> bool {
+        self.impossible.trials(&self.table.rows[row], &self.table.columns[column].name()).is_some()
     }
 
-    /// Under a title, each message of the failed runs and of the others once, with the first run that gave it.
-    pub fn messages(&self) -> [(&str, Vec<String>); 2] {
+    pub fn shows_impossible(&self) -> bool {
+        let mut places = (0..self.table.rows.len()).cartesian_product(0..self.table.columns.len());
+        places.any(|(row, column)| self.table.cells[row][column].published.is_some() && self.is_impossible(row, column))
+    }
+
+    /// Under a title, each message of the failed runs and of the others once, with the first run that gave it; and
+    /// then a long list of departures.
+    pub fn messages(&self) -> [(&str, Vec<String>); 3] {
         let line = |(message, runs): (&String, Vec<&Run>)| {
             let Run { dataset, noise, model, seed, .. } = runs[0];
             let others = if runs.len() > 1 { format!(", and {} more runs", runs.len() - 1) } else { String::new() };
             format!("{model} on {dataset}, {noise}, seed {seed}{others}: {message}")
         };
-        [("Why runs failed", Status::Failed), ("Warnings", Status::Ok)].map(|(title, status)| {
-            let runs = self.spec.runs.iter().filter(|run| run.status == status && !run.message.is_empty());
-            (title, grouped(runs, |run| &run.message).into_iter().map(line).collect())
-        })
+        let [failures, warnings] =
+            [("Why runs failed", Status::Failed), ("Warnings", Status::Ok)].map(|(title, status)| {
+                let runs = self.spec.runs.iter().filter(|run| run.status == status && !run.message.is_empty());
+                (title, grouped(runs, |run| &run.message).into_iter().map(line).collect())
+            });
+        [failures, warnings, ("Where it departs from the paper's spec", self.many_departures().to_vec())]
     }
 }

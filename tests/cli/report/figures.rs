@@ -82,3 +82,40 @@ fn a_model_that_learns_its_noise_shows_its_outliers_and_their_law() {
     let chances = law.lines().skip(1).map(|line| line.rsplit(',').next().unwrap().parse::<f64>().unwrap());
     assert!((chances.sum::<f64>() - 1.0).abs() < 1e-9, "{law}");
 }
+
+#[test]
+fn sweeps_of_one_setting_share_a_chart() {
+    let folder = tempdir().unwrap();
+    let points = itertools::iproduct!(["x", "y"], 1..=3);
+    record_sweeps(folder.path(), &points.map(|(name, rank)| (name, format!("rank={rank}"), 0.5)).collect_vec());
+    let figure = read(folder.path(), "figures/mine-sweep.svg");
+    assert_has(&figure, &[">COIL-20, salt and pepper 10%, k-NN<", ">x<", ">y<"]);
+    assert_eq!(figure.matches("<g ").count(), 1);
+}
+
+#[test]
+fn patterns_that_no_line_joins_share_a_panel() {
+    let folder = tempdir().unwrap();
+    let names = ["masked-50", "masked-80", "sp-30", "impulse-20"].map(|noise| format!("coil,{noise},l2"));
+    record(folder.path(), "mine", "", &names.each_ref().map(|names| (names.as_str(), [0.4, 0.5, 0.6])));
+    succeeds(folder.path(), "report .");
+    let data = read(folder.path(), "figures/mine-noise.csv");
+    assert_has(&data, &["\"coil, masked, knn\",l2,masked-80", "\"coil, knn\",l2,sp-30", "\"coil, knn\",l2,impulse-20"]);
+}
+
+#[test]
+fn a_sweep_restores_one_tile_and_the_caption_speaks_of_holes_only_where_there_are_some() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    std::fs::create_dir(folder.join("photos")).unwrap();
+    let picture = image::GrayImage::from_fn(12, 12, |x, y| [(20 * x + y) as u8].into());
+    picture.save(folder.join("photos/a.png")).unwrap();
+    let spec = "task = 'restore'\ndataset = './photos'\nnoise = 'sp-10'\nmodels = ['raw', 'tnn']\n\
+                model.tnn.sweep.max_iterations = [1, 2, 3]\n";
+    write(folder, "mine.toml", spec);
+    succeeds(folder, "run mine.toml --out out");
+    succeeds(folder, "report out");
+    let figure = read(folder, "out/figures/mine-restored.svg");
+    assert_has(&figure, &["salt and pepper 10%: a.png"]);
+    assert!(figure.matches(">TNN [").count() == 1 && !figure.contains("holes"));
+}

@@ -133,6 +133,8 @@ fn one_table_says_which_model_to_use_by_kind_of_noise_from_the_study_that_is_mea
     assert!(advice().is_empty());
     record_rivals(folder, "two", "table.recommend = true");
     assert!(matches!(&advice()[..], [only] if only.starts_with(" From two")));
+    record_rivals(folder, "one", "table.recommend = true");
+    assert_has(&advice()[0], &["To classify images From one"]);
 }
 
 #[test]
@@ -153,4 +155,28 @@ fn a_lead_that_the_ranking_calls_a_tie_is_no_plain_verdict() {
     for page in ["pages/study-asked.html", "pages/study-plain.html"] {
         assert_has(&text(folder, page), &["does not set a apart from b (p = 0.083)", "1–3 a", "1–3 b"]);
     }
+}
+
+#[test]
+fn the_gaps_of_a_papers_tables_are_summed_up_with_a_diagnosis_under_its_table_and_marked() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let paper = "[[spec.paper]]\nname = 'p'\ntitle = 'P'\ncitation = 'C'\n";
+    // The published value is 0.9208.
+    for (name, further, score) in [
+        ("audit-ranks", "diagnosis = true\n".to_owned(), 0.5),
+        ("table7-toolbox", format!("diagnosis = true\n{paper}"), 0.9),
+        ("table7-baselines", paper.to_owned(), 0.7),
+    ] {
+        record(folder, name, &format!("published = 'table2-coil'\n{further}"), &[("coil,original,l2", [score; 3])]);
+        write(folder, &format!("{name}/table.csv"), &format!("noise,knn_l2\noriginal,{score}\n"));
+    }
+    succeeds(folder, "report .");
+    let rows = "table7-baselines 0.2208 0 of 1 within 0.05 \
+                table7-toolbox a diagnosis, and no evidence 0.0208 1 of 1 within 0.05 Pages";
+    assert_has(&text(folder, "report.html").replace("&nbsp;", " "), &[&format!("Values that agree P {rows}")]);
+    assert_has(&text(folder, "pages/paper-p.html"), &["table7-toolbox (a diagnosis, and no evidence). The mean"]);
+    let printed = succeeds(folder, "diff . --summary --tolerance 1");
+    let overview = printed.rsplit_once("same winner").unwrap().1;
+    assert_in_order(overview, &["table7-baselines", "table7-toolbox", "a diagnosis", "audit-ranks"]);
 }

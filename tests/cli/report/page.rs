@@ -162,3 +162,35 @@ fn the_commands_of_a_page_and_of_a_claim_and_the_line_of_the_kept_spec_work_when
     paste(kept.lines().next().unwrap().split_once(": ").unwrap().1, &results);
     assert_eq!(read(&results, "results/latest/it's $mine/table.csv"), table);
 }
+
+#[test]
+fn a_gap_is_that_of_the_two_numbers_beside_it_and_an_impossible_one_is_marked() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    // The published values are 0.9208 and 0.8285.
+    let cells = [("coil,original,l2", [0.9172; 3]), ("coil,ms-5-10-15-20,l2", [0.8349; 3])];
+    record(folder, "mine", "published = 'table2-coil'\ntable.digits = 2", &cells);
+    succeeds(folder, "report .");
+    let phrases = [
+        "0.92 ±0 published 0.92 gap +0.00",
+        "0.83 ±0 published 0.83‡ gap +0.00",
+        "‡ marks a published accuracy",
+        "published value: ms-5-10-15-20 (k-NN, ℓ2).",
+    ];
+    assert_has(&text(folder, "report.html"), &phrases);
+}
+
+#[test]
+fn many_departures_are_listed_once_and_so_is_a_setting_that_all_models_have() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let models = "model.l1 = { features = 'core', rank = 3 }\nmodel.l2 = { features = 'core', rank = 4 }";
+    record(folder, "mine", models, &[("coil,sp-10,l1", [0.5, 0.6, 0.7]), ("coil,sp-10,l2", [0.5; 3])]);
+    let manifest = read(folder, "mine/manifest.toml");
+    write(folder, "mine/manifest.toml", &format!("departures = ['A.', 'B.', 'C.', 'D.', 'The last.']\n{manifest}"));
+    succeeds(folder, "report .");
+    let page = text(folder, "pages/study-mine.html").replace("&#34;", "'");
+    let (top, _) = page.split_once("Every setting").unwrap();
+    assert_has(top, &["spec in 5 ways", "errors, with rank = 3.", "All models: each model that has such a setting"]);
+    assert_eq!(["The last.", "features = 'core'"].map(|phrase| top.matches(phrase).count()), [1, 1], "{top}");
+}

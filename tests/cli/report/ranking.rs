@@ -18,7 +18,7 @@ fn the_ranking_marks_ties_and_the_best_of_a_sweep_is_optimistic_everywhere() {
     let sweep = "sweeps.x = [{ model = 'x[rank=1]', values.rank = 1 }, { model = 'x[rank=2]', values.rank = 2 }]\n";
     record(folder, "mine", &format!("{sweep}{}", claims(1, &[("a", "model = ['x'], against = ['low']")])), &cells);
     assert_has(&findings(folder)["a"].1, &["x[rank=2] − low is +0.5367"]);
-    assert_has(&read(folder, "claims.csv"), &["x[rank=2] is optimistic"]);
+    assert_has(&read(folder, "claims.csv"), &["x [rank=2] is optimistic"]);
     assert_has(&read(folder, "report.html"), &["†", "optimistic"]);
 
     let rows = csv::Reader::from_path(folder.join("mine/ranking.csv")).unwrap().into_deserialize();

@@ -57,8 +57,12 @@ fn a_diagnosis_compares_a_sweep_with_ones_own_paper_and_flags_what_its_runs_cann
     let gap = |run, published: f64| (format!("{:.4}", accuracy(run)).parse::<f64>().unwrap() - published).abs();
     let without = (gap(1, 0.722) + gap(2, 0.722)) / 2.0;
     succeeds(study.root(), "report out");
-    for text in [diff(), study.read("out/report.html")] {
-        for phrase in ["a diagnosis, and no evidence", "36 rounds to the published value: original knn_raw."] {
+    // On a page, the best model of a sweep stands for it.
+    let best = gap(if accuracy(2) > accuracy(1) { 2 } else { 1 }, 0.722);
+    let texts = [(diff(), "knn_raw", without), (study.read("out/report.html"), "(k-NN, Raw pixels)", best)];
+    for (text, column, without) in texts {
+        let flag = format!("36 rounds to the published value: original {column}.");
+        for phrase in ["a diagnosis, and no evidence", &flag] {
             assert!(text.contains(phrase), "{phrase}\n{text}");
         }
         let said: f64 = text.split_once("impossible cell, and ").unwrap().1[..6].parse().unwrap();
