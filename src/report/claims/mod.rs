@@ -99,7 +99,6 @@ fn answer(question: &Question, paper: &Paper) -> Result<Judged> {
             caveats.insert(0, tie);
         }
         if !departures.is_empty() {
-            ours.summary += "; the spec departs from the paper's";
             doubts.push(cautions::DEPARTS.to_owned());
         }
     } else if ours.summary.is_empty() {

@@ -128,7 +128,8 @@ impl<'a> Page<'a> {
     /// All that a page says of `claim` before its rule.
     pub fn words_of(&self, claim: &Judged) -> String {
         let said = |claim: &Judged| {
-            format!("{} {} {}", claim.statement, claim.label(), self.spelled(claim, &claim.ours.summary))
+            let summary = self.spelled(claim, &claim.ours.summary);
+            format!("{} {} {summary} {}", claim.statement, claim.label(), claim.doubts.join(" "))
         };
         let checks = self.site.verdicts.qualifiers(claim).into_iter().map(said);
         [said(claim)].into_iter().chain(checks).chain(claim.caveats.iter().cloned()).join(" ")

@@ -180,3 +180,14 @@ fn the_gaps_of_a_papers_tables_are_summed_up_with_a_diagnosis_under_its_table_an
     let overview = printed.rsplit_once("same winner").unwrap().1;
     assert_in_order(overview, &["table7-baselines", "table7-toolbox", "a diagnosis", "audit-ranks"]);
 }
+
+#[test]
+fn no_line_of_a_statement_ends_within_a_name() {
+    let folder = tempdir().unwrap();
+    let asked = claims(1, &[("t-CTV", "model = ['a'], against = ['c']")]);
+    record_rivals(folder.path(), "mine", &asked);
+    succeeds(folder.path(), "report .");
+    for page in ["report.html", "pages/study-mine.html"].map(|page| read(folder.path(), page)) {
+        assert!(page.contains(r#"Claim <span class="word">t-CTV</span>"#) && !page.contains("Claim t-CTV"));
+    }
+}

@@ -191,6 +191,7 @@ fn many_departures_are_listed_once_and_so_is_a_setting_that_all_models_have() {
     succeeds(folder, "report .");
     let page = text(folder, "pages/study-mine.html").replace("&#34;", "'");
     let (top, _) = page.split_once("Every setting").unwrap();
+    assert_eq!(text(folder, "report.html").matches("departs from").count(), 2, "the notice, and the claim");
     assert_has(top, &["spec in 5 ways", "errors, with rank = 3.", "All models: each model that has such a setting"]);
     assert_eq!(["The last.", "features = 'core'"].map(|phrase| top.matches(phrase).count()), [1, 1], "{top}");
 }

@@ -59,7 +59,10 @@ fn a_diagnosis_compares_a_sweep_with_ones_own_paper_and_flags_what_its_runs_cann
     succeeds(study.root(), "report out");
     // On a page, the best model of a sweep stands for it.
     let best = gap(if accuracy(2) > accuracy(1) { 2 } else { 1 }, 0.722);
-    let texts = [(diff(), "knn_raw", without), (study.read("out/report.html"), "(k-NN, Raw pixels)", best)];
+    let texts = [
+        (diff(), "knn_raw", without),
+        (study.read("out/report.html"), r#"<span class="word">(k-NN,</span> Raw pixels)"#, best),
+    ];
     for (text, column, without) in texts {
         let flag = format!("36 rounds to the published value: original {column}.");
         for phrase in ["a diagnosis, and no evidence", &flag] {
