@@ -87,6 +87,10 @@ reference: build ## Replace results/reference/ by your results, after `make repr
 	done; \
 	grep -E '^(dataset|digits),' "$(OUT)/demo/images.csv" > $(REFERENCE)/demo/images.csv
 	@"$(NTD)" report $(REFERENCE)
+	@if grep -rl 'data:image/png' $(REFERENCE) | grep -Ev '/(study-demo.html|demo-images.svg)$$' >&2; then \
+		echo "These files hold a downloaded dataset's pictures, and must not be committed" >&2; exit 1; \
+	fi
+	@if [ $$(du -sk $(REFERENCE) | cut -f1) -gt 25000 ]; then echo "$(REFERENCE) is over 25 MB" >&2; exit 1; fi
 
 fingerprints: ## Record what each stage computes now, after raising the version of one that changed
 	NTD_FINGERPRINTS=write $(CARGO) test --release --locked --lib fingerprints
