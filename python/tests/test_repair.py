@@ -37,7 +37,11 @@ def test_nan_a_mask_and_a_masked_array_mark_the_same_holes() -> None:
 
 
 def test_bad_input_is_a_value_error_and_a_capped_fit_a_warning() -> None:
-    for array, model, cause in [(np.ones(5), "tnn", "height x width"), (blocks(), "nmf", "`tctv`"), ("a", "tnn", "real")]:
+    for array, model, cause in [
+        (np.ones(5), "tnn", "height x width"),
+        (blocks(), "nmf", "`tctv`"),
+        ("a", "tnn", "real"),
+    ]:
         with pytest.raises(ValueError, match=cause):
             repair(array, model)
     with pytest.warns(UserWarning, match="max_iterations"):

@@ -26,17 +26,11 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use crate::builtin::SPECS;
 use crate::error::Result;
 use crate::ownership::refuse_taken;
 use crate::{atomic, results};
 pub use export::terminal::aligned;
-use recorded::Results;
-
-/// Where a spec of this name is shown. The built-in ones come first, in their own order.
-fn place_in_order(name: &str) -> usize {
-    SPECS.names().position(|built_in| built_in == name).unwrap_or(usize::MAX)
-}
+use recorded::{Results, place_in_order};
 
 /// The files of a spec that both a run and a report write.
 fn derived_files(spec: &Results) -> Vec<(PathBuf, String)> {

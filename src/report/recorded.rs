@@ -19,6 +19,11 @@ use crate::score::task::SECONDS;
 use crate::score::{Metric, Task};
 use crate::spec::claim::{Filter, Paper};
 
+/// Where a spec of this name is shown. The built-in ones come first, in their own order.
+pub fn place_in_order(name: &str) -> usize {
+    crate::builtin::SPECS.names().position(|built_in| built_in == name).unwrap_or(usize::MAX)
+}
+
 pub const SEEDS_ONLY: &str = "The intervals cover seeds only, and not the sample of images, so they may be too narrow: \
     these results do not record which test images were right. Run the spec again to cover both.";
 

@@ -10,8 +10,7 @@ use crate::error::{Error, Result, bad_input, suggest};
 use crate::report::cautions::cautions;
 use crate::report::grid::Grid;
 use crate::report::impossible::{Impossible, Trials};
-use crate::report::place_in_order;
-use crate::report::recorded::Results;
+use crate::report::recorded::{Results, place_in_order};
 use crate::results::TABLE;
 use crate::results::{self, Manifest, folder_name, holds_results, spec_folders};
 

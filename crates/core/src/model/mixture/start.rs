@@ -8,6 +8,9 @@ use crate::tensor::dense::median_above;
 /// With under this share of values inside the range, the data are all but binary, and their ends no noise.
 const FEW_INSIDE: f64 = 0.05;
 
+/// An end is no background if it takes under the first share of what outliers spare at its own entries, and surely one
+/// from the second.
+const GROUND: [f64; 2] = [0.55, 0.8];
 /// A fill is this many times as frequent as any other value.
 const FILL: f64 = 3.0;
 
@@ -45,7 +48,8 @@ impl Start {
         let [low, inside, high] = Place::ALL.map(|place| entries.map_axis(Axis(1), |entry| rate(entry, range, place)));
         let rates = [&low, &inside, &high].map(|rates| rates.mean().unwrap_or(0.0));
         let least = 1.0 - rates[1] / FEW_INSIDE;
-        let genuine = [low, high].map(|rates| genuine(&rates).mapv(|chance| chance.max(least)));
+        let genuine = [[&low, &high], [&high, &low]]
+            .map(|[own, other]| genuine(own, other, entries.view(), range).mapv(|chance| chance.max(least)));
         let genuine = ndarray::stack![Axis(0), genuine[0], genuine[1]];
 
         let [lows, insides, highs] = rates;
@@ -99,13 +103,21 @@ fn rate(values: ArrayView1<f64>, range: Range, place: Place) -> f64 {
     observed().filter(|&&value| range.place(value) == place).count() as f64 / observed().count().max(1) as f64
 }
 
-/// The chance that an end of the range is no outlier, from its `rates` at each entry.
+/// The chance that an end of the range is no outlier, from its `rates` and the `other` end's at each of the `entries`.
 ///
 /// Outliers strike everywhere alike, so the lowest rate is theirs. What an entry has beyond it is trusted only as
-/// far as some entries are always at that end, as in a black background, and not just now and then, as under blocks.
-fn genuine(rates: &Array1<f64>) -> Array1<f64> {
-    let [least, most] = centiles(rates.view());
-    let trust = if most > least { ((most - least) / (1.0 - least)).powi(2) } else { 0.0 };
+/// far as some entries are at that end whenever no outlier strikes them, as in a black background, and not just now and
+/// then, as under blocks.
+fn genuine(rates: &Array1<f64>, other: &Array1<f64>, entries: ArrayView2<f64>, range: Range) -> Array1<f64> {
+    let ([least, most], mut counts) = (centiles(rates.view()), [0.0; LAW + 1]);
+    for (entry, _) in entries.outer_iter().zip(rates).filter(|(_, rate)| **rate >= most) {
+        entry.iter().for_each(|&value| counts[range.bin(value)] += 1.0);
+    }
+    // At those entries, outliers that lie evenly inside the range are as many in each eighth of it.
+    let eighths = counts[1..=BINS].chunks(BINS / 8).map(|bins| bins.iter().sum::<f64>());
+    let even = 8.0 * eighths.fold(f64::INFINITY, f64::min) / counts[..LAW].iter().sum::<f64>().max(1.0);
+    let spared = 1.0 - least - centiles(other.view())[0] - even;
+    let trust = (((most - least) / spared.max(f64::EPSILON) - GROUND[0]) / (GROUND[1] - GROUND[0])).clamp(0.0, 1.0);
     rates.mapv(|rate| if rate > least { trust * (1.0 - least / rate) } else { 0.0 })
 }
 

@@ -136,6 +136,26 @@ fn a_flat_ground_is_no_outlier_among_impulses() {
 }
 
 #[test]
+fn a_black_ground_is_no_pepper_among_impulses() {
+    let clean = discs(0.0);
+    let corrupted = hit(&clean, 0.3, "impulse", |draw| draw);
+    let error = error(&fit(&corrupted).reconstruct(&corrupted).unwrap(), &clean);
+    assert!(error < 0.2, "{error}");
+}
+
+#[test]
+fn a_large_black_block_is_no_ground() {
+    let (clean, mut stream) = (planted(&[80, 16, 16]), Stream::new(5, &[]));
+    let mut blocked = clean.clone();
+    for mut sample in blocked.outer_iter_mut() {
+        let [row, column] = [(); 2].map(|()| stream.below(10));
+        sample.slice_mut(ndarray::s![row..row + 7, column..column + 7]).fill(0.0);
+    }
+    let [before, after] = [&blocked, &fit(&blocked).reconstruct(&blocked).unwrap()].map(|one| error(one, &clean));
+    assert!(after < 0.3 * before, "{after} and {before}");
+}
+
+#[test]
 fn noise_that_grows_with_brightness_is_no_outlier() {
     let mut stream = Stream::new(3, &[]);
     // Nearly Poisson's law for ten counts at white.

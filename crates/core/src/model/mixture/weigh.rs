@@ -18,7 +18,7 @@ const LARGEST_SHARE: f64 = 0.97;
 const DOUBT: f64 = 0.002;
 /// In a share, an entry counts (1 − W)(1 − c·W), with this c inside the range and at an end. Under dense noise every
 /// outlier is doubtful, so their share dies away.
-const AMBIGUITY: [f64; 2] = [0.25, 0.1];
+const AMBIGUITY: [f64; 2] = [0.25, 0.35];
 /// How many entries' worth the laws of all samples count in those of one.
 const SHARED: f64 = 10.0;
 /// The ratio (mean |r|)² / mean r², over that of a Gaussian, up to which residuals are detail, and from which noise.

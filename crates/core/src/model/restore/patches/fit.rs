@@ -69,6 +69,10 @@ pub fn fit(
     let learning = (pieces.len() * volume(part)) as f64;
     let share = if whole.is_some() { 1.0 } else { learning / (learning + 0.6 * (count * volume(shape)) as f64) };
 
+    // The channels of such a pixel would vouch for one another, so each is predicted from its own.
+    let is_shifted = |piece: &&Piece| piece.has_shifted_pixels();
+    let are_apart = count == 1 && channels <= 4 && 2 * pieces.iter().filter(is_shifted).count() > pieces.len();
+    let patch = if are_apart { [patch[0], patch[1], 1] } else { patch };
     let (grid, strides) = (Grid::new(part, patch, has_level(full, patch)), Strides::of(count > 1));
     let rounds = if pieces.iter().all(Piece::is_sound) { rounds.min(SOUND_ROUNDS) } else { rounds };
     let ridge = |round: usize| (RIDGES[0] * 0.5_f64.powi(round.min(30) as i32)).max(RIDGES[1]);

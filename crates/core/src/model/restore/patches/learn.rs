@@ -178,7 +178,9 @@ impl Lesson<'_> {
     /// The mixture with a component for each of the `groups`, and at least `ridge` on the diagonal of each covariance.
     pub fn prior(&self, groups: &[Vec<Place>], ridge: f64) -> Result<Prior> {
         let all = parallel::map(groups.iter(), |(): &mut (), places| self.moments(places));
-        let (noise, total) = (self.dense_noise(&all)?, all.iter().map(|one| one.count).sum::<f64>());
+        // The ragged edges of a picture in black and white have a flat spectrum too.
+        let noise = if self.pieces.iter().any(Piece::has_tones) { self.dense_noise(&all)? } else { 0.0 };
+        let total = all.iter().map(|one| one.count).sum::<f64>();
         let component = |(): &mut (), mut moments: Moments| {
             let noise = if noise > 0.0 { self.flatten(&mut moments, noise)? } else { 0.0 };
             let Moments { count, mean, mut covariance, .. } = moments;

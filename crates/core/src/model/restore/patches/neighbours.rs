@@ -148,7 +148,7 @@ impl Neighbours {
                     }
                 }
                 for at in 0..length {
-                    let inside = supports[at] * std::f32::consts::FRAC_2_PI / squares[at].sqrt() + EVEN;
+                    let inside = supports[at] * std::f32::consts::FRAC_2_PI / squares[at].sqrt() + EVEN / top;
                     let at_end = supports[at] + 0.1 * EVEN;
                     supports[at] = by_kind(own[at], top, [at_end, inside, at_end]) / (weights[at] + EVEN);
                     // Its squared scale as Student's law, which stands in for a prediction's variance.

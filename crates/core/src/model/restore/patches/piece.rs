@@ -3,7 +3,7 @@
 use super::condition::Patch;
 use super::fill::{Gaps, surface};
 use super::grid::{Grid, Shape, volume};
-use super::law::{Likelihoods, Outliers, Predictions};
+use super::law::{INSIDE, Likelihoods, Outliers, Predictions};
 use super::prior::Prior;
 use super::start::{Start, start};
 use crate::tensor::lane::vectorised;
@@ -16,6 +16,9 @@ const DISTRUST: f32 = 0.4;
 /// No prediction's variance is less, and the first ones have the second.
 const LEAST_VARIANCE: f32 = 6e-6;
 const FIRST_VARIANCE: f32 = 0.004;
+/// Outliers shift whole pixels if their rate inside the range is over the first, and their gaps in neighbouring channels
+/// have a correlation over the second.
+const SHIFTED: [f32; 2] = [0.002, 0.8];
 
 pub struct Piece {
     pub shape: Shape,
@@ -67,6 +70,25 @@ impl Piece {
         self.outliers.are_absent() && !self.values.iter().fold(false, |found, value| found | value.is_nan())
     }
 
+    /// Whether any value lies between the ends of the range.
+    pub fn has_tones(&self) -> bool {
+        self.values.iter().any(|&value| value > 0.0 && value < self.top)
+    }
+
+    /// Whether its outliers move all channels of a pixel alike, as salt and pepper does once it is saved as a JPEG.
+    pub fn has_shifted_pixels(&self) -> bool {
+        if !self.is_by_pixel || self.outliers.rates[INSIDE] < SHIFTED[0] {
+            return false;
+        }
+        let gap = |at: usize| f64::from(self.values[at] - self.repaired[at]);
+        let pairs = (0..self.values.len()).filter(|at| at % self.shape[2] > 0).map(|at| (gap(at - 1), gap(at)));
+        let (mut products, mut squares) = (0.0, 0.0);
+        for (one, other) in pairs.filter(|(one, other)| !(one + other).is_nan()) {
+            (products, squares) = (products + 2.0 * one * other, squares + one * one + other * other);
+        }
+        products > f64::from(SHIFTED[1]) * squares
+    }
+
     /// The mean squared diagonal detail of Y, for each inlier. White noise adds its variance to this.
     pub fn roughness(&self) -> f32 {
         let [height, width, channels] = self.shape;
@@ -81,6 +103,7 @@ impl Piece {
 
     /// Predicts every entry from the patches at `corners`, and weighs it anew. Returns the predictions' mean deviation.
     pub fn round(&mut self, prior: &Prior, grid: &Grid, corners: Vec<Shape>, room: &mut Room) -> f64 {
+        self.is_by_pixel &= grid.patch[2] > 1;
         self.predict(prior, grid, corners, room);
         let Room { predictions, likelihoods, .. } = room;
         if !self.outliers.are_absent() {

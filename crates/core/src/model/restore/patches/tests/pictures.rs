@@ -49,6 +49,22 @@ fn outliers_holes_and_dense_noise_are_mended_better_than_by_the_median() {
 }
 
 #[test]
+fn outliers_that_move_all_channels_alike_do_not_vouch_for_themselves() {
+    let clean = scene(SHAPE, 1);
+    let shifts = hit(&Array3::zeros([SHAPE[0], SHAPE[1], 1]), 0.1, |draw| 0.6 * draw.round() - 0.3);
+    let damaged = &clean + &shifts;
+    let [ours, theirs] = [repair(&damaged).picture, filtered(&damaged, 1, median)].map(|one| psnr(&one, &clean));
+    assert!(ours > theirs + 3.0, "{ours} and {theirs}");
+}
+
+#[test]
+fn ragged_edges_in_black_and_white_are_no_dense_noise() {
+    let picture = repair(&grainy(&scene([96, 96, 1], 3), 0.01).round()).picture;
+    let grey = picture.iter().filter(|value| (0.01..0.99).contains(*value)).count();
+    assert!(grey < 10, "{grey}");
+}
+
+#[test]
 fn the_map_marks_what_was_hit_and_the_rest_is_kept_to_the_bit() {
     let clean = scene(SHAPE, 2);
     let grey = hit(&scene([SHAPE[0], SHAPE[1], 1], 2), 0.2, f64::round);
