@@ -17,14 +17,14 @@ type Array<'py> = Bound<'py, PyArrayDyn<f64>>;
 #[pyfunction]
 pub fn repair<'py>(
     py: Python<'py>,
-    (picture, mask): (PyReadonlyArrayDyn<f64>, Option<PyReadonlyArrayDyn<f64>>),
+    arrays: (PyReadonlyArrayDyn<f64>, Option<PyReadonlyArrayDyn<f64>>),
     kind: String,
     settings: &str,
     range: Vec<f64>,
     seed: u64,
     progress: bool,
 ) -> PyResult<(Array<'py>, Array<'py>, Vec<String>)> {
-    let (picture, mask, settings) = (owned(&picture), mask.as_ref().map(owned), parse_settings(settings)?);
+    let (picture, mask, settings) = (owned(&arrays.0), arrays.1.as_ref().map(owned), parse_settings(settings)?);
     let (restored, outliers, warnings) = interruptibly(py, move |_| {
         let (repairer, load) = (Repairer::new(&kind, &settings)?, Load { range, ..Load::default() });
         let mut picture = StoredPicture::of_array(picture, DOUBLES)?;

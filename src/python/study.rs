@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 
 use super::call::interruptibly;
 use crate::data::Store;
-use crate::error::Result;
 use crate::results::runs::{self, Run};
 use crate::score::Metric;
 use crate::settings;

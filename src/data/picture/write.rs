@@ -13,6 +13,9 @@ use crate::arrays::numbers::{Encoding, Kind};
 use crate::error::{Error, Result, bad_input};
 use crate::ownership;
 
+/// Takes a picture's bytes, width, height and layout.
+type Encoder<'a> = &'a mut dyn FnMut(&[u8], u32, u32, ExtendedColorType) -> image::ImageResult<()>;
+
 const MARK: &str = "Written by ntd";
 const JPEG_QUALITY: u8 = 97;
 
@@ -77,7 +80,7 @@ impl Format {
         let values = joined.as_ref().map_or(colours, |joined| joined.view());
         let (height, width, channels) = values.dim();
         let bytes = |big_endian| Encoding { big_endian, ..depth }.encode(values.iter().copied());
-        let image = |encoder: &mut dyn FnMut(&[u8], u32, u32, ExtendedColorType) -> image::ImageResult<()>| {
+        let image = |encoder: Encoder| {
             use ExtendedColorType::{L8, L16, La8, La16, Rgb8, Rgb16, Rgba8, Rgba16};
             let colour = [[L8, La8, Rgb8, Rgba8], [L16, La16, Rgb16, Rgba16]][depth.width - 1][channels - 1];
             encoder(&bytes(cfg!(target_endian = "big")), width as u32, height as u32, colour)

@@ -19,6 +19,9 @@ use crate::data::picture::stored::{Axes, BYTES, DOUBLES, StoredPicture, WORDS};
 use crate::error::{Error, Result, bad_input, refusal, suggest};
 use crate::text::{printable, shape_text};
 
+/// Files, each with its picture's name.
+type Named = Vec<(PathBuf, String)>;
+
 /// Where a picture is, and its height, width and channels.
 enum Located {
     Image(ImageFormat, [usize; 3]),
@@ -150,7 +153,7 @@ pub fn colours(path: &Path) -> Result<RgbImage> {
 }
 
 /// Each picture at `path` with its name, and what was passed over.
-pub fn files(path: &Path, load: &Load) -> Result<(Vec<(PathBuf, String)>, Vec<String>)> {
+pub fn files(path: &Path, load: &Load) -> Result<(Named, Vec<String>)> {
     if path.is_dir() {
         return ImageFolder::scan(path, load).map(ImageFolder::into_files);
     }

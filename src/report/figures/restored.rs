@@ -73,7 +73,7 @@ pub fn draw(spec: &Results) -> Result<Option<Figure>> {
         if has_holes { " with any holes in black" } else { "" }
     );
     let csv = csv_text::table(["dataset", "noise", "picture", "view", "psnr"], rows);
-    Ok((!panels.is_empty()).then(|| Figure { caption, panels, csv }))
+    Ok((!panels.is_empty()).then_some(Figure { caption, panels, csv }))
 }
 
 /// The results need not have come with their pictures.

@@ -153,3 +153,14 @@ fn a_pruned_cache_keeps_other_files_and_gives_the_same_results() {
     refuses(study.root(), "cache prune --keep 5 --cache out/.cache", &["with its unit"]);
     refuses(study.root(), "cache prune --cache shapes", &["shapes", "no cache"]);
 }
+
+#[test]
+fn the_cheapest_table_is_written_and_shown_while_the_others_are_fitted() {
+    let study = Study::new();
+    study.write("dear.toml", "dataset = 'digits'\nmodels = 'raw'\nclassifiers = 'knn'\nseeds = [2, 3]");
+    study.write("cheap.toml", "dataset = 'digits'\nmodels = 'raw'\nclassifiers = 'knn'\nseeds = [1]");
+    let outcome = crate::common::ntd(study.root(), "run dear.toml cheap.toml --out out --jobs 1").assert().success();
+    let log = String::from_utf8_lossy(&outcome.get_output().stderr).replace('\\', "/");
+    let places = ["Wrote out/cheap/", "3/3 models in", "Wrote out/dear/"].map(|text| log.find(text).expect(text));
+    assert!(places.is_sorted(), "{log}");
+}

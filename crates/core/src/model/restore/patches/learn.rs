@@ -7,6 +7,7 @@ use super::grid::{Grid, Shape, volume};
 use super::piece::Piece;
 use super::prior::{COMPONENTS, Component, Prior, lanes};
 use crate::error::Result;
+use crate::solve::eigen::Pairs;
 use crate::tensor::dense::{product, symmetric_eigen};
 use crate::tensor::kernel::{self, Combine, Strided};
 use crate::tensor::lane::{Lanes, Single, flat, flat_mut};
@@ -127,7 +128,7 @@ impl Lesson<'_> {
     }
 
     /// The eigenvalues of a `covariance`, ascending and without the zero of a level, and all its eigenpairs.
-    fn spectrum(&self, covariance: &Array2<f64>) -> Result<(Vec<f64>, (Array1<f64>, Array2<f64>))> {
+    fn spectrum(&self, covariance: &Array2<f64>) -> Result<(Vec<f64>, Pairs)> {
         let pairs = symmetric_eigen(covariance.view())?;
         Ok((pairs.0.iter().skip(usize::from(self.grid.has_level)).copied().collect(), pairs))
     }
