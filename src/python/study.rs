@@ -61,7 +61,9 @@ pub fn run(
             }
             Ok(())
         })?;
-        let rows = rows.into_inner().expect("a list cannot panic");
+        let mut rows = rows.into_inner().expect("a list cannot panic");
+        // They came in the order in which the specs were finished.
+        rows.sort_by_key(|row| specs.iter().position(|spec| row["spec"] == spec.name));
         Ok((json!(rows).to_string(), warnings.into_inner().expect("a list cannot panic")))
     })
 }

@@ -42,3 +42,18 @@ fn the_size_of_a_repaired_image_is_not_called_a_rank() {
     assert!(study.read("out/study/table.md").contains("the estimated rank is 4x5 for hooi."));
     assert_eq!(study.rows("out/study/runs.csv")[0]["rank"], "3x2");
 }
+
+#[test]
+fn test_images_that_normalising_makes_brighter_are_not_in_another_unit() {
+    let study = Study::new();
+    let strokes = ndarray::Array3::from_shape_fn((24, 16, 16), |(i, row, column)| {
+        f64::from(row == 4 + 6 * (i % 2) && (i / 2..i / 2 + 3).contains(&column))
+    });
+    ndarray_npy::write_npy(study.root().join("X.npy"), &strokes).unwrap();
+    ndarray_npy::write_npy(study.root().join("y.npy"), &ndarray::Array1::from_iter((0..24).map(|i| i % 2))).unwrap();
+    let spec =
+        "dataset = 'X.npy'\nload.labels = 'y.npy'\nnoise = 'sp-50'\ncorruption.schedule = 'all'\nmodels = 'mixture'";
+    study.write("study.toml", format!("{spec}\nclassifiers = 'knn'\nmodel.mixture.normalize = 'unit'"));
+    study.run("out", "");
+    assert!(study.rows("out/study/runs.csv").iter().all(|row| row["status"] == "ok"));
+}

@@ -155,6 +155,7 @@ impl Model {
     pub fn outliers<S: Data<Elem = f64>, D: Dimension>(&self, samples: &ArrayBase<S, D>) -> Result<Array<f64, D>> {
         let view = samples.view().into_dyn();
         self.check_new(&view)?;
+        self.fitted.check(&view)?;
         let chances = self.fitted.outliers(view.as_standard_layout().view()).ok_or_else(|| {
             Error::Input(format!("`{}` does not tell outliers from other entries; fit `mixture`", self.kind()))
         })?;
@@ -263,13 +264,20 @@ impl Model {
         }
         check_samples(samples)?;
         check_signs(samples, self.kind(), self.abilities)?;
-        check_holes(samples, self.kind(), self.abilities, 1)?;
-        self.fitted.check(samples)
+        check_holes(samples, self.kind(), self.abilities, 1)
     }
 
     /// The codes of `samples`, for [`Self::features_of`] and [`Self::decode`].
     #[doc(hidden)]
     pub fn encode(&self, samples: ArrayViewD<f64>) -> Result<Encoded> {
+        self.check_new(&samples)?;
+        self.fitted.check(&samples)?;
+        self.encode_alike(samples)
+    }
+
+    /// As [`Self::encode`], for samples that are known to be in the unit of the fit, as a study's are.
+    #[doc(hidden)]
+    pub fn encode_alike(&self, samples: ArrayViewD<f64>) -> Result<Encoded> {
         self.check_new(&samples)?;
         let encode = |samples: ArrayViewD<f64>| self.fitted.encode(samples, self.metadata.seed, self.encoding);
         encode_apart(samples.as_standard_layout().view(), encode)
