@@ -175,7 +175,7 @@ fn fit_model(
 
 /// Whether the cache keeps a fit of so many `bytes` that took so many `seconds`. Its scores are kept either way.
 fn is_worth_keeping(bytes: usize, seconds: f64) -> bool {
-    bytes as f64 <= f64::max(1e6, 2e6 * seconds)
+    bytes as f64 <= 1e6 * seconds.max(1.0)
 }
 
 fn restore(bytes: &[u8]) -> Result<Learner> {
@@ -236,8 +236,8 @@ mod tests {
 
     #[test]
     fn only_a_model_that_is_both_bulky_and_quick_is_left_out_of_the_cache() {
-        assert!(!is_worth_keeping(5_000_000, 1.0));
-        assert!(is_worth_keeping(5_000_000, 3.0));
+        assert!(!is_worth_keeping(5_000_000, 3.0));
+        assert!(is_worth_keeping(5_000_000, 6.0));
         assert!(is_worth_keeping(900_000, 0.0));
     }
 }
