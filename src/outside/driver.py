@@ -69,7 +69,7 @@ def allows_nan(estimator: object) -> bool:
         return allows_nan(steps[0])
     if hasattr(estimator, "__sklearn_tags__"):
         return bool(estimator.__sklearn_tags__().input_tags.allow_nan)
-    return bool(getattr(estimator, "_get_tags", dict)().get("allow_nan"))
+    return hasattr(estimator, "_get_tags") and bool(estimator._get_tags().get("allow_nan"))
 
 
 def run(make: Callable[..., object], request: dict[str, Any]) -> None:
