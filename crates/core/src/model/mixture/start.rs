@@ -11,6 +11,8 @@ const FEW_INSIDE: f64 = 0.05;
 /// An end is no background if it takes under the first share of what outliers spare at its own entries, and surely one
 /// from the second.
 const GROUND: [f64; 2] = [0.55, 0.8];
+/// With no doubt at all, the impulses on a wide black ground pass for inliers.
+const SUREST: f64 = 0.99;
 /// A fill is this many times as frequent as any other value.
 const FILL: f64 = 3.0;
 
@@ -117,7 +119,7 @@ fn genuine(rates: &Array1<f64>, other: &Array1<f64>, entries: ArrayView2<f64>, r
     let eighths = counts[1..=BINS].chunks(BINS / 8).map(|bins| bins.iter().sum::<f64>());
     let even = 8.0 * eighths.fold(f64::INFINITY, f64::min) / counts[..LAW].iter().sum::<f64>().max(1.0);
     let spared = 1.0 - least - centiles(other.view())[0] - even;
-    let trust = (((most - least) / spared.max(f64::EPSILON) - GROUND[0]) / (GROUND[1] - GROUND[0])).clamp(0.0, 1.0);
+    let trust = (((most - least) / spared.max(f64::EPSILON) - GROUND[0]) / (GROUND[1] - GROUND[0])).clamp(0.0, SUREST);
     rates.mapv(|rate| if rate > least { trust * (1.0 - least / rate) } else { 0.0 })
 }
 
