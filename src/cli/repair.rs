@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 
 use super::fit::input::{check_place, with_threads};
-use super::terminal::{Outcome, print, tell, warn};
+use super::terminal::{Outcome, print, progress_bar, tell, warn};
 use crate::atomic;
 use crate::data::picture::mask;
 use crate::data::picture::scale::Scale;
@@ -234,11 +234,7 @@ impl Meter {
     const STEPS: u64 = 1000;
 
     pub fn new(model: &str) -> Self {
-        let style = ProgressStyle::with_template("{bar:30.cyan/dim} {percent:>3}% {elapsed:>3}  {wide_msg}");
-        let bar = ProgressBar::new(Self::STEPS).with_style(style.expect("the template is valid"));
-        let bar = bar.with_message(model.to_owned()).with_finish(ProgressFinish::AndClear);
-        bar.enable_steady_tick(Duration::from_millis(500));
-        Self { bar, last_line: Instant::now().into() }
+        Self { bar: progress_bar(Self::STEPS, model), last_line: Instant::now().into() }
     }
 
     pub fn show(&self, share: f64) {

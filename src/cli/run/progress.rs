@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use console::style;
-use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar};
 
 use crate::cli::download::Downloading;
-use crate::cli::terminal::{tell, warn};
+use crate::cli::terminal::{progress_bar, tell, warn};
 use crate::study::{Event, Workload};
 
 pub struct Meter {
@@ -66,10 +66,7 @@ impl Meter {
             memory as f64 / 1e9,
         ));
         if !self.dry_run {
-            let template = ProgressStyle::with_template("{bar:30.cyan/dim} {percent:>3}% {elapsed:>3}  {wide_msg}");
-            let bar = ProgressBar::new(cost).with_style(template.expect("the template is valid"));
-            self.bar = bar.with_message("reading images").with_finish(ProgressFinish::AndClear);
-            self.bar.enable_steady_tick(Duration::from_millis(500));
+            self.bar = progress_bar(cost, "reading images");
             (self.planned, self.last_line) = (planned, Instant::now());
         }
     }
