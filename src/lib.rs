@@ -41,13 +41,13 @@
 
 #[cfg(feature = "cli")]
 use robust_ntd_core::{arrays, atomic, error, model, random, score, settings, solve, tensor, text};
+#[cfg(feature = "cli")]
+use robust_ntd_data::{csv_text, ownership, paths};
 
 #[cfg(feature = "cli")]
 mod builtin;
 #[cfg(feature = "cli")]
 pub mod cli;
-#[cfg(feature = "cli")]
-mod csv_text;
 #[cfg(feature = "cli")]
 mod data;
 #[cfg(feature = "internals")]
@@ -55,10 +55,6 @@ mod data;
 pub mod internals;
 #[cfg(feature = "cli")]
 mod outside;
-#[cfg(feature = "cli")]
-mod ownership;
-#[cfg(feature = "cli")]
-mod paths;
 #[cfg(feature = "python")]
 mod python;
 #[cfg(feature = "cli")]

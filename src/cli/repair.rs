@@ -7,20 +7,19 @@ use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 
-use super::fit::input::{check_place, with_threads};
+use super::fit::input::{check_place, edited, with_threads};
 use super::terminal::{Outcome, print, progress_bar, tell, warn};
 use crate::atomic;
-use crate::data::picture::mask;
 use crate::data::picture::scale::Scale;
-use crate::data::picture::stored::{BYTES, DOUBLES, StoredPicture};
+use crate::data::picture::truth::Truth;
 use crate::data::picture::write::{Format, is_own};
+use crate::data::picture::{chances, mask};
 use crate::data::{Load, whole};
 use crate::error::{Error, Result, bad_input, refusal};
 use crate::model::restore::DEFAULT;
 use crate::ownership::{is_own_array, refuse_taken};
 use crate::score::reconstruct::Likeness;
 use crate::settings::Settings;
-use crate::spec::setting_value;
 use crate::study::Repairer;
 use crate::text::{counted, shape_text};
 
@@ -74,20 +73,6 @@ pub struct Args {
 }
 
 impl Args {
-    fn settings(&self) -> Result<Settings> {
-        let mut settings = Settings::new();
-        for edit in &self.edits {
-            let (key, value) = edit
-                .split_once('=')
-                .ok_or_else(|| bad_input!("--set {edit}: write KEY=VALUE, as in `--set sparsity=2`"))?;
-            let key = key.trim().to_lowercase();
-            if settings.insert(key.clone(), setting_value(value.trim())).is_some() {
-                return Err(Error::setting(&key, "is given twice; leave one out"));
-            }
-        }
-        Ok(settings)
-    }
-
     /// The format of the file that `flag` names, unless writing it would lose something.
     fn check_output(&self, flag: &str, path: &Path) -> Result<Format> {
         let mut inputs = [Some(&self.input), self.mask.as_ref(), self.truth.as_ref()].into_iter().flatten();
@@ -112,7 +97,7 @@ fn place(path: &Path) -> PathBuf {
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome> {
-    let repairer = Repairer::new(&args.model, &args.settings()?)?;
+    let repairer = Repairer::new(&args.model, &edited(Settings::new(), &args.edits, "sparsity=2")?)?;
     let load = Load { images: args.images.clone().map(Into::into), range: args.range.clone(), ..Load::default() };
     load.check()?;
     let format = args.check_output("--out", &args.out)?;
@@ -138,12 +123,11 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         format.depth(&picture, scale).map_err(|cause| bad_input!("{flag} {}: {cause}", path.display()))?;
     }
 
-    let holes = picture.values.iter().filter(|value| value.is_nan()).count();
     let about = [
         Some(shape_text(&picture.shape())),
         picture.axes.note().map(Into::into),
         Some(scale.to_string()),
-        Some(counted(holes, "hole", "holes")),
+        Some(counted(picture.holes(), "hole", "holes")),
     ];
     tell(format_args!("{}: {}", args.input.display(), Vec::from_iter(about.into_iter().flatten()).join("; ")));
     let before = truth.as_ref().map(|truth| truth.compare(&picture));
@@ -155,13 +139,13 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     findings.warnings.iter().for_each(|warning| warn(format_args!("{}: {warning}", args.model)));
 
     let mut files = vec![(&args.out, format.encode(&picture, scale)?)];
-    let found = findings.outliers.as_ref().map(|chances| chances.iter().filter(|chance| **chance > 0.5).count());
+    let found = findings.outliers.as_ref().map(chances::count);
     if let Some((path, format)) = map {
         let chances = findings.outliers.unwrap_or_else(|| {
             warn(format_args!("{} looked for no outliers here, so {} marks none", args.model, path.display()));
             ndarray::Array3::zeros(picture.values.dim())
         });
-        files.push((path, map_file(chances, &picture, format)?));
+        files.push((path, chances::file(chances, &picture, format)?));
     }
     atomic::write_all(&files)?;
     let found =
@@ -173,55 +157,6 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         print(format_args!("PSNR {psnr:.2} dB, SSIM {ssim:.4} (before: {:.2} dB, {:.4})\n", before.psnr, before.ssim))?;
     }
     Ok(Outcome::Done)
-}
-
-/// The file of the `chances` of outliers in `picture`: as they are in an array, and out of 255 in an image.
-fn map_file(chances: ndarray::Array3<f64>, picture: &StoredPicture, format: Format) -> Result<Vec<u8>> {
-    let (values, depth, scale) =
-        if format == Format::Npy { (chances, DOUBLES, Scale::SHARES) } else { (chances * 255.0, BYTES, Scale::BYTES) };
-    format.encode(
-        &StoredPicture {
-            values,
-            depth,
-            axes: picture.axes,
-            alpha: None,
-            profile: None,
-            is_image: format != Format::Npy,
-        },
-        scale,
-    )
-}
-
-/// The clean picture, with white at 1.
-struct Truth {
-    shares: ndarray::Array3<f64>,
-    /// What brings the damaged picture to the same scale.
-    scale: Scale,
-}
-
-impl Truth {
-    /// Its own white is the peak of PSNR. If that is far from the picture's `scale`, as 1 is from 255, each keeps its own.
-    fn read(path: &Path, picture: &StoredPicture, scale: Scale, load: &Load) -> Result<Self> {
-        let clean = whole::read(path, &Load::default())?;
-        if clean.shape() != picture.shape() {
-            let (own, other) = (shape_text(&clean.shape()), shape_text(&picture.shape()));
-            return Err(refusal(
-                path,
-                format!("it is {own}, but the picture is {other}; give the same picture, clean"),
-            ));
-        }
-        let own = Scale::of(&clean, load).map_err(|cause| refusal(path, cause))?;
-        let is_other_unit = clean.depth.width != picture.depth.width || clean.depth.kind != picture.depth.kind;
-        let is_far = !(1.0 / 16.0..16.0).contains(&((own.white - own.black) / (scale.white - scale.black)));
-        Ok(Self { shares: own.shares(clean.values.view()), scale: if is_other_unit && is_far { scale } else { own } })
-    }
-
-    /// A hole counts as black.
-    fn compare(&self, picture: &StoredPicture) -> Likeness {
-        let shares =
-            self.scale.shares(picture.values.view()).mapv_into(|share| if share.is_nan() { 0.0 } else { share });
-        Likeness::new(self.shares.view(), shares.view())
-    }
 }
 
 /// Progress on standard error: a bar on a terminal, and a line now and then elsewhere.

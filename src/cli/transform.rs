@@ -16,7 +16,7 @@ use crate::model::Model;
 use crate::model::kind::Encoded;
 use crate::ownership;
 use crate::solve::stop::Ending;
-use crate::tensor::dense::largest_magnitude;
+use crate::tensor::dense::peak;
 use crate::text::shape_text;
 
 /// Images are divided by their largest value, so samples whose own is outside this range are on another scale.
@@ -55,7 +55,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     })?;
     let result = input.with_threads(|| {
         let (samples, preparation) = input.read(prepared.as_ref())?;
-        let white = largest_magnitude(&samples);
+        let white = peak(samples.view());
         match (&prepared, preparation) {
             (Some(fitted), given) if white > 0.0 && !USUAL_WHITE.contains(&white) => warn(format_args!(
                 "the model was fitted to images divided by {}, with values up to 1, but those of {} reach {}; {}",
@@ -82,7 +82,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
             warn("encoding reached its last iteration before it converged; fit with a higher `encoding_iterations`");
         }
         Ok(match args.reconstruct {
-            true => model.decode(codes.view())?.to_shape(samples.shape()).expect("a row is a sample").into_owned(),
+            true => model.decode_into(codes.view(), samples.shape())?,
             false => model.features_of(codes)?.into_dyn(),
         })
     })?;

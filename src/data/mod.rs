@@ -1,35 +1,21 @@
-//! Datasets: where they come from, how they are read, and how they are split and corrupted.
+//! Datasets: where they come from, and what the data library makes of them.
 
 mod catalog;
-mod classes;
-mod dataset;
-mod limits;
-mod load;
-pub mod picture;
-pub mod prepare;
-mod read;
-mod scenario;
-pub mod sheet;
-mod sides;
 #[cfg(test)]
 mod tests;
-mod white;
 
 pub use catalog::download::Download;
 pub use catalog::source::Source;
 pub use catalog::store::Store;
-pub use dataset::{Census, Dataset, class_sizes};
-pub use load::{LOAD_VERSION, Load, Pick};
-pub use read::file_digest;
-pub use read::whole;
-pub use scenario::filter::{Filter, Normalize, lengths};
-pub use scenario::noise::Corruption;
-pub use scenario::noise::NoiseKind;
-pub use scenario::pattern::{NO_NOISE, Pattern};
-pub use scenario::schedule::Schedule;
-pub use scenario::split::{Copies, Order, Partition, Split};
+use robust_ntd_data::{dataset, limits, load, read, scenario};
+pub use robust_ntd_data::{picture, prepare, sheet};
 
-/// Raised when the same seed draws another split.
-pub const SPLIT_VERSION: u32 = 2;
-/// Raised when the same seed draws other noise, or a filter changes.
-pub const NOISE_VERSION: u32 = 1;
+pub use self::dataset::{Census, Dataset, class_sizes};
+pub use self::load::{LOAD_VERSION, Load, Pick};
+pub use self::read::{file_digest, whole};
+pub use self::scenario::filter::{Filter, Normalize};
+pub use self::scenario::noise::{Corruption, NoiseKind};
+pub use self::scenario::pattern::{NO_NOISE, Pattern};
+pub use self::scenario::schedule::Schedule;
+pub use self::scenario::split::{Copies, Order, Partition, Split};
+pub use self::scenario::{NOISE_VERSION, SPLIT_VERSION, held_out, stack};

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use ndarray::{Array1, Array2, ArrayViewD, Axis};
+use ndarray::{Array1, Array2, ArrayViewD};
 
 use super::process::Scratch;
 use crate::arrays::npy;
+use crate::data::stack::gather;
 use crate::error::{Error, Result, bad_input};
+use crate::model::first_wild;
 use crate::random::Stream;
 use crate::tensor::dense::rows;
 use crate::text::shape_text;
@@ -45,13 +47,13 @@ impl Exchange {
             stream.shuffle(&mut orders[0]);
         }
         let test = match &orders[1][..] {
-            [] => train.select(Axis(0), &orders[0][..orders[0].len().min(STAND_INS)]),
-            order => test.select(Axis(0), order),
+            [] => gather(train.view(), &orders[0][..orders[0].len().min(STAND_INS)]),
+            order => gather(test, order),
         };
         let labels: Array1<i64> = labels.iter().map(|&label| label as i64).collect();
         let exchange = Self { scratch: Scratch::new()?, orders, pixels: train.shape()[1..].iter().product() };
         let save = |name, bytes| std::fs::write(exchange.file(name), bytes);
-        save("train", npy::to_bytes(train.select(Axis(0), &exchange.orders[0]).view()))
+        save("train", npy::to_bytes(gather(train, &exchange.orders[0]).view()))
             .and_then(|()| save("test", npy::to_bytes(test.view())))
             .and_then(|()| save("train_labels", npy::to_bytes(labels.view().into_dyn())))
             .map_err(|error| {
@@ -102,7 +104,7 @@ impl Exchange {
             ));
         }
         let written = rows(written.view());
-        if let Some(((row, column), value)) = written.indexed_iter().find(|(_, v)| v.is_nan() || v.abs() > 1e100) {
+        if let Some(((row, column), value)) = first_wild(written.view()) {
             return Err(bad_input!(
                 "wrote {value:?} to {{{name}}} at [{row}, {column}]; values must be finite, within ±1e100"
             ));

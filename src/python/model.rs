@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray2, PyArrayDyn, PyReadonlyArray2, PyReadonlyArrayDyn, ToPyArray};
+use numpy::{IntoPyArray, PyArray2, PyArrayDyn, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -13,13 +13,15 @@ use crate::model::kind::Encoded;
 use crate::model::{Keeping, Model, Params};
 use crate::settings::Settings;
 use crate::solve::stop::Ending;
+use crate::tensor::dense::rows;
+use crate::tensor::precision::Real;
 
 #[pyclass(frozen, module = "robust_ntd._native")]
 pub struct Fitted(Arc<Model>);
 
 /// A copy, which Python cannot change or free while the GIL is released.
-pub fn owned<T: numpy::Element + Copy>(array: &PyReadonlyArrayDyn<T>) -> ndarray::ArrayD<T> {
-    array.as_array().as_standard_layout().into_owned()
+pub fn owned<T: numpy::Element + Real>(array: &PyReadonlyArrayDyn<T>) -> ndarray::ArrayD<T> {
+    T::row_major(array.as_array())
 }
 
 pub fn parse_settings(json: &str) -> PyResult<Settings> {
@@ -81,7 +83,7 @@ impl Fitted {
     }
 
     fn array<'py>(&self, py: Python<'py>, name: &str) -> Option<Bound<'py, PyArrayDyn<f64>>> {
-        self.0.array(name).map(|array| array.to_pyarray(py))
+        self.0.array(name).map(|array| f64::row_major(array).into_pyarray(py))
     }
 
     /// The features, and whether the cap on iterations stopped the encoding.
@@ -100,8 +102,8 @@ impl Fitted {
 
     /// The flattened samples that `features` stand for.
     fn decode<'py>(&self, py: Python<'py>, features: PyReadonlyArray2<f64>) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let (model, features) = (self.0.clone(), features.as_array().as_standard_layout().into_owned());
-        Ok(interruptibly(py, move |_| model.decode_features(features.view()))?.into_pyarray(py))
+        let (model, features) = (self.0.clone(), f64::row_major(features.as_array().into_dyn()));
+        Ok(interruptibly(py, move |_| model.decode_features(rows(features.view()).view()))?.into_pyarray(py))
     }
 
     fn outliers<'py>(

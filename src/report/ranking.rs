@@ -155,7 +155,7 @@ impl Ranking {
     }
 
     pub fn mean_text(&self, standing: &Standing) -> String {
-        let is_large = self.metric.range.0 == f64::NEG_INFINITY || standing.mean.abs() >= 10.0;
+        let is_large = self.metric.is_in_decibels() || standing.mean.abs() >= 10.0;
         let usual = if is_large { 2 } else { decimals_for(standing.mean.abs() / 10.0).min(8) };
         format!("{:.1$}", standing.mean, self.digits.unwrap_or(usual))
     }

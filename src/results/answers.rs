@@ -10,11 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::csv_text;
 use crate::error::Result;
+pub use crate::score::answers::Answer;
+use crate::score::answers::Marks;
 
 pub const FILE: &str = "answers.csv";
-/// An image has these two bits, and the first image has the highest two of a byte.
-const TESTED: u8 = 0b10;
-const RIGHT: u8 = 0b01;
 /// No dataset has more images than fit in so many bytes.
 const MOST_BYTES: u64 = 1 << 26;
 
@@ -23,10 +22,7 @@ const MOST_BYTES: u64 = 1 << 26;
 #[serde(try_from = "Packed", into = "Packed")]
 pub struct Answers {
     stored: Packed,
-    /// Two bits for each image of the dataset, up to the last that is tested.
-    bits: Vec<u8>,
-    /// Each test image that equals an earlier image of the dataset, with the first such, ascending.
-    originals: Vec<(usize, usize)>,
+    pub marks: Marks,
 }
 
 /// The columns of [`Answers`].
@@ -44,64 +40,17 @@ struct Inputs<'a> {
     inputs: &'a str,
 }
 
-/// The answer to one test image.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Answer {
-    /// Its position in the dataset.
-    pub image: usize,
-    /// That of the first image that equals it, which may be its own.
-    pub original: usize,
-    pub right: bool,
-}
-
-fn shift(image: usize) -> usize {
-    6 - 2 * (image % 4)
-}
-
 impl Answers {
     /// `answers` ascend by their image.
     pub fn new(answers: &[Answer]) -> Self {
-        let mut bits = vec![0; answers.last().map_or(0, |last| last.image / 4 + 1)];
-        for answer in answers {
-            bits[answer.image / 4] |= (TESTED | if answer.right { RIGHT } else { 0 }) << shift(answer.image);
-        }
-        let copies = answers.iter().filter(|answer| answer.original != answer.image);
-        let originals = copies.map(|answer| (answer.image, answer.original)).collect_vec();
+        let marks = Marks::new(answers);
         let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::default());
-        let packed = encoder.write_all(&bits).and_then(|()| encoder.finish()).expect("memory takes it");
+        let packed = encoder.write_all(&marks.bits).and_then(|()| encoder.finish()).expect("memory takes it");
         let stored = Packed {
             answers: BASE64_STANDARD.encode(packed),
-            originals: originals.iter().map(|(copy, original)| format!("{copy}={original}")).join(" "),
+            originals: marks.originals.iter().map(|(copy, original)| format!("{copy}={original}")).join(" "),
         };
-        Self { stored, bits, originals }
-    }
-
-    /// In the order of the dataset.
-    pub fn iter(&self) -> impl Iterator<Item = Answer> {
-        let mut originals = self.originals.iter().peekable();
-        (0..self.span()).filter_map(move |image| {
-            let bits = self.bits[image / 4] >> shift(image);
-            let original = originals.next_if(|(copy, _)| *copy == image).map_or(image, |(_, original)| *original);
-            (bits & TESTED != 0).then_some(Answer { image, original, right: bits & RIGHT != 0 })
-        })
-    }
-
-    /// A number above every position.
-    pub fn span(&self) -> usize {
-        4 * self.bits.len()
-    }
-
-    /// How many images were tested.
-    pub fn tested(&self) -> usize {
-        self.count(TESTED)
-    }
-
-    pub fn accuracy(&self) -> f64 {
-        self.count(RIGHT) as f64 / self.tested() as f64
-    }
-
-    fn count(&self, bit: u8) -> usize {
-        self.bits.iter().map(|byte| (byte & (bit * 0b0101_0101)).count_ones() as usize).sum()
+        Self { stored, marks }
     }
 }
 
@@ -123,7 +72,7 @@ impl TryFrom<Packed> for Answers {
         };
         let originals = stored.originals.split_whitespace().map(pair).collect::<Option<_>>();
         let originals = originals.ok_or_else(|| std::io::Error::other("`originals` must have pairs such as 12=3"))?;
-        Ok(Self { stored, bits, originals })
+        Ok(Self { stored, marks: Marks { bits, originals } })
     }
 }
 
@@ -159,7 +108,7 @@ mod tests {
         let given = given.map(|(image, original, right)| Answer { image, original, right });
         let written = Answers::new(&given).stored;
         for answers in [stored(&written.answers, &written.originals), stored("eJyzMAAAAKIAaQ==", "5=1")] {
-            let answers = answers.unwrap();
+            let answers = answers.unwrap().marks;
             assert_eq!((answers.iter().collect_vec(), answers.accuracy()), (given.to_vec(), 2.0 / 3.0));
         }
         for (answers, originals) in [("no base", ""), ("AAAA", ""), (&written.answers, "1=5"), (&written.answers, "5")]

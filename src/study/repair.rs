@@ -1,6 +1,6 @@
 //! Restoring a user's damaged picture, on its own scale. `ntd repair` and Python's `repair` both come here.
 
-use ndarray::{Array3, Zip};
+use ndarray::Array3;
 
 use super::plan::memory;
 use super::run::restore::restore;
@@ -56,11 +56,7 @@ impl Repairer {
     pub fn repair(&self, picture: &mut StoredPicture, scale: Scale, seed: u64, progress: Progress) -> Result<Findings> {
         let given = scale.shares(picture.values.view());
         let Repaired { picture: restored, outliers, mut summary } = restore(&self.0, given.view(), seed, progress)?;
-        Zip::from(&mut picture.values).and(&given).and(&restored).for_each(|value, given, restored| {
-            if restored != given {
-                *value = scale.value(*restored);
-            }
-        });
+        scale.take_in(&mut picture.values, &restored);
         if summary.ending == Ending::Capped {
             let has_cap =
                 matches!(&self.0.method, Method::BuiltIn(model) if model.settings().contains_key("max_iterations"));

@@ -1,4 +1,4 @@
-//! What `ntd fit` and `ntd transform` share: reading DATA, guarding `--out`, and threads.
+//! What `ntd fit`, `ntd transform` and `ntd repair` share: reading DATA and `--set`, guarding `--out`, and threads.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -15,6 +15,8 @@ use crate::data::{Load, Store};
 use crate::error::{Error, Result, bad_input};
 use crate::model::check_samples;
 use crate::ownership::refuse_taken;
+use crate::settings::Settings;
+use crate::spec::setting_value;
 use crate::tensor::parallel;
 
 #[derive(clap::Args)]
@@ -82,6 +84,19 @@ impl Input {
     pub fn with_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         with_threads(self.jobs, work)
     }
+}
+
+/// `settings` with those of the `--set` flags, of which `example` is one.
+pub fn edited(mut settings: Settings, edits: &[String], example: &str) -> Result<Settings> {
+    for edit in edits {
+        let (key, value) =
+            edit.split_once('=').ok_or_else(|| bad_input!("--set {edit}: write KEY=VALUE, as in `--set {example}`"))?;
+        let key = key.trim().to_lowercase();
+        if settings.insert(key.clone(), setting_value(value.trim())).is_some() {
+            return Err(Error::setting(&key, "is given twice; leave one out"));
+        }
+    }
+    Ok(settings)
 }
 
 /// Runs `work` with so many `jobs`, or else with one thread for each core.

@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use self::input::{Input, announce};
+use self::input::{Input, announce, edited};
 use super::terminal::Outcome;
 use super::terminal::warn;
 use crate::error::{Error, Result, bad_input};
 use crate::model::rank::Estimate;
 use crate::model::{Estimator, Model, Params, read_start};
-use crate::spec::setting_value;
 use crate::text::shape_text;
 
 /// Fit one model to an array or to images, and save it as a .npz file
@@ -64,19 +63,9 @@ impl Args {
             ("max_iterations", self.max_iterations.map(Value::from)),
             ("solver", self.solver.as_ref().map(|solver| solver.to_lowercase().into())),
         ];
-        let mut settings: Vec<_> =
-            flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect();
-        for edit in &self.edits {
-            let (key, value) = edit
-                .split_once('=')
-                .ok_or_else(|| bad_input!("--set {edit}: write KEY=VALUE, as in `--set tolerance=1e-5`"))?;
-            let key = key.trim().to_lowercase();
-            if settings.iter().any(|(earlier, _)| *earlier == key) {
-                return Err(Error::setting(&key, "is given twice; leave one out"));
-            }
-            settings.push((key, setting_value(value.trim())));
-        }
-        let is_given = |wanted: &str| settings.iter().any(|(key, _)| key == wanted);
+        let flags = flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
+        let settings = edited(flags.collect(), &self.edits, "tolerance=1e-5")?;
+        let is_given = |key: &str| settings.contains_key(key);
         for key in Estimate::KEYS.into_iter().filter(|key| is_given("rank") && is_given(key)) {
             warn(format!("`{key}` has no effect: the rank is given, so none is estimated; remove it"));
         }

@@ -61,7 +61,7 @@ fn fuzz(name: &str, samples: &[Vec<u8>], target: impl Fn(&Path) -> Result<()>) {
 fn assert_sound(dataset: Dataset) {
     let has_bright = dataset.notes.iter().any(|note| note.contains("as bright as white"));
     for (index, image) in dataset.images.outer_iter().enumerate() {
-        let trains = dataset.sides.as_ref().is_none_or(|sides| sides[index] == crate::data::sides::Side::Train);
+        let trains = dataset.sides.as_ref().is_none_or(|sides| sides[index] == robust_ntd_data::sides::Side::Train);
         let top = if has_bright {
             1e6
         } else if trains {

@@ -8,8 +8,8 @@ use zip::CompressionMethod::Stored;
 use super::files::*;
 use super::{assert_refused, folder_of, read, read_file, seeded};
 use crate::data::Dataset;
-use crate::data::sides::Side;
 use crate::random::Stream;
+use robust_ntd_data::sides::Side;
 
 /// Samples with their classes, of which the first `train` train.
 struct Truth {

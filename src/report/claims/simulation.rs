@@ -104,7 +104,7 @@ impl Trial {
     }
 
     fn add_run(&mut self, fit: &Fit, voters: usize, answers: Answers) {
-        let (Fit { dataset, noise, model, seed }, accuracy) = (fit.clone(), answers.accuracy());
+        let (Fit { dataset, noise, model, seed }, accuracy) = (fit.clone(), answers.marks.accuracy());
         let (classifier, answers) = (voters.to_string(), Some(Arc::new(answers)));
         let scores = [(ACCURACY.name, accuracy)].into();
         let run =

@@ -105,7 +105,7 @@ pub fn overview(diffs: &[Diff], tolerance: f64) -> String {
         let [all, noisy] = [diff.mean_gap(|_| true), diff.mean_gap(|cell| cell.noisy)].map(decimals);
         let [within, same_winner] = [(diff.within(tolerance), diff.cells.len()), diff.same_winner].map(share);
         let reservation = reservation(diff.is_diagnosis, diff.departures.as_deref().unwrap_or_default());
-        let in_decibels = diff.cells.iter().all(|cell| cell.metric.range.0 == f64::NEG_INFINITY);
+        let in_decibels = diff.cells.iter().all(|cell| cell.metric.is_in_decibels());
         let remarks = Vec::from_iter(in_decibels.then_some("in dB").into_iter().chain(reservation));
         vec![diff.name.clone(), all, noisy, within, same_winner, remarks.join("; ")]
     };

@@ -43,7 +43,7 @@ impl Agreement {
     /// `None` if no complete cell has a published value.
     pub fn of(table: &Table) -> Option<Self> {
         let compared = table.planned().filter_map(|cell| Some((cell, cell.gap()?.abs()))).collect_vec();
-        let in_decibels = compared.iter().all(|(cell, _)| cell.metric.range.0 == f64::NEG_INFINITY);
+        let in_decibels = compared.iter().all(|(cell, _)| cell.metric.is_in_decibels());
         let text = |gap: f64| if in_decibels { format!("{gap:.2} dB") } else { format!("{gap:.4}") };
         let gap = text(mean(compared.iter().map(|(_, gap)| *gap))?);
         let noisy = mean(compared.iter().filter(|(cell, _)| cell.noise != NO_NOISE).map(|(_, gap)| *gap));

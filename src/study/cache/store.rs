@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use super::key::Key;
 use crate::atomic;
 use crate::error::{Result, bad_input};
+use crate::tensor::lane::instruction_set;
 
 pub struct Cache {
     folder: PathBuf,
@@ -68,17 +69,6 @@ impl Cache {
     pub fn put(&self, key: Key, entry: &impl Serialize) -> Result<()> {
         self.write(key, &serde_json::to_vec(entry).expect("entries hold plain values"))
     }
-}
-
-/// The widest vectors that the kernels use here.
-fn instruction_set() -> &'static str {
-    #[cfg(target_arch = "x86_64")]
-    match pulp::Arch::new() {
-        pulp::Arch::V4(_) => return "x86_64 AVX-512",
-        pulp::Arch::V3(_) => return "x86_64 AVX2",
-        _ => {}
-    }
-    std::env::consts::ARCH
 }
 
 /// Covers the key too, so that an entry under another's name is refused.

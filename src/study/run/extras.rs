@@ -1,10 +1,11 @@
 //! What `[record]` asks of a fitted model: an embedding of its features, and pictures.
 
-use ndarray::{ArrayView1, Axis};
+use ndarray::{Array2, ArrayView1};
 
 use super::learn::Learned;
 use super::scenario::Scenario;
-use crate::error::{Error, Result};
+use crate::data::stack;
+use crate::error::Result;
 use crate::model::embedding::tsne;
 use crate::model::{Model, require_finite};
 use crate::study::cache::entry::{Embedding, Pictures};
@@ -19,18 +20,19 @@ pub fn embedding(learned: &Learned, scenario: &Scenario) -> Result<Embedding> {
     let has_test = !scenario.partition.test.is_empty();
     let labels = if has_test { scenario.test_labels() } else { scenario.train_labels.clone() };
     let step = labels.len().div_ceil(MAX_EMBEDDED);
+    let thinned = |features: Array2<f64>, first: usize| {
+        let wanted = Vec::from_iter((0..features.nrows()).filter(|row| (first + row).is_multiple_of(step)));
+        stack::gather(features.view().into_dyn(), &wanted)
+    };
     let mut kept = Vec::new();
     for block in scenario.test_blocks() {
-        let wanted: Vec<usize> =
-            block.clone().filter(|index| index % step == 0).map(|index| index - block.start).collect();
-        kept.push(learned.test_features(block)?.select(Axis(0), &wanted));
+        kept.push(thinned(learned.test_features(block.clone())?, block.start));
     }
     if !has_test {
-        kept.push(learned.train_features()?.select(Axis(0), &Vec::from_iter((0..labels.len()).step_by(step))));
+        kept.push(thinned(learned.train_features()?, 0));
     }
-    let kept: Vec<_> = kept.iter().map(|block| block.view()).collect();
-    let features = ndarray::concatenate(Axis(0), &kept).map_err(|error| Error::Failed(error.to_string()))?;
-    let points = tsne::embed(features.view(), scenario.seed)?;
+    let features = kept.into_iter().reduce(|all, block| stack::joined(all, block.view())).expect("there are images");
+    let points = tsne::embed(rows(features.view()).view(), scenario.seed)?;
     require_finite(&points)?;
     let classes = labels.iter().step_by(step).map(|label| scenario.class_names[*label].clone());
     Ok(classes.zip(points.outer_iter()).map(|(class, point)| (class, point[0], point[1])).collect())
@@ -40,10 +42,9 @@ pub fn embedding(learned: &Learned, scenario: &Scenario) -> Result<Embedding> {
 pub fn pictures(learned: &Learned, scenario: &Scenario) -> Pictures {
     let clean = scenario.clean_train();
     let (height, width) = (clean.shape()[1], clean.shape().get(2).copied().unwrap_or(1));
-    let (clean, corrupted) = (rows(clean.view()), rows(scenario.train.view()));
-    let mut shown: Vec<usize> = (0..clean.nrows()).collect();
-    shown.sort_by_cached_key(|index| clean.row(*index) == corrupted.row(*index));
+    let mut shown = stack::changed_first(scenario.train.view(), clean.view());
     shown.truncate(PICTURES);
+    let (clean, corrupted) = (rows(clean.view()), rows(scenario.train.view()));
     let view =
         |images: ndarray::ArrayView2<f64>| shown.iter().map(|index| grey(images.row(*index), height * width)).collect();
     let reconstructed = learned.rebuilt_train().map(|rebuilt| view(rebuilt.view())).unwrap_or_default();

@@ -16,6 +16,7 @@ use crate::outside::{Output, Outside};
 use crate::score::Task;
 use crate::solve::stop::Ending;
 use crate::spec::{FitOn, Method, RankFrom, Recipe};
+use crate::tensor::distance::typical_distance;
 
 /// The distances between features for which the default grid has a useful γ.
 const USUAL_DISTANCES: Range<f64> = 0.01..50.0;
@@ -84,7 +85,7 @@ impl<'a> Learned<'a> {
 
     pub fn train_features(&self) -> Result<Array2<f64>> {
         match &self.source {
-            Learner::Model(model) => model.features_of(self.train_codes(model)?).map(by_rows),
+            Learner::Model(model) => model.features_of(self.train_codes(model)?),
             Learner::Given(Task::Reconstruct, _) => Err(not_asked("features")),
             Learner::Given(_, output) => Ok(output.train.clone()),
         }
@@ -92,7 +93,7 @@ impl<'a> Learned<'a> {
 
     pub fn test_features(&self, block: Range<usize>) -> Result<Array2<f64>> {
         match &self.source {
-            Learner::Model(model) => model.features_of(self.test_codes(model, block)?).map(by_rows),
+            Learner::Model(model) => model.features_of(self.test_codes(model, block)?),
             Learner::Given(Task::Reconstruct, _) => Err(not_asked("features")),
             Learner::Given(_, output) => Ok(output.test.slice(s![block, ..]).to_owned()),
         }
@@ -208,7 +209,7 @@ fn run_outside(
     if task != Task::Reconstruct {
         summary.rank = vec![output.train.ncols()];
     }
-    let distance = (2.0 * output.train.var_axis(Axis(0), 0.0).sum()).sqrt();
+    let distance = typical_distance(output.train.view());
     if task == Task::Classify && distance > 0.0 && !USUAL_DISTANCES.contains(&distance) {
         summary.warnings.push(format!("its features lie about {distance:.0e} apart, which suits neither the grid of `svm` nor `mlp`; for those, scale them to about 1"));
     }
@@ -224,10 +225,6 @@ fn run_outside(
 
 fn not_asked(what: &str) -> Error {
     Error::Failed(format!("an outside method gives no {what} in this task; take them out of `[record]`"))
-}
-
-fn by_rows(features: Array2<f64>) -> Array2<f64> {
-    if features.is_standard_layout() { features } else { features.as_standard_layout().into_owned() }
 }
 
 #[cfg(test)]

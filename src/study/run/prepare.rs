@@ -2,10 +2,10 @@
 
 use std::cell::{Cell, OnceCell};
 
-use ndarray::{Array2, ArrayD, ArrayViewD, CowArray, IxDyn, Zip};
+use ndarray::{Array2, ArrayD, ArrayViewD, CowArray, IxDyn};
 
-use crate::data::{Normalize, lengths};
-use crate::model::holes::{entry_means, has_holes};
+use crate::data::Normalize;
+use crate::model::holes::{entry_means, fill, has_holes};
 use crate::model::kind::Ability;
 use crate::spec::Recipe;
 
@@ -27,9 +27,8 @@ impl<'a> Preprocessing<'a> {
 
     /// Brings the reconstructions of `images`, a row for each, back to the scale of these.
     pub fn undo(&self, images: &ArrayD<f64>, mut rebuilt: Array2<f64>) -> Array2<f64> {
-        if self.recipe.treatment.normalize == Normalize::Unit {
-            let lengths = lengths(self.whole(images).view());
-            rebuilt.outer_iter_mut().zip(lengths).for_each(|(mut image, length)| image *= length);
+        if self.recipe.treatment.normalize != Normalize::None {
+            self.recipe.treatment.normalize.undo(self.whole(images).view(), &mut rebuilt);
         }
         rebuilt
     }
@@ -42,10 +41,7 @@ impl<'a> Preprocessing<'a> {
     fn whole<'i>(&self, images: &'i ArrayD<f64>) -> CowArray<'i, f64, IxDyn> {
         let mut images = self.recipe.treatment.filter.apply(images.view().into());
         if has_holes(&images.view()) && !self.recipe.method.can(Ability::Mask) {
-            let mean = self.mean.get_or_init(|| entry_means(&self.train));
-            Zip::from(&mut images).and_broadcast(mean).for_each(|value, mean| {
-                *value = if value.is_nan() { *mean } else { *value };
-            });
+            fill(images.view_mut(), self.mean.get_or_init(|| entry_means(&self.train)));
             self.filled.set(true);
         }
         images

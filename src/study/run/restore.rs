@@ -9,6 +9,7 @@ use super::guard::{guarded, timed};
 use super::job::{FailAt, Job};
 use crate::data::picture::album::{Album, Picture};
 use crate::data::picture::write::preview;
+use crate::data::stack;
 use crate::error::{Error, Result};
 use crate::model::kind::Summary;
 use crate::model::require_finite;
@@ -49,7 +50,7 @@ pub fn corrupted(picture: &Picture, index: usize, data: &Data, noise: &Noise, se
     let pattern = noise.pattern.clone().with(&data.corruption);
     let hits = pattern.corrupt_one(values.view_mut().into_dyn(), index, data.seed.unwrap_or(seed), &purpose);
     if mask {
-        values.iter_mut().zip(&hits).filter(|(_, hit)| **hit).for_each(|(value, _)| *value = f64::NAN);
+        stack::hide(values.view_mut().into_dyn(), &hits);
     }
     values
 }
@@ -77,8 +78,9 @@ fn compute(unit: &Unit, pictures: &[Picture], shown: usize) -> Result<Outcome> {
         let repaired = timed(&mut outcome.fit_seconds, || restore(recipe, given.view(), unit.seed, &|_| {}));
         let Repaired { picture: mut restored, outliers, summary } =
             repaired.map_err(|cause| Error::Failed(format!("{}: {cause}", picture.name)))?;
-        restored.mapv_inplace(|value| value.clamp(0.0, 1.0));
-        let seen = if mask { corrupt(false) } else { given }.mapv_into(|value| value.max(0.0));
+        let mut seen = if mask { corrupt(false) } else { given };
+        stack::clamp(restored.view_mut().into_dyn(), 1.0);
+        stack::clamp(seen.view_mut().into_dyn(), f64::INFINITY);
         let (clean, name) = (picture.values.view(), picture.name.clone());
         let Likeness { psnr, ssim, rre, sam } = Likeness::new(clean, restored.view());
         let (channels, corrupted_psnr) = (clean.dim().2, Likeness::psnr(clean, seen.view()));

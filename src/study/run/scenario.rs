@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayD, Axis, Slice};
 
-use crate::data::{Corruption, Dataset, Partition, Schedule};
+use crate::data::{Corruption, Dataset, Partition, Schedule, stack};
 use crate::error::Result;
 use crate::random::Stream;
 use crate::spec::{Data, FitOn, Noise};
@@ -43,10 +43,10 @@ impl<'a> Scenario<'a> {
         let partition = data.split.partition(dataset, data_seed, name)?;
         let pattern = noise.pattern.clone().with(&Corruption { is_signed: dataset.is_signed, ..data.corruption });
         let corrupted = |indices: &[usize], schedule, labels: &[usize], purpose: &str| -> Result<_> {
-            let mut images = gather(images, indices);
+            let mut images = stack::gather(images.view(), indices);
             let hit = pattern.corrupt(schedule, &mut images, labels, data_seed, purpose)?;
             if mask {
-                images.iter_mut().zip(&hit).filter(|(_, hit)| **hit).for_each(|(value, _)| *value = f64::NAN);
+                stack::hide(images.view_mut(), &hit);
             }
             Ok(images)
         };
@@ -82,7 +82,7 @@ impl<'a> Scenario<'a> {
             labels: &self.train_labels,
             originals: &self.train_groups,
             train_groups: train.iter().map(|image| self.train_groups[*image]).collect(),
-            train: gather(&self.train, &train),
+            train: stack::gather(self.train.view(), &train),
             train_labels: train.iter().map(|image| self.train_labels[*image]).collect(),
             partition: Partition { train, test, unscored: 0 },
             noisy_test: None,
@@ -91,18 +91,14 @@ impl<'a> Scenario<'a> {
     }
 
     pub fn clean_train(&self) -> ArrayD<f64> {
-        gather(self.images, &self.partition.train)
+        stack::gather(self.images.view(), &self.partition.train)
     }
 
     /// The images that a model is fitted to, the training images first.
     pub fn fitted(&self, fit_on: FitOn) -> Cow<'_, ArrayD<f64>> {
         match fit_on {
             FitOn::Train => Cow::Borrowed(&self.train),
-            FitOn::All => {
-                let mut all = self.train.clone();
-                all.append(Axis(0), self.test(0..self.partition.test.len()).view()).expect("images have one shape");
-                Cow::Owned(all)
-            }
+            FitOn::All => Cow::Owned(stack::joined(self.train.clone(), self.test(0..self.partition.test.len()).view())),
         }
     }
 
@@ -110,7 +106,9 @@ impl<'a> Scenario<'a> {
     pub fn clean_fitted(&self, fit_on: FitOn) -> ArrayD<f64> {
         match fit_on {
             FitOn::Train => self.clean_train(),
-            FitOn::All => gather(self.images, &[&self.partition.train[..], &self.partition.test].concat()),
+            FitOn::All => {
+                stack::gather(self.images.view(), &[&self.partition.train[..], &self.partition.test].concat())
+            }
         }
     }
 
@@ -123,7 +121,7 @@ impl<'a> Scenario<'a> {
     }
 
     pub fn clean_test(&self, range: Range<usize>) -> ArrayD<f64> {
-        gather(self.images, &self.partition.test[range])
+        stack::gather(self.images.view(), &self.partition.test[range])
     }
 
     pub fn test_labels(&self) -> Vec<usize> {
@@ -134,13 +132,4 @@ impl<'a> Scenario<'a> {
         let count = self.partition.test.len();
         (0..count).step_by(BLOCK).map(move |start| start..count.min(start + BLOCK))
     }
-}
-
-/// The images at `indices`, in standard layout.
-fn gather(images: &ArrayD<f64>, indices: &[usize]) -> ArrayD<f64> {
-    let mut gathered = ArrayD::zeros([&[indices.len()], &images.shape()[1..]].concat());
-    for (mut image, index) in gathered.outer_iter_mut().zip(indices) {
-        image.assign(&images.index_axis(Axis(0), *index));
-    }
-    gathered
 }

@@ -1,21 +1,17 @@
 //! Choosing among a model's candidates. Each is tried on scenarios that are made of the corrupted training images alone.
 
-use std::collections::HashMap;
+use itertools::Itertools;
 
 use super::guard::guarded;
 use super::learn::Learned;
 use super::scenario::Scenario;
+use crate::data::held_out;
 use crate::error::{Error, Result};
-use crate::random::Stream;
 use crate::score::Task;
 use crate::score::classify::{Folds, Validation, first_largest};
 use crate::spec::{Candidate, Recipe};
-use crate::tensor::dense::rows;
-use crate::tensor::distance::squared_distances;
-use itertools::Itertools;
+use crate::tensor::distance::nearest_rows;
 
-/// One pixel in so many is held out.
-const HIDDEN_ONE_IN: usize = 10;
 /// A relative difference under this is rounding.
 const TIE: f64 = 1e-9;
 
@@ -82,40 +78,21 @@ fn mistakes(recipe: &Recipe, fold: &Scenario) -> Result<f64> {
     let (known, truth) = (learned.train_features()?, fold.test_labels());
     let mut mistakes = 0;
     for block in fold.test_blocks() {
-        let distances = squared_distances(learned.test_features(block.clone())?.view(), known.view());
-        let nearest = distances.outer_iter().map(|row| first_largest(row.iter().map(|distance| -distance)));
+        let nearest = nearest_rows(learned.test_features(block.clone())?.view(), known.view());
         mistakes +=
-            nearest.zip(&truth[block]).filter(|(nearest, label)| fold.train_labels[*nearest] != **label).count();
+            nearest.iter().zip(&truth[block]).filter(|(row, label)| fold.train_labels[**row] != **label).count();
     }
     Ok(mistakes as f64)
 }
 
-/// All training images, each with a tenth of its pixels missing in every channel. Copies miss the same pixels, or
-/// one would give away another's.
+/// All training images, with some of their pixels held out.
 fn with_hidden_pixels<'a>(scenario: &'a Scenario) -> Scenario<'a> {
     let mut holed = scenario.within_training(|_| true);
-    let pixels: usize = holed.train.shape()[1..].iter().take(2).product();
-    let (mut stream, mut order) = (Stream::new(scenario.seed, &["held-out pixels"]), Vec::from_iter(0..pixels));
-    let mut of_group = HashMap::new();
-    for (mut image, group) in holed.train.outer_iter_mut().zip(&scenario.train_groups) {
-        let hidden = of_group.entry(group).or_insert_with(|| {
-            stream.shuffle(&mut order);
-            order[..pixels.div_ceil(HIDDEN_ONE_IN)].to_vec()
-        });
-        let channels = image.len() / pixels;
-        let values = image.as_slice_mut().expect("the layout is standard");
-        for pixel in hidden.iter() {
-            values[pixel * channels..][..channels].fill(f64::NAN);
-        }
-    }
+    held_out::hide(&mut holed.train, &scenario.train_groups, scenario.seed);
     holed
 }
 
-/// Σ|x − x′| over the hidden pixels. Some of them are corrupted too, and squares would reward a model for guessing those.
 fn hidden_error(recipe: &Recipe, holed: &Scenario) -> Result<f64> {
     let rebuilt = Learned::fit(recipe, holed, Task::Reconstruct)?.0.rebuilt_train()?;
-    let (whole, seen) = (holed.clean_train(), rows(holed.train.view()));
-    let entries = itertools::izip!(&whole, &seen, &rebuilt);
-    let hidden = entries.filter(|(value, seen, _)| seen.is_nan() && !value.is_nan());
-    Ok(hidden.map(|(value, _, guess)| (value - guess).abs()).sum())
+    Ok(held_out::error(holed.clean_train().view(), holed.train.view(), rebuilt.view().into_dyn()))
 }

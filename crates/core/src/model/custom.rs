@@ -82,7 +82,7 @@ struct Learned<E> {
     arrays: Arrays,
 }
 
-impl<E: Extractor> Kind for Added<E> {
+impl<E: Extractor> settings::Configured for Added<E> {
     fn settings(&self) -> Settings {
         settings::resolved(&self.0)
     }
@@ -91,7 +91,9 @@ impl<E: Extractor> Kind for Added<E> {
     fn schema(&self) -> Schema {
         Schema::default()
     }
+}
 
+impl<E: Extractor> Kind for Added<E> {
     fn version(&self) -> u32 {
         E::VERSION
     }

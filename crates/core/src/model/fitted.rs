@@ -144,8 +144,8 @@ impl Model {
         if !self.abilities.contains(&Ability::Reconstruct) {
             return Err(self.cannot_reconstruct());
         }
-        let rebuilt = self.decode(self.encode(samples.view().into_dyn())?.codes.view())?;
-        Ok(reshaped(rebuilt, samples.shape()).into_dimensionality().expect("the shape is that of the samples"))
+        let rebuilt = self.decode_into(self.encode(samples.view().into_dyn())?.codes.view(), samples.shape())?;
+        Ok(rebuilt.into_dimensionality().expect("the shape is that of the samples"))
     }
 
     /// Each entry's chance of being an outlier, in the shape of `samples`. It is 0 for a missing entry.
@@ -153,14 +153,16 @@ impl Model {
     /// # Errors
     /// If the model does not learn its noise, as `mixture` does, or the samples are unlike the training ones.
     pub fn outliers<S: Data<Elem = f64>, D: Dimension>(&self, samples: &ArrayBase<S, D>) -> Result<Array<f64, D>> {
-        let view = samples.view().into_dyn();
-        self.check_new(&view)?;
-        self.fitted.check(&view)?;
-        let chances = self.fitted.outliers(view.as_standard_layout().view()).ok_or_else(|| {
+        Ok(self.chances(samples.view().into_dyn())?.into_dimensionality().expect("the shape is that of the samples"))
+    }
+
+    fn chances(&self, samples: ArrayViewD<f64>) -> Result<ArrayD<f64>> {
+        self.check_new(&samples)?;
+        self.fitted.check(&samples)?;
+        let chances = self.fitted.outliers(samples.as_standard_layout().view()).ok_or_else(|| {
             Error::Input(format!("`{}` does not tell outliers from other entries; fit `mixture`", self.kind()))
         })?;
-        require_finite(&chances)?;
-        Ok(reshaped(chances, samples.shape()).into_dimensionality().expect("the shape is that of the samples"))
+        require_finite(&chances).map(|()| reshaped(chances, samples.shape()))
     }
 
     /// See [`Fitted::outlier_law`].
@@ -234,6 +236,12 @@ impl Model {
         require_finite(&rebuilt).map(|()| rebuilt)
     }
 
+    /// As [`Self::decode`], in the `shape` of the samples.
+    #[doc(hidden)]
+    pub fn decode_into(&self, codes: ArrayView2<f64>, shape: &[usize]) -> Result<ArrayD<f64>> {
+        self.decode(codes).map(|rebuilt| reshaped(rebuilt, shape))
+    }
+
     /// The flattened samples that `features` stand for.
     #[doc(hidden)]
     pub fn decode_features(&self, features: ArrayView2<f64>) -> Result<Array2<f64>> {
@@ -272,13 +280,17 @@ impl Model {
     pub fn encode(&self, samples: ArrayViewD<f64>) -> Result<Encoded> {
         self.check_new(&samples)?;
         self.fitted.check(&samples)?;
-        self.encode_alike(samples)
+        self.encode_checked(samples)
     }
 
     /// As [`Self::encode`], for samples that are known to be in the unit of the fit, as a study's are.
     #[doc(hidden)]
     pub fn encode_alike(&self, samples: ArrayViewD<f64>) -> Result<Encoded> {
         self.check_new(&samples)?;
+        self.encode_checked(samples)
+    }
+
+    fn encode_checked(&self, samples: ArrayViewD<f64>) -> Result<Encoded> {
         let encode = |samples: ArrayViewD<f64>| self.fitted.encode(samples, self.metadata.seed, self.encoding);
         encode_apart(samples.as_standard_layout().view(), encode)
     }
@@ -291,7 +303,8 @@ impl Model {
     #[doc(hidden)]
     pub fn features_of(&self, codes: Array2<f64>) -> Result<Array2<f64>> {
         let features = self.fitted.features(codes);
-        require_finite(&features).map(|()| features)
+        require_finite(&features)?;
+        Ok(if features.is_standard_layout() { features } else { features.as_standard_layout().into_owned() })
     }
 }
 

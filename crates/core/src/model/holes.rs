@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use ndarray::{Array2, ArrayD, ArrayViewD, Axis, CowArray, IxDyn, Zip};
+use ndarray::{Array2, ArrayD, ArrayViewD, ArrayViewMutD, Axis, CowArray, IxDyn, Zip};
 
 use super::kind::Encoded;
 use crate::error::{Error, Result};
@@ -30,11 +30,16 @@ pub fn mean_filled(samples: ArrayViewD<'_, f64>) -> CowArray<'_, f64, IxDyn> {
     if !has_holes(&samples) {
         return samples.into();
     }
-    let means = entry_means(&samples);
-    Zip::from(&samples)
-        .and_broadcast(&means)
-        .map_collect(|&value, &mean| if value.is_nan() { mean } else { value })
-        .into()
+    let mut filled = samples.to_owned();
+    fill(filled.view_mut(), &entry_means(&samples));
+    filled.into()
+}
+
+/// Gives each hole of `samples` its entry of `means`.
+pub fn fill(samples: ArrayViewMutD<f64>, means: &ArrayD<f64>) {
+    Zip::from(samples)
+        .and_broadcast(means)
+        .for_each(|value, &mean| *value = if value.is_nan() { mean } else { *value });
 }
 
 /// Refuses `samples` with nothing observed at some index along one of their first `axes` axes.

@@ -6,7 +6,7 @@ use ndarray::{Array2, Array3, ArrayD, ArrayView2, ArrayView3, ArrayViewD};
 
 use super::source::Source;
 use crate::error::{Error, Result};
-use crate::settings::Settings;
+use crate::settings::Configured;
 use crate::solve::stop::Ending;
 
 /// The largest value in a sample. Sums of squares of larger ones could overflow.
@@ -19,13 +19,7 @@ pub type Arrays = BTreeMap<String, ArrayD<f64>>;
 ///
 /// Samples lie along the first axis of every array. Callers pass at least one, and only finite values, but for NaN
 /// to a kind with [`Ability::Mask`]. A kind with [`Ability::Nonnegative`] gets no negative value.
-pub trait Kind: Send + Sync {
-    /// Every setting, defaults included.
-    fn settings(&self) -> Settings;
-
-    /// What each setting means, and the values that it takes: [`crate::settings::schema`] of their struct.
-    fn schema(&self) -> schemars::Schema;
-
+pub trait Kind: Configured + Send + Sync {
     /// Rises whenever a change to the code alters this model's results; part of the cache key.
     fn version(&self) -> u32;
 

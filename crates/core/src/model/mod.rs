@@ -32,4 +32,4 @@ pub use estimator::Estimator;
 pub use file::{Keeping, read_start};
 pub use fitted::Model;
 pub use params::Params;
-pub use samples::{check_samples, require_finite};
+pub use samples::{check_samples, first_wild, require_finite};

@@ -1,7 +1,6 @@
 //! The control: a sample's features are its own values.
 
 use ndarray::{Array2, ArrayView2, ArrayView3, ArrayViewD, Axis};
-use schemars::Schema;
 
 use super::holes::observed_mean;
 use super::kind::{Ability, Arrays, Cost, Encoded, Encoding, Fit, Fitted, Kind, Progress, Repaired, Restorer, Summary};
@@ -17,14 +16,6 @@ pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
 }
 
 impl Kind for Raw {
-    fn settings(&self) -> Settings {
-        Settings::new()
-    }
-
-    fn schema(&self) -> Schema {
-        settings::schema::<Self>()
-    }
-
     fn version(&self) -> u32 {
         1
     }

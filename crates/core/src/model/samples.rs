@@ -1,7 +1,7 @@
 //! The checks on what goes into a model, and on what comes out.
 
 use itertools::Itertools;
-use ndarray::{ArrayViewD, Dimension};
+use ndarray::{Array, ArrayView2, ArrayViewD, Dimension};
 
 use super::holes::{check_observed, has_holes};
 use super::kind::{Ability, LARGEST};
@@ -72,8 +72,20 @@ pub fn check_holes(samples: &ArrayViewD<f64>, name: &str, abilities: &[Ability],
 }
 
 /// Refuses a result of a model that has a value which is not finite.
-pub fn require_finite<'a>(result: impl IntoIterator<Item = &'a f64>) -> Result<()> {
-    if result.into_iter().all(|value| value.is_finite()) {
+pub fn require_finite<D: Dimension>(result: &Array<f64, D>) -> Result<()> {
+    require_all_finite(result.view().into_dyn())
+}
+
+/// The first entry of `matrix` that is NaN or past [`LARGEST`], with its row and column.
+pub fn first_wild(matrix: ArrayView2<f64>) -> Option<((usize, usize), f64)> {
+    matrix
+        .indexed_iter()
+        .map(|(place, value)| (place, *value))
+        .find(|(_, value)| value.is_nan() || value.abs() > LARGEST)
+}
+
+fn require_all_finite(result: ArrayViewD<f64>) -> Result<()> {
+    if result.fold(true, |all, value| all & value.is_finite()) {
         return Ok(());
     }
     Err(Error::Failed(

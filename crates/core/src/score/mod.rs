@@ -1,5 +1,6 @@
 //! The tasks by which a model is scored.
 
+pub mod answers;
 pub mod classify;
 pub mod cluster;
 pub mod reconstruct;

@@ -110,6 +110,10 @@ impl Metric {
         self.name.starts_with("test_")
     }
 
+    pub fn is_in_decibels(&self) -> bool {
+        self.range == PSNR.range
+    }
+
     /// `value` with the sign that makes more better.
     pub fn merit(&self, value: f64) -> f64 {
         if self.higher_is_better { value } else { -value }

@@ -41,6 +41,25 @@ fn apply(mut all: Settings, given: &Settings, read: &mut dyn FnMut(&Value) -> Re
     Ok(())
 }
 
+/// What has settings. A struct that is its own settings has this already.
+pub trait Configured {
+    /// Every setting, defaults included.
+    fn settings(&self) -> Settings;
+
+    /// What each setting means, and the values that it takes.
+    fn schema(&self) -> Schema;
+}
+
+impl<T: Serialize + JsonSchema> Configured for T {
+    fn settings(&self) -> Settings {
+        resolved(self)
+    }
+
+    fn schema(&self) -> Schema {
+        schema::<T>()
+    }
+}
+
 /// Every field of a settings struct, defaults included. An unset option is `null`.
 pub fn resolved(settings: &impl Serialize) -> Settings {
     match serde_json::to_value(settings) {

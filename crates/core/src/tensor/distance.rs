@@ -1,6 +1,7 @@
 //! The squared distance: of one pair from its differences, and of all pairs by a matrix product.
 
-use ndarray::{Array1, Array2, ArrayView2, NdFloat};
+use itertools::Itertools;
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, NdFloat};
 
 use super::dense::product;
 
@@ -39,6 +40,17 @@ pub fn squared_distances(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array
         row.zip_mut_with(&right_norms, |inner, other| *inner = (norm + other - 2.0 * *inner).max(0.0));
     }
     distances
+}
+
+/// For each row of `queries`, the first of the rows of `points` that are nearest by [`squared_distances`].
+pub fn nearest_rows(queries: ArrayView2<f64>, points: ArrayView2<f64>) -> Vec<usize> {
+    let nearest = |row: ArrayView1<f64>| row.iter().position_min_by(|a, b| a.total_cmp(b)).unwrap_or(0);
+    squared_distances(queries, points).outer_iter().map(nearest).collect()
+}
+
+/// The root mean square of the distances between the `rows`: √(2 Σ_j var_j).
+pub fn typical_distance(rows: ArrayView2<f64>) -> f64 {
+    (2.0 * rows.var_axis(Axis(0), 0.0).sum()).sqrt()
 }
 
 #[cfg(test)]

@@ -228,6 +228,17 @@ macro_rules! vectorised {
 }
 pub(crate) use vectorised;
 
+/// The widest vectors that the kernels use here.
+pub fn instruction_set() -> &'static str {
+    #[cfg(target_arch = "x86_64")]
+    match pulp::Arch::new() {
+        pulp::Arch::V4(_) => return "x86_64 AVX-512",
+        pulp::Arch::V3(_) => return "x86_64 AVX2",
+        _ => {}
+    }
+    std::env::consts::ARCH
+}
+
 /// Makes a closure `FnOnce` alone. Any other is called through a shim, which the compiler may leave
 /// out of line, and so without the vector instructions.
 #[inline(always)]

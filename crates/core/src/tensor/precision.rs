@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 use faer::traits::ComplexField;
-use ndarray::{Array2, ArrayView2, NdFloat};
+use ndarray::{Array2, ArrayD, ArrayView2, ArrayViewD, NdFloat};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,9 @@ pub trait Real: NdFloat + ComplexField + Pod + Default {
     fn narrow(value: f64) -> Self;
 
     fn widen(self) -> f64;
+
+    /// A copy of `array` in standard layout.
+    fn row_major(array: ArrayViewD<Self>) -> ArrayD<Self>;
 
     /// The one of two constants that is meant for this precision.
     #[inline(always)]
@@ -47,6 +50,10 @@ macro_rules! real {
             #[inline(always)]
             fn widen(self) -> f64 {
                 self.into()
+            }
+
+            fn row_major(array: ArrayViewD<Self>) -> ArrayD<Self> {
+                array.as_standard_layout().into_owned()
             }
         }
     };

@@ -7,7 +7,7 @@ pub mod tests;
 use std::collections::BTreeMap;
 
 use ndarray::{Array2, ArrayView2, ArrayViewD};
-use schemars::{JsonSchema, Schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -131,14 +131,6 @@ impl<M: Flat> Baseline<M> {
 }
 
 impl<M: Flat> Kind for Baseline<M> {
-    fn settings(&self) -> Settings {
-        settings::resolved(self)
-    }
-
-    fn schema(&self) -> Schema {
-        settings::schema::<Self>()
-    }
-
     fn version(&self) -> u32 {
         M::VERSION
     }

@@ -13,7 +13,7 @@ mod tests;
 mod weigh;
 
 use ndarray::{Array2, ArrayView2, ArrayViewD, CowArray, IxDyn, arr1};
-use schemars::{JsonSchema, Schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::em::{Estimates, Learned};
@@ -102,14 +102,6 @@ impl Mixture {
 }
 
 impl Kind for Mixture {
-    fn settings(&self) -> Settings {
-        settings::resolved(self)
-    }
-
-    fn schema(&self) -> Schema {
-        settings::schema::<Self>()
-    }
-
     fn version(&self) -> u32 {
         3
     }

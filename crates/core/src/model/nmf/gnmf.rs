@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use itertools::izip;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, Axis, s};
-use schemars::{JsonSchema, Schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::basis::{BASIS, Encoder, fitted};
@@ -97,14 +97,6 @@ impl Gnmf {
 }
 
 impl Kind for Gnmf {
-    fn settings(&self) -> Settings {
-        settings::resolved(self)
-    }
-
-    fn schema(&self) -> Schema {
-        settings::schema::<Self>()
-    }
-
     fn version(&self) -> u32 {
         2
     }

@@ -208,7 +208,7 @@ fn take_factor(arrays: &mut Arrays, name: &str, rows: usize, rank: Option<usize>
     Ok(factor)
 }
 
-impl Kind for Nmf {
+impl settings::Configured for Nmf {
     fn settings(&self) -> Settings {
         let mut all = settings::resolved(&self.options);
         if let Loss::Manhattan(smoothing) = &self.loss {
@@ -227,7 +227,9 @@ impl Kind for Nmf {
             settings::schema::<Options>()
         }
     }
+}
 
+impl Kind for Nmf {
     fn version(&self) -> u32 {
         2
     }

@@ -44,7 +44,7 @@ pub(super) fn picture_shape(sample_shape: &[usize]) -> Result<[usize; 3]> {
     }
 }
 
-impl Kind for Each {
+impl settings::Configured for Each {
     fn settings(&self) -> Settings {
         self.settings.clone()
     }
@@ -52,7 +52,9 @@ impl Kind for Each {
     fn schema(&self) -> Schema {
         (self.schema)()
     }
+}
 
+impl Kind for Each {
     fn version(&self) -> u32 {
         self.version
     }

@@ -2,7 +2,7 @@
 //! Sample i is G_i ×₁ U⁽¹⁾ ×₂ U⁽²⁾ …, where the factors U⁽ʲ⁾ (n_j×r_j) have orthonormal columns, and any sign.
 
 use ndarray::{Array2, ArrayView2, ArrayViewD};
-use schemars::{JsonSchema, Schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::pca::principal_axes;
@@ -45,14 +45,6 @@ pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
 }
 
 impl Kind for Hooi {
-    fn settings(&self) -> Settings {
-        settings::resolved(self)
-    }
-
-    fn schema(&self) -> Schema {
-        settings::schema::<Self>()
-    }
-
     fn version(&self) -> u32 {
         3
     }

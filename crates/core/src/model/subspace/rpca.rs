@@ -6,7 +6,7 @@
 use faer::Accum;
 use itertools::izip;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewD, ArrayViewMut2, Axis, array, s};
-use schemars::{JsonSchema, Schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -63,14 +63,6 @@ pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
 }
 
 impl Kind for Rpca {
-    fn settings(&self) -> Settings {
-        settings::resolved(self)
-    }
-
-    fn schema(&self) -> Schema {
-        settings::schema::<Self>()
-    }
-
     fn version(&self) -> u32 {
         2
     }

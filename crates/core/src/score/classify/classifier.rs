@@ -1,30 +1,8 @@
 //! What every classifier offers.
 
-use schemars::{JsonSchema, Schema};
-use serde::Serialize;
-
 use super::features::{Queries, Training};
 use crate::error::{Error, Result};
-use crate::settings::{Settings, resolved, schema};
-
-/// A struct whose fields are its settings.
-pub trait Configured {
-    /// Every setting, defaults included.
-    fn settings(&self) -> Settings;
-
-    /// What the struct and each setting mean, and the values that they take.
-    fn schema(&self) -> Schema;
-}
-
-impl<T: Serialize + JsonSchema> Configured for T {
-    fn settings(&self) -> Settings {
-        resolved(self)
-    }
-
-    fn schema(&self) -> Schema {
-        schema::<T>()
-    }
-}
+use crate::settings::Configured;
 
 /// A classifier with checked settings, not yet trained.
 pub trait Classifier: Configured + Send + Sync {

@@ -48,7 +48,7 @@ impl Residuals {
             self.absolute += difference.abs().sum();
             self.radius = self.radius.max(clean.abs().sum());
         }
-        require_finite([&self.squared])
+        require_finite(&ndarray::arr0(self.squared))
     }
 
     /// ‖x − x′‖² / ‖x‖².

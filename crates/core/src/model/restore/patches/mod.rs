@@ -24,7 +24,7 @@ mod stored;
 mod tests;
 
 use ndarray::{Array2, Array3, Array4, ArrayView2, ArrayView3, ArrayView4, ArrayViewD, Axis};
-use schemars::{JsonSchema, Schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::law::{HIGH, INSIDE, LOW};
@@ -57,14 +57,6 @@ pub fn build(given: &Settings) -> Result<Box<dyn Kind>> {
 }
 
 impl Kind for PatchMixture {
-    fn settings(&self) -> Settings {
-        settings::resolved(self)
-    }
-
-    fn schema(&self) -> Schema {
-        settings::schema::<Self>()
-    }
-
     fn version(&self) -> u32 {
         1
     }

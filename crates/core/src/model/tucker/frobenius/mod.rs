@@ -88,7 +88,7 @@ impl Frobenius {
     }
 }
 
-impl Kind for Frobenius {
+impl settings::Configured for Frobenius {
     fn settings(&self) -> Settings {
         settings::resolved(&self.options)
     }
@@ -96,7 +96,9 @@ impl Kind for Frobenius {
     fn schema(&self) -> Schema {
         settings::schema::<Options>()
     }
+}
 
+impl Kind for Frobenius {
     fn version(&self) -> u32 {
         5
     }

@@ -6,7 +6,7 @@ mod cores;
 use std::time::Instant;
 
 use ndarray::ArrayViewD;
-use schemars::{JsonSchema, Schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::decomposition::fitted;
@@ -187,14 +187,6 @@ fn majorise<L: Lanes>(state: &mut State<L>, samples: &Batch<L>, delta: f64) -> [
 }
 
 impl Kind for Manhattan {
-    fn settings(&self) -> Settings {
-        settings::resolved(self)
-    }
-
-    fn schema(&self) -> Schema {
-        settings::schema::<Self>()
-    }
-
     fn version(&self) -> u32 {
         5
     }
