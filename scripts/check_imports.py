@@ -1,4 +1,4 @@
-"""Checks the layering of the two crates, as docs/architecture.md states it.
+"""Checks the layering of the three crates, as docs/architecture.md states it.
 
 A folder imports only from those before it in LAYERS, and no files import each other in a circle. Tests are exempt.
 """
@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-# The harness names the core's modules as its own, so the two crates are one tree here.
-SOURCES = [ROOT / "crates" / "core" / "src", ROOT / "src"]
+# The harness names the core's modules as its own, so the two crates are one tree here. The data library is another.
+TREES = [[ROOT / "crates" / "core" / "src", ROOT / "src"], [ROOT / "crates" / "data" / "src"]]
 # Whatever is not listed serves all of these, and imports none of them.
 LAYERS = [
     *["tensor", "solve", "neighbours", "model", "score"],
@@ -70,8 +70,8 @@ def reachable(start: Module, graph: dict[Module, set[Module]]) -> set[Module]:
     return found
 
 
-def faults() -> Iterator[str]:
-    files = {module_of(path, source): path for source in SOURCES for path in source.rglob("*.rs")}
+def faults(sources: list[Path]) -> Iterator[str]:
+    files = {module_of(path, source): path for source in sources for path in source.rglob("*.rs")}
     exempt = {"tests", "fingerprints", "lib", "main", "internals"}
     graph = {
         module: set(imports(module, code_of(path), set(files)))
@@ -88,4 +88,4 @@ def faults() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(faults()) or None)
+    sys.exit("\n".join(fault for tree in TREES for fault in faults(tree)) or None)

@@ -12,11 +12,10 @@ use crate::arrays::npy;
 use crate::atomic;
 use crate::data::prepare::Preparation;
 use crate::error::{Result, refusal};
-use crate::model::Model;
-use crate::model::kind::Encoded;
+use crate::model::source::{Source, peak};
+use crate::model::{Model, Wanted};
 use crate::ownership;
 use crate::solve::stop::Ending;
-use crate::tensor::dense::peak;
 use crate::text::shape_text;
 
 /// Images are divided by their largest value, so samples whose own is outside this range are on another scale.
@@ -53,9 +52,13 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     let prepared = model.preparation().map(Preparation::deserialize).transpose().map_err(|error| {
         refusal(&args.model, format!("its `preparation` is damaged ({error}); restore it from a copy, or fit it again"))
     })?;
-    let result = input.with_threads(|| {
-        let (samples, preparation) = input.read(prepared.as_ref())?;
-        let white = peak(samples.view());
+    let (wanted, what) = match (args.outliers, args.reconstruct) {
+        (true, _) => (Wanted::Outliers, "chances"),
+        (false, true) => (Wanted::Reconstruction, "values"),
+        (false, false) => (Wanted::Features, "features"),
+    };
+    let apply = |samples: &dyn Source, preparation: Option<Preparation>| {
+        let white = if prepared.is_some() { peak(samples)? } else { 0.0 };
         match (&prepared, preparation) {
             (Some(fitted), given) if white > 0.0 && !USUAL_WHITE.contains(&white) => warn(format_args!(
                 "the model was fitted to images divided by {}, with values up to 1, but those of {} reach {}; {}",
@@ -74,24 +77,16 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
             )),
             _ => {}
         }
-        if args.outliers {
-            return model.outliers(&samples).map_err(|error| input.blame(error));
-        }
-        let Encoded { codes, ending } = model.encode(samples.view()).map_err(|error| input.blame(error))?;
-        if ending == Ending::Capped {
-            warn("encoding reached its last iteration before it converged; fit with a higher `encoding_iterations`");
-        }
-        Ok(match args.reconstruct {
-            true => model.decode_into(codes.view(), samples.shape())?,
-            false => model.features_of(codes)?.into_dyn(),
-        })
-    })?;
-    atomic::write(out, &ownership::marked_array(npy::to_bytes(result.view())))?;
-    let what = match (args.outliers, args.reconstruct) {
-        (true, _) => "chances",
-        (_, true) => "values",
-        _ => "features",
+        model.apply(samples, wanted).map_err(|error| input.blame(error))
     };
+    let (result, ending) = input.with_threads(|| match input.on_disk() {
+        Some(file) if !file.shape().contains(&0) => apply(&file, None),
+        _ => input.read(prepared.as_ref()).and_then(|(samples, preparation)| apply(&samples.view(), preparation)),
+    })?;
+    if ending == Ending::Capped {
+        warn("encoding reached its last iteration before it converged; fit with a higher `encoding_iterations`");
+    }
+    atomic::write(out, &ownership::marked_array(npy::to_bytes(result.view())))?;
     let (count, each) = (result.shape()[0], shape_text(&result.shape()[1..]));
     announce(out, format_args!("{count} samples of {each} {what}"))
 }

@@ -9,8 +9,7 @@ use pyo3::prelude::*;
 
 use super::call::{exception, interruptibly};
 use crate::arrays::npz;
-use crate::model::kind::Encoded;
-use crate::model::{Keeping, Model, Params};
+use crate::model::{Keeping, Model, Params, Wanted};
 use crate::settings::Settings;
 use crate::solve::stop::Ending;
 use crate::tensor::dense::rows;
@@ -94,8 +93,8 @@ impl Fitted {
     ) -> PyResult<(Bound<'py, PyArray2<f64>>, bool)> {
         let (model, samples) = (self.0.clone(), owned(&samples));
         let (features, ending) = interruptibly(py, move |_| {
-            let Encoded { codes, ending } = model.encode(samples.view())?;
-            Ok((model.features_of(codes)?, ending))
+            let (features, ending) = model.apply_whole(samples.view(), Wanted::Features)?;
+            Ok((features.into_dimensionality().expect("features are a matrix"), ending))
         })?;
         Ok((features.into_pyarray(py), ending == Ending::Capped))
     }

@@ -43,26 +43,31 @@ fn derived_files(spec: &Results) -> Vec<(PathBuf, String)> {
 }
 
 /// Writes the tables and `ranking.csv` from the runs recorded in `folder`.
-pub fn write_tables(folder: &Path) -> Result<()> {
+pub fn write_tables(folder: &Path) -> Result<Tables> {
     let spec = Results::read(folder)?;
     let tables = vec![
         (folder.join(results::TABLE), export::csv::table(&spec.table)),
         (folder.join(results::TABLE_MARKDOWN), export::markdown::table(&spec.table)),
         (folder.join(results::TABLE_LATEX), export::latex::table(&spec.reader_table(), &spec.name, spec.title())),
     ];
-    atomic::write_all(&[derived_files(&spec), tables].concat())
+    atomic::write_all(&[derived_files(&spec), tables].concat()).map(|()| Tables(spec))
 }
 
-/// The table of the runs recorded in `folder`, for a terminal, without its empty rows and columns.
-pub fn table_text(folder: &Path) -> Result<String> {
-    Ok(export::terminal::table(&Results::read(folder)?.table, false))
-}
+/// What [`write_tables`] has written, for a terminal.
+pub struct Tables(Results);
 
-/// The same for some of the runs, with the published values beside them.
-pub fn picked_text(folder: &Path, is_picked: &dyn Fn(&results::Run) -> bool) -> Result<String> {
-    let Results { manifest, runs, published, table, .. } = Results::read(folder)?;
-    let picked = table::Table::of_some(&manifest.spec, table.metrics, &runs, published.as_ref(), is_picked);
-    Ok(export::terminal::table(&picked, true))
+impl Tables {
+    /// The table without its empty rows and columns.
+    pub fn text(&self) -> String {
+        export::terminal::table(&self.0.table, false)
+    }
+
+    /// The same for some of the runs, with the published values beside them.
+    pub fn picked_text(&self, is_picked: &dyn Fn(&results::Run) -> bool) -> String {
+        let Results { manifest, runs, published, table, .. } = &self.0;
+        let picked = table::Table::of_some(&manifest.spec, table.metrics.clone(), runs, published.as_ref(), is_picked);
+        export::terminal::table(&picked, true)
+    }
 }
 
 /// Refuses a file that cannot serve as a spec's `published` table.

@@ -49,6 +49,7 @@ pub struct Studied<'a> {
     pub warnings: Vec<String>,
     /// Where its results were written, if they were.
     pub folder: Option<PathBuf>,
+    pub tables: Option<report::Tables>,
 }
 
 /// Computes the picked runs of `specs` that the cache lacks, and fills a folder of results for each spec. Each goes
@@ -92,7 +93,8 @@ pub fn run<'a>(
     outside::follow_files(&mut plans, &earlier).into_iter().for_each(|warning| progress(Event::Warning(warning)));
 
     let work = Work::new(&plans, &earlier, options.force);
-    let threads = work.threads(*jobs, options.memory.unwrap_or_else(memory::available))?;
+    let held = datasets.keep_if(|checksum| work.needs(checksum));
+    let threads = work.threads(*jobs, options.memory.unwrap_or_else(|| memory::available().saturating_add(held)))?;
     if threads < *jobs {
         let text = format!("memory has room for {threads} of {jobs} jobs at once; `--memory GB` allows more");
         progress(Event::Warning(text));
@@ -115,12 +117,13 @@ pub fn run<'a>(
         let lock = records.then(|| folder.lock()).transpose()?;
         let rows = folder.rows(plan, &cache, failures);
         let mut warnings = warnings(plan.spec, &rows);
+        let mut tables = None;
         if let Some(lock) = lock {
             warnings.extend(folder.keep_replaced(&lock, &rows)?);
             folder.write(&lock, plan, &cache, &rows)?;
-            report::write_tables(&folder.path)?;
+            tables = Some(report::write_tables(&folder.path)?);
         }
-        show(Studied { spec: plan.spec, rows, warnings, folder: records.then(|| folder.path.clone()) })
+        show(Studied { spec: plan.spec, rows, warnings, folder: records.then(|| folder.path.clone()), tables })
     };
     // The keys of an outside method's results are settled only once all work is over.
     let waits = |plan: &Plan| plan.units.iter().any(|unit| unit.model.outside().is_some());

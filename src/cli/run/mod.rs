@@ -15,8 +15,8 @@ use selection::names;
 
 use super::terminal::{Outcome, print, tell, warn};
 use crate::error::{Result, bad_input};
+use crate::spec;
 use crate::study::{self, Options, Picks, Shard, Studied};
-use crate::{report, spec};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -111,12 +111,12 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
 }
 
 fn show(studied: &Studied, picks: &Picks) -> Result<()> {
-    let text = match &studied.folder {
-        Some(folder) if picks.is_everything() => report::table_text(folder)?,
-        Some(folder) => {
+    let text = match &studied.tables {
+        Some(tables) if picks.is_everything() => tables.text(),
+        Some(tables) => {
             let picked: HashSet<_> =
                 studied.rows.iter().filter(|row| row.picked).map(|row| (row.names(), row.seed)).collect();
-            report::picked_text(folder, &|run| picked.contains(&(run.names(), run.seed)))?
+            tables.picked_text(&|run| picked.contains(&(run.names(), run.seed)))
         }
         None => listing::results(studied),
     };

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path};
 
+use robust_ntd_data::dataset::Census;
+use robust_ntd_data::limits::SAMPLES;
+use robust_ntd_data::load::{Load, one_or_many};
+use robust_ntd_data::scenario::{schedule::Schedule, split::Split};
 use serde::Deserialize;
 
 use crate::builtin::CARDS;
-use crate::data::dataset::Census;
-use crate::data::limits::SAMPLES;
-use crate::data::load::{Load, one_or_many};
-use crate::data::scenario::{schedule::Schedule, split::Split};
 use crate::error::{Error, Result, bad_input, refusal};
 use crate::settings::require;
 

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use robust_ntd_data::limits;
 use ureq::http::{Response, Uri};
 use ureq::tls::{PemItem, RootCerts, TlsConfig};
 use ureq::{Body, Proxy, ProxyProtocol};
 
-use crate::data::limits;
 use crate::error::{Error, Result, bad_input, refusal};
 
 const DEFAULT_TIMEOUT_SECONDS: f64 = 20.0;

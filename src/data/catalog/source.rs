@@ -3,19 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use ndarray::ArrayD;
+use robust_ntd_data::dataset::{Census, Dataset, Unscaled, class_sizes};
+use robust_ntd_data::load::{LOAD_VERSION, Load, OWN_DATA_VERSION};
+use robust_ntd_data::picture;
+use robust_ntd_data::picture::album::{self, Album};
+use robust_ntd_data::prepare::Preparation;
+use robust_ntd_data::read::{self, Purpose, file_digest};
+use robust_ntd_data::scenario::{schedule::Schedule, split::Split};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::card::{self, Card};
 use super::store::{Missing, Staging, Store};
 use super::{download, unpack};
-use crate::data::dataset::{Census, Dataset, Unscaled, class_sizes};
-use crate::data::load::{LOAD_VERSION, Load, OWN_DATA_VERSION};
-use crate::data::picture;
-use crate::data::picture::album::{self, Album};
-use crate::data::prepare::Preparation;
-use crate::data::read::{self, Purpose, file_digest};
-use crate::data::scenario::{schedule::Schedule, split::Split};
 use crate::error::{Error, Result, bad_input, refusal, suggest};
 use crate::settings::{require, resolved};
 
@@ -277,17 +277,22 @@ impl Source {
         Ok(format!("{:x}", Sha256::digest(json!(described).to_string())))
     }
 
-    /// Class sizes and image shape, without decoding a folder's images unless duplicates are to be
-    /// dropped. A dataset that is missing is counted from its card.
+    /// Class sizes and image shape.
     pub fn census(&self, store: &Store) -> Result<Census> {
+        self.quick_census(store)?.map_or_else(|| Ok(self.load(store)?.census()), Ok)
+    }
+
+    /// The same, if no image need be read for it. A folder's need not, unless duplicates are to be dropped. A dataset that
+    /// is missing is counted from its card.
+    pub fn quick_census(&self, store: &Store) -> Result<Option<Census>> {
         let load = &self.card.load;
         if let Some(census) =
             self.missing(store).filter(|_| self.index_lists.is_none()).and_then(|_| self.card.census(load))
         {
-            return Ok(census);
+            return Ok(Some(census));
         }
         let path = self.present_path(store)?.filter(|_| !load.drop_duplicates && self.index_lists.is_none());
-        path.and_then(|path| read::quick_census(&path, load)).unwrap_or_else(|| Ok(self.load(store)?.census()))
+        path.and_then(|path| read::quick_census(&path, load)).transpose()
     }
 
     /// Reads the dataset, and checks it against its card. It does not download.

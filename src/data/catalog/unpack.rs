@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::{Component, Path};
 
-use crate::data::limits;
+use robust_ntd_data::limits;
+
 use crate::error::{Error, Result, bad_input};
 
 fn refused(cause: impl std::fmt::Display) -> Error {

@@ -16,6 +16,8 @@ pub struct Datasets<'a> {
     censuses: HashMap<String, Census>,
     /// By checksum.
     loaded: HashMap<String, Loaded>,
+    /// The last that was read for its census, with its checksum and the seconds that reading took.
+    counted: Option<(String, Dataset, f64)>,
 }
 
 pub enum Loaded {
@@ -34,7 +36,7 @@ fn census_key(checksum: &str) -> Key {
 
 impl<'a> Datasets<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, checksums: HashMap::new(), censuses: HashMap::new(), loaded: HashMap::new() }
+        Self { store, checksums: HashMap::new(), censuses: HashMap::new(), loaded: HashMap::new(), counted: None }
     }
 
     pub fn checksum(&mut self, source: &Source) -> Result<String> {
@@ -54,10 +56,24 @@ impl<'a> Datasets<'a> {
         }
         let census = match cache.get(census_key(checksum)) {
             Some(census) => census,
-            None => source.census(self.store)?,
+            None => source.quick_census(self.store)?.map_or_else(|| self.count(source, checksum), Ok)?,
         };
         self.censuses.insert(identity(source), census.clone());
         Ok(census)
+    }
+
+    /// Reads `source` for its census, and keeps it for [`Self::load`].
+    fn count(&mut self, source: &Source, checksum: &str) -> Result<Census> {
+        let mut seconds = 0.0;
+        self.counted = None;
+        let dataset = timed(&mut seconds, || source.load(self.store))?;
+        Ok(self.counted.insert((checksum.to_owned(), dataset, seconds)).1.census())
+    }
+
+    /// Keeps the dataset that was read for its census only if it `is_needed`. Returns the bytes that it then takes.
+    pub fn keep_if(&mut self, is_needed: impl Fn(&str) -> bool) -> u64 {
+        self.counted.take_if(|(checksum, ..)| !is_needed(checksum));
+        self.counted.as_ref().map_or(0, |(_, dataset, _)| (dataset.images.len() * size_of::<f64>()) as u64)
     }
 
     pub fn picture_shapes(&self, source: &Source) -> Result<Vec<(String, [usize; 3])>> {
@@ -70,10 +86,15 @@ impl<'a> Datasets<'a> {
         if self.loaded.contains_key(checksum) {
             return Ok(Vec::new());
         }
-        let mut seconds = 0.0;
+        let (counted, mut seconds) = match self.counted.take_if(|(counted, ..)| counted == checksum) {
+            Some((_, dataset, seconds)) => (Some(dataset), seconds),
+            None => (None, 0.0),
+        };
         let loaded = timed(&mut seconds, || match data.source.is_album() {
             true => data.source.album(self.store).map(Loaded::Pictures),
-            false => data.source.load(self.store).map(|dataset| Loaded::Samples(dataset.into())),
+            false => {
+                counted.map_or_else(|| data.source.load(self.store), Ok).map(|dataset| Loaded::Samples(dataset.into()))
+            }
         })?;
         // Files that a card pins have just been checked against it.
         let pinned = data.source.card().is_some_and(|card| card.sha256.is_some());

@@ -147,7 +147,7 @@ impl<'a> Learned<'a> {
     }
 
     fn encode(&self, model: &Model, images: &ArrayD<f64>) -> Result<Array2<f64>> {
-        let encoded = model.encode_alike(self.preparation.apply(images).view())?;
+        let encoded = model.encode(self.preparation.apply(images).view())?;
         self.ending.set(self.ending.get().max(encoded.ending));
         Ok(encoded.codes)
     }

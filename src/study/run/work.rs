@@ -87,6 +87,11 @@ impl<'a> Work<'a> {
         self.jobs.is_empty()
     }
 
+    /// Whether a job is on the dataset with this `checksum`.
+    pub fn needs(&self, checksum: &str) -> bool {
+        self.jobs.iter().any(|job| job.checksum == checksum)
+    }
+
     pub fn load(&self, plans: &[Plan], threads: usize) -> Workload {
         Workload {
             runs: plans.iter().map(Plan::picked_runs).sum(),

@@ -31,6 +31,14 @@ pub struct Model {
     encoding: Encoding,
 }
 
+/// What is wanted of each sample.
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    Features,
+    Reconstruction,
+    Outliers,
+}
+
 impl Model {
     pub(super) fn new(
         metadata: Metadata,
@@ -141,10 +149,7 @@ impl Model {
     /// # Errors
     /// If the model is an embedding with no way back, or the samples are unlike the training ones.
     pub fn reconstruct<S: Data<Elem = f64>, D: Dimension>(&self, samples: &ArrayBase<S, D>) -> Result<Array<f64, D>> {
-        if !self.abilities.contains(&Ability::Reconstruct) {
-            return Err(self.cannot_reconstruct());
-        }
-        let rebuilt = self.decode_into(self.encode(samples.view().into_dyn())?.codes.view(), samples.shape())?;
+        let (rebuilt, _) = self.apply_whole(samples.view().into_dyn(), Wanted::Reconstruction)?;
         Ok(rebuilt.into_dimensionality().expect("the shape is that of the samples"))
     }
 
@@ -153,16 +158,15 @@ impl Model {
     /// # Errors
     /// If the model does not learn its noise, as `mixture` does, or the samples are unlike the training ones.
     pub fn outliers<S: Data<Elem = f64>, D: Dimension>(&self, samples: &ArrayBase<S, D>) -> Result<Array<f64, D>> {
-        Ok(self.chances(samples.view().into_dyn())?.into_dimensionality().expect("the shape is that of the samples"))
+        let (chances, _) = self.apply_whole(samples.view().into_dyn(), Wanted::Outliers)?;
+        Ok(chances.into_dimensionality().expect("the shape is that of the samples"))
     }
 
-    fn chances(&self, samples: ArrayViewD<f64>) -> Result<ArrayD<f64>> {
-        self.check_new(&samples)?;
-        self.fitted.check(&samples)?;
+    fn chances(&self, samples: ArrayViewD<f64>) -> Result<Array2<f64>> {
         let chances = self.fitted.outliers(samples.as_standard_layout().view()).ok_or_else(|| {
             Error::Input(format!("`{}` does not tell outliers from other entries; fit `mixture`", self.kind()))
         })?;
-        require_finite(&chances).map(|()| reshaped(chances, samples.shape()))
+        require_finite(&chances).map(|()| chances)
     }
 
     /// See [`Fitted::outlier_law`].
@@ -236,12 +240,6 @@ impl Model {
         require_finite(&rebuilt).map(|()| rebuilt)
     }
 
-    /// As [`Self::decode`], in the `shape` of the samples.
-    #[doc(hidden)]
-    pub fn decode_into(&self, codes: ArrayView2<f64>, shape: &[usize]) -> Result<ArrayD<f64>> {
-        self.decode(codes).map(|rebuilt| reshaped(rebuilt, shape))
-    }
-
     /// The flattened samples that `features` stand for.
     #[doc(hidden)]
     pub fn decode_features(&self, features: ArrayView2<f64>) -> Result<Array2<f64>> {
@@ -263,7 +261,7 @@ impl Model {
     }
 
     /// Refuses `samples` that the model cannot take.
-    fn check_new(&self, samples: &ArrayViewD<f64>) -> Result<()> {
+    pub(super) fn check_new(&self, samples: &ArrayViewD<f64>) -> Result<()> {
         if samples.shape().get(1..) != Some(self.sample_shape()) {
             let (given, wanted) = (shape_text(samples.shape()), shape_text(self.sample_shape()));
             return Err(Error::Input(format!(
@@ -275,17 +273,15 @@ impl Model {
         check_holes(samples, self.kind(), self.abilities, 1)
     }
 
-    /// The codes of `samples`, for [`Self::features_of`] and [`Self::decode`].
-    #[doc(hidden)]
-    pub fn encode(&self, samples: ArrayViewD<f64>) -> Result<Encoded> {
-        self.check_new(&samples)?;
-        self.fitted.check(&samples)?;
-        self.encode_checked(samples)
+    /// Refuses `samples` that seem to be in another unit than those of the fit.
+    pub(super) fn check_unit(&self, samples: &ArrayViewD<f64>) -> Result<()> {
+        self.fitted.check(samples)
     }
 
-    /// As [`Self::encode`], for samples that are known to be in the unit of the fit, as a study's are.
+    /// The codes of `samples`, for [`Self::features_of`] and [`Self::decode`]. They must be in the unit of the fit, as a
+    /// study's are.
     #[doc(hidden)]
-    pub fn encode_alike(&self, samples: ArrayViewD<f64>) -> Result<Encoded> {
+    pub fn encode(&self, samples: ArrayViewD<f64>) -> Result<Encoded> {
         self.check_new(&samples)?;
         self.encode_checked(samples)
     }
@@ -295,9 +291,36 @@ impl Model {
         encode_apart(samples.as_standard_layout().view(), encode)
     }
 
+    /// What is `wanted` of `samples`, along the first axis, and how their encoding ended.
+    #[doc(hidden)]
+    pub fn apply_whole(&self, samples: ArrayViewD<f64>, wanted: Wanted) -> Result<(ArrayD<f64>, Ending)> {
+        self.check_new(&samples)?;
+        self.check_unit(&samples)?;
+        self.apply_checked(samples, wanted)
+    }
+
+    /// The same for samples that have passed the checks.
+    pub(super) fn apply_checked(&self, samples: ArrayViewD<f64>, wanted: Wanted) -> Result<(ArrayD<f64>, Ending)> {
+        let (flat, ending) = match wanted {
+            Wanted::Features => {
+                let Encoded { codes, ending } = self.encode_checked(samples)?;
+                return Ok((self.features_of(codes)?.into_dyn(), ending));
+            }
+            Wanted::Reconstruction => {
+                if !self.abilities.contains(&Ability::Reconstruct) {
+                    return Err(self.cannot_reconstruct());
+                }
+                let Encoded { codes, ending } = self.encode_checked(samples.view())?;
+                (self.decode(codes.view())?, ending)
+            }
+            Wanted::Outliers => (self.chances(samples.view())?, Ending::Fixed),
+        };
+        Ok((flat.into_shape_clone(samples.shape()).expect("a row holds one sample"), ending))
+    }
+
     #[doc(hidden)]
     pub fn features(&self, samples: ArrayViewD<f64>) -> Result<Array2<f64>> {
-        self.features_of(self.encode(samples)?.codes)
+        Ok(self.apply_whole(samples, Wanted::Features)?.0.into_dimensionality().expect("features are a matrix"))
     }
 
     #[doc(hidden)]

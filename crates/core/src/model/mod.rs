@@ -1,5 +1,6 @@
 //! The models: one trait, one list of kinds, one way to fit and one stored form, with a folder for each family.
 
+mod blocks;
 mod cone;
 mod custom;
 pub mod embedding;
@@ -30,6 +31,6 @@ pub mod tucker;
 pub use custom::{Extractor, register};
 pub use estimator::Estimator;
 pub use file::{Keeping, read_start};
-pub use fitted::Model;
+pub use fitted::{Model, Wanted};
 pub use params::Params;
 pub use samples::{check_samples, first_wild, require_finite};

@@ -6,6 +6,7 @@ use ndarray::{ArrayD, ArrayViewD, Axis, CowArray, IxDyn, Slice};
 
 use crate::arrays::on_disk::OnDisk;
 use crate::error::Result;
+use crate::tensor::dense::largest_magnitude;
 use crate::tensor::parallel;
 
 /// About the number of values in a block.
@@ -66,6 +67,11 @@ pub fn spaced(source: &dyn Source, most: usize) -> Result<ArrayD<f64>> {
     let few = (0..count).step_by(count.div_ceil(most)).map(|sample| source.block(sample..sample + 1));
     let few = few.collect::<Result<Vec<_>>>()?;
     Ok(ndarray::concatenate(Axis(0), &Vec::from_iter(few.iter().map(Block::view))).expect("samples are alike"))
+}
+
+/// The largest absolute value in `source`, which has samples.
+pub fn peak(source: &dyn Source) -> Result<f64> {
+    map_blocks(source, |block| largest_magnitude(&block)).map(|peaks| largest_magnitude(&peaks))
 }
 
 /// `work` on each block of `source`, in order. The blocks depend on its shape alone.

@@ -131,11 +131,6 @@ pub fn largest_magnitude<'a>(values: impl IntoIterator<Item = &'a f64>) -> f64 {
     values.into_iter().fold(0.0, |most, value| if value.abs() > most { value.abs() } else { most })
 }
 
-/// [`largest_magnitude`] of a whole array.
-pub fn peak(values: ArrayViewD<f64>) -> f64 {
-    values.as_slice_memory_order().map_or_else(|| largest_magnitude(&values), largest_magnitude)
-}
-
 /// The (upper) median of the `values` above `least`, if there are any.
 pub fn median_above<'a>(values: impl IntoIterator<Item = &'a f64>, least: f64) -> Option<f64> {
     let mut above: Vec<f64> = values.into_iter().copied().filter(|value| *value > least).collect();

@@ -14,6 +14,11 @@ pub fn allow<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Whether [`map`] may use several threads here.
+pub fn is_allowed() -> bool {
+    ALLOWED.get()
+}
+
 /// `work` on each item, in order, with scratch memory that serves many items.
 pub fn map<Item: Send, Scratch: Default, Out: Send>(
     items: impl Iterator<Item = Item>,
@@ -32,18 +37,18 @@ pub fn map<Item: Send, Scratch: Default, Out: Send>(
     slots.into_iter().filter_map(|slot| slot.into_inner().expect(UNSHARED).1).collect()
 }
 
-/// Calls `work` once on each thread, which draws from `0..count` as it gets free. It is not generic, so rayon is
-/// compiled only once.
+/// Calls `work` once on each thread, which draws from `0..count` as it gets free. A thread that finds nothing left
+/// helps with the maps inside the others' work. It is not generic, so rayon is compiled only once.
 fn share_out(count: usize, work: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Sync)) {
     #[cfg(feature = "study")]
-    if ALLOWED.get() && count > 1 {
+    if is_allowed() && count > 1 {
         use std::sync::atomic::{AtomicUsize, Ordering};
 
         use rayon::prelude::*;
         let next = AtomicUsize::new(0);
         let draws =
             || std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < count);
-        return (0..rayon::current_num_threads().min(count)).into_par_iter().for_each(|_| work(&mut draws()));
+        return (0..rayon::current_num_threads().min(count)).into_par_iter().for_each(|_| allow(|| work(&mut draws())));
     }
     work(&mut (0..count));
 }

@@ -6,6 +6,7 @@ use itertools::iproduct;
 use ndarray::{Array2, ArrayView1, ArrayView3, s};
 
 use super::range::Range;
+use crate::tensor::parallel;
 
 /// A shorter line is too little to judge by.
 const SHORTEST: usize = 24;
@@ -170,12 +171,13 @@ fn column_faults(picture: ArrayView3<f64>, range: Range) -> Option<Array2<f64>> 
     })
 }
 
-/// The faults of a picture's rows and columns.
-pub struct Lines([Option<Array2<f64>>; 2]);
+/// The faults of a picture's rows, and those of its columns.
+pub struct Lines(Vec<Option<Array2<f64>>>);
 
 impl Lines {
     pub fn find(picture: ArrayView3<f64>, range: Range) -> Self {
-        Self([picture.permuted_axes([1, 0, 2]), picture].map(|picture| column_faults(picture, range)))
+        let ways = [picture.permuted_axes([1, 0, 2]), picture].into_iter();
+        Self(parallel::map(ways, |(): &mut (), picture| column_faults(picture, range)))
     }
 
     pub fn are_sound(&self) -> bool {

@@ -5,6 +5,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 use crate::error::{Result, bad_input};
 use crate::solve::cholesky::Cholesky;
 use crate::tensor::lane::{Lanes, Single, flat_mut};
+use crate::tensor::parallel;
 
 /// The most components: one for each number of a lane.
 pub const COMPONENTS: usize = Single::WIDTH;
@@ -86,11 +87,12 @@ pub struct Prior {
 impl Prior {
     /// From one to [`COMPONENTS`] components of one size.
     pub fn new(components: Vec<Component>) -> Result<Self> {
-        let factorise = |component: &Component| {
-            Cholesky::definite(component.covariance.view()).map_err(|_| bad_input!("a covariance has no inverse"))
+        let invert = |(): &mut (), component: &Component| {
+            let factor = Cholesky::definite(component.covariance.view()).ok()?;
+            Some((factor.inverse(), factor.log_determinant()))
         };
-        let factors = components.iter().map(factorise).collect::<Result<Vec<_>>>()?;
-        let inverses = Vec::from_iter(factors.iter().map(Cholesky::inverse));
+        let inverted = parallel::map(components.iter(), invert).into_iter().collect::<Option<(Vec<_>, Vec<_>)>>();
+        let (inverses, log_determinants) = inverted.ok_or_else(|| bad_input!("a covariance has no inverse"))?;
         let at = |index: usize| if index < components.len() { index } else { 0 };
         let mean = |entry: usize| Single::from_fn(|index| components[at(index)].mean[entry]);
         Ok(Self {
@@ -98,7 +100,7 @@ impl Prior {
             covariances: Matrices::new(&Vec::from_iter(components.iter().map(|one| one.covariance.view()))),
             precisions: Matrices::new(&Vec::from_iter(inverses.iter().map(Array2::view))),
             penalties: Single::from_fn(|index| components.get(index).map_or(1e30, |one| -2.0 * one.weight.ln())),
-            log_determinants: Single::from_fn(|index| factors[at(index)].log_determinant()),
+            log_determinants: Single::from_fn(|index| log_determinants[at(index)]),
             components,
         })
     }
