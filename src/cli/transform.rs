@@ -57,6 +57,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         (false, true) => (Wanted::Reconstruction, "values"),
         (false, false) => (Wanted::Features, "features"),
     };
+    model.check_gives(wanted)?;
     let apply = |samples: &dyn Source, preparation: Option<Preparation>| {
         let white = if prepared.is_some() { peak(samples)? } else { 0.0 };
         match (&prepared, preparation) {

@@ -85,20 +85,6 @@ pub fn friedman(blocks: &[Vec<f64>]) -> Option<(f64, f64)> {
     Some((statistic, ChiSquared::new((k - 1) as f64).ok()?.sf(statistic)))
 }
 
-/// The silhouette (Rousseeuw, 1987) of each point in `classes`, of which there are several: (b − a)/max(a, b), where a is a point's
-/// mean distance to the others of its class, and b to those of the nearest other class. A point alone in its class has 0.
-pub fn silhouettes(classes: &[Vec<(f64, f64)>]) -> Option<Vec<f64>> {
-    let of_point = |own: usize, (x, y): (f64, f64)| {
-        let total = |class: &Vec<(f64, f64)>| class.iter().map(|(u, v)| (u - x).hypot(v - y)).sum::<f64>();
-        let others = classes.iter().enumerate().filter(|(index, _)| *index != own);
-        let nearest = others.map(|(_, class)| total(class) / class.len() as f64).fold(f64::INFINITY, f64::min);
-        let within = total(&classes[own]) / (classes[own].len() - 1) as f64;
-        Some((nearest - within) / nearest.max(within)).filter(|value| value.is_finite()).unwrap_or(0.0)
-    };
-    let points = classes.iter().enumerate().flat_map(|(own, class)| class.iter().map(move |point| (own, *point)));
-    (classes.len() > 1).then(|| points.map(|(own, point)| of_point(own, point)).collect())
-}
-
 impl Estimate {
     /// The values that the evidence allows. Published means are taken as they stand; any other lack allows anything.
     pub fn range(&self) -> (f64, f64) {
@@ -193,6 +179,6 @@ pub mod tests {
     fn the_silhouette_is_scikit_learns() {
         let classes =
             [vec![(0.0, 0.0), (1.0, 0.0), (0.0, 2.0)], vec![(4.0, 4.0), (5.0, 3.0), (1.0, 1.0)], vec![(9.0, 0.0)]];
-        assert_close([silhouettes(&classes).and_then(mean).unwrap()], [0.2535559621281127]);
+        assert_close([crate::score::cluster::silhouettes(&classes).and_then(mean).unwrap()], [0.2535559621281127]);
     }
 }

@@ -70,8 +70,10 @@ impl TryFrom<Packed> for Answers {
             let (copy, original) = text.split_once('=')?;
             Some((copy.parse().ok()?, original.parse().ok()?)).filter(|(copy, original)| original < copy)
         };
-        let originals = stored.originals.split_whitespace().map(pair).collect::<Option<_>>();
-        let originals = originals.ok_or_else(|| std::io::Error::other("`originals` must have pairs such as 12=3"))?;
+        let originals = stored.originals.split_whitespace().map(pair).collect::<Option<Vec<(usize, usize)>>>();
+        let originals = originals.filter(|all| all.is_sorted_by(|one, next| one.0 < next.0));
+        let originals =
+            originals.ok_or_else(|| std::io::Error::other("`originals` must have ascending pairs such as 12=3"))?;
         Ok(Self { stored, marks: Marks { bits, originals } })
     }
 }
@@ -111,8 +113,13 @@ mod tests {
             let answers = answers.unwrap().marks;
             assert_eq!((answers.iter().collect_vec(), answers.accuracy()), (given.to_vec(), 2.0 / 3.0));
         }
-        for (answers, originals) in [("no base", ""), ("AAAA", ""), (&written.answers, "1=5"), (&written.answers, "5")]
-        {
+        for (answers, originals) in [
+            ("no base", ""),
+            ("AAAA", ""),
+            (&written.answers, "1=5"),
+            (&written.answers, "5"),
+            (&written.answers, "5=1 2=1"),
+        ] {
             assert!(stored(answers, originals).is_err(), "{answers} {originals}");
         }
     }

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 use ndarray::{Array, Array2, ArrayD, Axis, IxDyn};
 use proptest::prelude::*;
+use robust_ntd_data::sides::Side;
 use zip::CompressionMethod::Stored;
 
 use super::files::*;
 use super::{assert_refused, folder_of, read, read_file, seeded};
 use crate::data::Dataset;
 use crate::random::Stream;
-use robust_ntd_data::sides::Side;
 
 /// Samples with their classes, of which the first `train` train.
 struct Truth {
@@ -363,4 +363,17 @@ fn other_formats_that_look_like_tables_or_archives_are_named() {
     assert_refused(read(&folder.path().join("a.mtx"), ""), &["Matrix Market", "mmread"]);
     assert_refused(read(&folder.path().join("a.xlsx"), ""), &["workbook", "CSV"]);
     assert_refused(read_file(include_bytes!("volume.tif").to_vec(), ""), &["a volume is not supported", "tifffile"]);
+}
+
+#[test]
+fn an_imagej_stack_of_one_page_is_not_taken_for_its_first_frame() {
+    let mut file = std::io::Cursor::new(Vec::new());
+    let mut encoder = tiff::encoder::TiffEncoder::new(&mut file).unwrap();
+    let mut page = encoder.new_image::<tiff::encoder::colortype::Gray8>(3, 2).unwrap();
+    page.encoder().write_tag(tiff::tags::Tag::ImageDescription, "ImageJ=1.54\nimages=30\nslices=30\n").unwrap();
+    page.write_data(&[1, 2, 3, 4, 5, 6]).unwrap();
+    let folder = folder_of([("stack.tif", file.into_inner())]);
+    let (path, phrases) = (folder.path().join("stack.tif"), ["30 frames", "tifffile"]);
+    assert_refused(read(&path, ""), &phrases);
+    assert_refused(crate::data::whole::shape(&path, &Default::default()), &phrases);
 }

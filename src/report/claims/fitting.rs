@@ -8,9 +8,10 @@ use super::question::{Question, ROUNDING};
 use super::verdict::{Finding, Verdict, pooled, pooled_and_each};
 use crate::error::Result;
 use crate::report::differences::Differences;
-use crate::report::stats::{decimals_for, mean, silhouettes};
+use crate::report::stats::{decimals_for, mean};
 use crate::report::table::{Cell, grouped};
 use crate::results::details::{Detail, Details, Elapsed, Embedded, Fit, Step};
+use crate::score::cluster::silhouettes;
 use crate::spec::claim::{Filter, Wildcards};
 
 /// The records of the entrants' fits in the claim's scenarios.

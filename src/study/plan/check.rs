@@ -16,6 +16,9 @@ pub fn check(spec: &Spec, data: &Data, census: &Census) -> Result<Size> {
     };
     let blame = |place: &Place, error| spec.document.blame(place, on_dataset(error));
     let (sizes, test) = data.split.counts(census).map_err(|error| blame(&data.split_place, error))?;
+    if spec.task == Task::Classify {
+        check_sides(census, &sizes).map_err(|error| blame(&data.split_place, error))?;
+    }
     let train: usize = sizes.iter().sum();
     for noise in &data.noise {
         let fits = |schedule, sizes| noise.pattern.check(schedule, sizes, &census.image_shape);
@@ -51,6 +54,20 @@ pub fn check(spec: &Spec, data: &Data, census: &Census) -> Result<Size> {
     }
 
     Ok(Size { train, test, pixels: census.image_shape.iter().product() })
+}
+
+/// Refuses sides that each have a class of their own, as when one counts its labels from 0 and the other from 1. `sizes`
+/// are the training images of each class.
+fn check_sides(census: &Census, sizes: &[usize]) -> Result<()> {
+    let Some((own, _)) = &census.sides else { return Ok(()) };
+    let untrained = sizes.iter().position(|size| *size == 0);
+    let untested = own.iter().zip(&census.class_sizes).position(|(train, all)| train == all);
+    let Some((untrained, untested)) = untrained.zip(untested) else { return Ok(()) };
+    Err(bad_input!(
+        "the class `{}` has no training image, and `{}` no test image; give both sides the same labels for the same classes",
+        census.class_names[untrained],
+        census.class_names[untested]
+    ))
 }
 
 /// As [`check`], for pictures of these names and shapes. The size is that of the largest.

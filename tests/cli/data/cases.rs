@@ -109,6 +109,22 @@ fn arrays_keep_their_size_and_their_scores() {
 }
 
 #[test]
+fn sides_that_count_their_labels_differently_are_not_classified() {
+    let folder = tempfile::tempdir().unwrap();
+    for (side, first) in [("train", 0), ("test", 1)] {
+        for class in first..first + 3 {
+            let place = folder.path().join(format!("set/{side}/{class}"));
+            std::fs::create_dir_all(&place).unwrap();
+            for number in 0..3 {
+                let image = image::GrayImage::from_fn(4, 4, |x, _| [40 * class + 9 * number + first + x as u8].into());
+                image.save(place.join(format!("{number}.png"))).unwrap();
+            }
+        }
+    }
+    refuses(folder.path(), "run demo --set dataset=set", &["`3` has no training image, and `0` no test image"]);
+}
+
+#[test]
 fn what_is_no_label_is_not_taken_for_one() {
     let folder = cases();
     for arguments in ["spectra.mat", "spectra.mat --images Y"] {

@@ -163,9 +163,8 @@ impl Model {
     }
 
     fn chances(&self, samples: ArrayViewD<f64>) -> Result<Array2<f64>> {
-        let chances = self.fitted.outliers(samples.as_standard_layout().view()).ok_or_else(|| {
-            Error::Input(format!("`{}` does not tell outliers from other entries; fit `mixture`", self.kind()))
-        })?;
+        let chances = self.fitted.outliers(samples.as_standard_layout().view());
+        let chances = chances.ok_or_else(|| self.cannot_tell_outliers())?;
         require_finite(&chances).map(|()| chances)
     }
 
@@ -256,12 +255,27 @@ impl Model {
         &self.metadata
     }
 
+    /// Refuses what this kind of model cannot give.
+    #[doc(hidden)]
+    pub fn check_gives(&self, wanted: Wanted) -> Result<()> {
+        let lacks = |ability| !self.abilities.contains(&ability);
+        match wanted {
+            Wanted::Reconstruction if lacks(Ability::Reconstruct) => Err(self.cannot_reconstruct()),
+            Wanted::Outliers if lacks(Ability::Outliers) => Err(self.cannot_tell_outliers()),
+            Wanted::Features | Wanted::Reconstruction | Wanted::Outliers => Ok(()),
+        }
+    }
+
+    fn cannot_tell_outliers(&self) -> Error {
+        Error::Input(format!("`{}` does not tell outliers from other entries; fit `mixture`", self.kind()))
+    }
+
     fn cannot_reconstruct(&self) -> Error {
         Error::Input(format!("`{}` cannot reconstruct samples; fit a Tucker or NMF model", self.kind()))
     }
 
     /// Refuses `samples` that the model cannot take.
-    pub(super) fn check_new(&self, samples: &ArrayViewD<f64>) -> Result<()> {
+    fn check_new(&self, samples: &ArrayViewD<f64>) -> Result<()> {
         if samples.shape().get(1..) != Some(self.sample_shape()) {
             let (given, wanted) = (shape_text(samples.shape()), shape_text(self.sample_shape()));
             return Err(Error::Input(format!(
@@ -271,11 +285,6 @@ impl Model {
         check_samples(samples)?;
         check_signs(samples, self.kind(), self.abilities)?;
         check_holes(samples, self.kind(), self.abilities, 1)
-    }
-
-    /// Refuses `samples` that seem to be in another unit than those of the fit.
-    pub(super) fn check_unit(&self, samples: &ArrayViewD<f64>) -> Result<()> {
-        self.fitted.check(samples)
     }
 
     /// The codes of `samples`, for [`Self::features_of`] and [`Self::decode`]. They must be in the unit of the fit, as a
@@ -294,22 +303,15 @@ impl Model {
     /// What is `wanted` of `samples`, along the first axis, and how their encoding ended.
     #[doc(hidden)]
     pub fn apply_whole(&self, samples: ArrayViewD<f64>, wanted: Wanted) -> Result<(ArrayD<f64>, Ending)> {
+        self.check_gives(wanted)?;
         self.check_new(&samples)?;
-        self.check_unit(&samples)?;
-        self.apply_checked(samples, wanted)
-    }
-
-    /// The same for samples that have passed the checks.
-    pub(super) fn apply_checked(&self, samples: ArrayViewD<f64>, wanted: Wanted) -> Result<(ArrayD<f64>, Ending)> {
+        self.fitted.check(&samples)?;
         let (flat, ending) = match wanted {
             Wanted::Features => {
                 let Encoded { codes, ending } = self.encode_checked(samples)?;
                 return Ok((self.features_of(codes)?.into_dyn(), ending));
             }
             Wanted::Reconstruction => {
-                if !self.abilities.contains(&Ability::Reconstruct) {
-                    return Err(self.cannot_reconstruct());
-                }
                 let Encoded { codes, ending } = self.encode_checked(samples.view())?;
                 (self.decode(codes.view())?, ending)
             }

@@ -63,6 +63,10 @@ pub fn is_free(name: &str) -> bool {
     names().chain(OUTSIDE).all(|taken| taken != name)
 }
 
+pub fn is_built_in(name: &str) -> bool {
+    BUILT_IN.iter().any(|(known, ..)| *known == name)
+}
+
 /// Adds a kind, whose name must be free.
 pub fn add(entry: Entry) {
     ADDED.write().unwrap_or_else(PoisonError::into_inner).push(entry);

@@ -48,6 +48,10 @@ impl Stack {
             limits::values(&[count, height, width, channels]).map(drop)
         })?;
         let [height, width, channels] = first.ok_or_else(|| bad_input!("holds no images"))?;
+        if let Some(frames) = self.declared_frames().filter(|frames| *frames > count) {
+            let feature = format!("an ImageJ stack whose {frames} frames have no page each");
+            return Err(unsupported(&feature, BY_TIFFFILE, &self.0, "npy"));
+        }
         Ok([count, height, width, channels])
     }
 
@@ -91,7 +95,13 @@ impl Stack {
             count += 1;
             if count > 1 { Err(damaged("that is enough")) } else { Ok(()) }
         });
-        count > 1
+        count > 1 || self.declared_frames().is_some_and(|frames| frames > 1)
+    }
+
+    /// What ImageJ says in the first page's description. It gives a large stack no other page.
+    fn declared_frames(&self) -> Option<usize> {
+        let description = self.pages().ok()?.get_tag_ascii_string(Tag::ImageDescription).ok()?;
+        description.strip_prefix("ImageJ=")?.lines().find_map(|line| line.strip_prefix("images="))?.parse().ok()
     }
 
     fn pages(&self) -> Result<Pages> {
