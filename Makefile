@@ -96,7 +96,7 @@ fingerprints: ## Record what each stage computes now, after raising the version 
 	NTD_FINGERPRINTS=write $(CARGO) test --release --locked --lib fingerprints
 
 test: ## Run all tests; they need no network and no dataset
-	$(CARGO) test --profile $(PROFILE) --locked
+	$(CARGO) test --profile $(PROFILE) --locked $(ARGS)
 
 test-python: $(VENV)/ready ## Build the Python package into a virtual environment, and run its tests
 	VIRTUAL_ENV="$(abspath $(VENV))" "$(VENV)/bin/maturin" develop --profile $(PROFILE)
