@@ -45,9 +45,11 @@ static ALLOCATOR: Counting = Counting;
 
 /// For the `few` and the `many` samples: milliseconds an iteration, and megabytes at the peak.
 fn measure(kind: &str, few: ArrayViewD<f64>, many: ArrayViewD<f64>) -> Result<[[f64; 2]; 2]> {
+    // A kind without `min_iterations` has no tolerance under the protocol, and so runs to its cap too.
+    let known = protocol::build(kind, &Default::default())?.settings();
     let settings = [("rank", RANK), ("min_iterations", ITERATIONS), ("max_iterations", ITERATIONS)];
-    let model =
-        protocol::build(kind, &settings.into_iter().map(|(key, value)| (key.to_owned(), value.into())).collect())?;
+    let settings = settings.into_iter().filter(|(key, _)| known.contains_key(*key));
+    let model = protocol::build(kind, &settings.map(|(key, value)| (key.to_owned(), value.into())).collect())?;
     let megabytes = |samples: &ArrayViewD<f64>| {
         let before = HELD.load(Relaxed);
         PEAK.store(before, Relaxed);
