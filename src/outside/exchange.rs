@@ -109,8 +109,8 @@ impl Exchange {
                 "wrote {value:?} to {{{name}}} at [{row}, {column}]; values must be finite, within ±1e100"
             ));
         }
-        let mut ordered = Array2::zeros(written.dim());
-        order.iter().zip(written.outer_iter()).for_each(|(&index, row)| ordered.row_mut(index).assign(&row));
-        Ok(ordered)
+        let mut places = vec![0; count];
+        order.iter().enumerate().for_each(|(place, &image)| places[image] = place);
+        Ok(gather(written.view().into_dyn(), &places).into_dimensionality().expect("rows stay rows"))
     }
 }
