@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use super::problem::{Classes, Done, Dual, LEAST_CURVATURE, MAX_STEPS, Solution, greater, stepped, where_less, whole};
+use super::problem::{Classes, Done, Dual, LEAST_CURVATURE, MAX_STEPS, Solution, greater, largest, stepped};
 use crate::tensor::lane::{Arithmetic, Half, Lane, Operand, WIDTH, flat, flat_mut, vectorised};
 
 /// Solves the pair with this `number`.
@@ -87,16 +87,6 @@ fn places<S: Simd>(simd: S, lane: usize) -> Lane {
     simd.plus(Lane([0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]), simd.all((lane * WIDTH) as f64))
 }
 
-#[inline(always)]
-fn largest<S: Simd>(simd: S, lane: Lane) -> f64 {
-    let parts = S::as_simd_f64s(&lane.0).0;
-    let mut most = parts[0];
-    for &part in &parts[1..] {
-        most = simd.max_f64s(most, part);
-    }
-    simd.reduce_max_f64s(most)
-}
-
 /// The largest of `values`, and the last place that holds it.
 #[inline(always)]
 fn last_largest<S: Simd>(simd: S, values: &[Lane]) -> (f64, usize) {
@@ -107,4 +97,20 @@ fn last_largest<S: Simd>(simd: S, values: &[Lane]) -> (f64, usize) {
     let top = largest(simd, most);
     let place = largest(simd, where_less(simd, most, simd.all(top), Lane::ZERO, last));
     (top, whole(place))
+}
+
+/// The low bits of 2⁵² + a whole number are that number: quicker than a checked conversion.
+#[inline(always)]
+fn whole(number: f64) -> usize {
+    (number + (1u64 << 52) as f64).to_bits() as u32 as usize
+}
+
+/// `then` where `left` < `right`, and `otherwise` elsewhere.
+#[inline(always)]
+fn where_less<S: Simd>(simd: S, left: Lane, right: Lane, then: Lane, mut otherwise: Lane) -> Lane {
+    let (left, right, then) = (S::as_simd_f64s(&left.0).0, S::as_simd_f64s(&right.0).0, S::as_simd_f64s(&then.0).0);
+    for (index, part) in S::as_mut_simd_f64s(&mut otherwise.0).0.iter_mut().enumerate() {
+        *part = simd.select_f64s(simd.less_than_f64s(left[index], right[index]), then[index], *part);
+    }
+    otherwise
 }

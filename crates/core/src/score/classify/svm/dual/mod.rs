@@ -14,7 +14,7 @@ use self::problem::{Classes, Done};
 use crate::tensor::lane::WIDTH;
 
 /// The largest class that is solved beside others.
-const SMALL: usize = 4 * WIDTH;
+const SMALL: usize = together::LANES * WIDTH;
 /// The kernel must go on this far past its last row, since every class is read as if it were the largest.
 pub const PADDING: usize = SMALL;
 

@@ -44,12 +44,6 @@ pub fn stepped([old_i, old_j]: [f64; 2], gap: f64, kernel: f64, [ceiling, floor]
     ]
 }
 
-/// The low bits of 2⁵² + a whole number are that number: quicker than a checked conversion.
-#[inline(always)]
-pub fn whole(number: f64) -> usize {
-    (number + (1u64 << 52) as f64).to_bits() as u32 as usize
-}
-
 /// These two are one instruction each, where `f64::min` and `f64::max` also look for NaN.
 #[inline(always)]
 fn lesser(a: f64, b: f64) -> f64 {
@@ -61,12 +55,13 @@ pub fn greater(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
 
-/// `then` where `left` < `right`, and `otherwise` elsewhere.
+/// The largest number of a `lane`.
 #[inline(always)]
-pub fn where_less<S: Simd>(simd: S, left: Lane, right: Lane, then: Lane, mut otherwise: Lane) -> Lane {
-    let (left, right, then) = (S::as_simd_f64s(&left.0).0, S::as_simd_f64s(&right.0).0, S::as_simd_f64s(&then.0).0);
-    for (index, part) in S::as_mut_simd_f64s(&mut otherwise.0).0.iter_mut().enumerate() {
-        *part = simd.select_f64s(simd.less_than_f64s(left[index], right[index]), then[index], *part);
+pub fn largest<S: Simd>(simd: S, lane: Lane) -> f64 {
+    let parts = S::as_simd_f64s(&lane.0).0;
+    let mut most = parts[0];
+    for &part in &parts[1..] {
+        most = simd.max_f64s(most, part);
     }
-    otherwise
+    simd.reduce_max_f64s(most)
 }
