@@ -3,14 +3,15 @@
 //! With all else fixed, sample i's squared error in an n×r factor A is
 //! e_i(A) = c_i − 2⟨A, P_i⟩ + ⟨A Q_i, A⟩, where P_i is n×r and Q_i is r×r.
 
+use itertools::izip;
 use ndarray::{Array1, Array2, ArrayView2};
 
 use crate::tensor::dense::{largest, product};
-use crate::tensor::lane::{Half, Lane, Lanes, WIDTH, add_scaled, dot, flat, flat_mut};
+use crate::tensor::lane::{Arithmetic, Lane, Lanes, Single, WIDTH, flat, vectorised};
 use crate::tensor::parallel;
 use crate::tensor::precision::Precision;
 
-/// Tiles whose terms one thread sums. It is fixed, so that no sum depends on the number of threads.
+/// So many times eight samples are summed by one thread. It is fixed, so that no sum depends on the number of threads.
 const RUN: usize = 128;
 
 /// e(A) = `constant` − 2⟨A, `linear`⟩ + ⟨A `gram`, A⟩.
@@ -24,7 +25,8 @@ pub struct Quadratic {
 impl Quadratic {
     /// e(`factor`), given `gram` = factorᵀ factor, and clamped at zero.
     pub fn at(&self, factor: ArrayView2<f64>, gram: &Array2<f64>) -> f64 {
-        (self.constant - 2.0 * (&self.linear * &factor).sum() + (&self.gram * gram).sum()).max(0.0)
+        let inner = |left: ArrayView2<f64>, right: ArrayView2<f64>| left.flatten().dot(&right.flatten());
+        (self.constant - 2.0 * inner(self.linear.view(), factor) + inner(self.gram.view(), gram.view())).max(0.0)
     }
 
     /// The same function, divided by `unit`, of the factor whose columns are divided by `scales`.
@@ -45,64 +47,10 @@ pub struct SampleErrors {
     count: usize,
     shape: (usize, usize),
     constants: Vec<Lane>,
-    /// In single precision, a lane holds two terms.
+    /// In single precision, these are [`Single`]s.
     terms: Vec<Lane>,
     /// That in which P and Q are formed and held. All arithmetic on them is in double precision.
     pub precision: Precision,
-}
-
-/// Where the P and Q go of the samples that one tile of [`Lanes`] holds.
-pub struct Terms<'a> {
-    lanes: &'a mut [Lane],
-    shape: (usize, usize),
-}
-
-impl Terms<'_> {
-    /// Stores the row-major `linear` and the lower triangle of `gram`.
-    pub fn store<L: Lanes>(&mut self, linear: &[L], gram: &[L]) {
-        let (rank, stride) = (self.shape.1, self.lanes.len() / (L::WIDTH / WIDTH));
-        for (part, tile) in self.lanes.chunks_mut(stride).enumerate() {
-            let mut rest = flat_mut(bytemuck::cast_slice_mut::<Lane, L>(tile)).as_chunks_mut::<WIDTH>().0;
-            for lanes in std::iter::once(linear).chain(gram.chunks(rank).enumerate().map(|(row, all)| &all[..=row])) {
-                let out = rest.split_off_mut(..lanes.len()).expect("a tile has room for its terms");
-                for (lane, out) in lanes.iter().zip(out) {
-                    *out = flat(std::slice::from_ref(lane)).as_chunks().0[part];
-                }
-            }
-        }
-    }
-}
-
-/// The terms of eight samples.
-#[derive(Clone, Copy)]
-enum Tile<'a> {
-    Single(&'a [Half]),
-    Double(&'a [Lane]),
-}
-
-impl Tile<'_> {
-    /// The errors. They are clamped at zero, since the expansion cancels where the fit is almost exact.
-    fn errors(self, weights: &[f64], constants: Lane) -> Lane {
-        let varying: Lane = match self {
-            Self::Single(terms) => dot(weights, terms),
-            Self::Double(terms) => dot(weights, terms),
-        };
-        Lane::from_fn(|index| (constants.0[index] + varying.0[index]).max(0.0))
-    }
-
-    fn add_to(self, sums: &mut [Lane], weights: Lane) {
-        match self {
-            Self::Single(terms) => add_scaled(sums, weights, terms),
-            Self::Double(terms) => add_scaled(sums, weights, terms),
-        }
-    }
-
-    fn get(self, term: usize, sample: usize) -> f64 {
-        match self {
-            Self::Single(terms) => terms[term][sample].into(),
-            Self::Double(terms) => terms[term].0[sample],
-        }
-    }
 }
 
 /// The number of terms for a factor of this shape.
@@ -110,40 +58,77 @@ fn size((rows, rank): (usize, usize)) -> usize {
     rows * rank + rank * (rank + 1) / 2
 }
 
+/// The terms of eight samples, or of twice eight.
+#[derive(Clone, Copy)]
+struct Tile<'a, L> {
+    constants: &'a [Lane],
+    terms: &'a [L],
+}
+
+impl<L: Lanes> Tile<'_, L> {
+    const PARTS: usize = L::WIDTH / WIDTH;
+
+    /// The errors. They are clamped at zero, since the expansion cancels where the fit is almost exact.
+    fn errors(self, weights: &[f64]) -> impl Iterator<Item = Lane> {
+        let ((weights, last_weights), (terms, last_terms)) = (weights.as_chunks::<4>(), self.terms.as_chunks::<4>());
+        let varying = vectorised!(|simd| {
+            // Four running sums, which do not wait for one another.
+            let mut sums = [[Lane::ZERO; 4]; 2];
+            for (weights, terms) in weights.iter().zip(terms) {
+                for (part, sums) in sums[..Self::PARTS].iter_mut().enumerate() {
+                    for at in 0..4 {
+                        sums[at] = simd.fused(simd.all(weights[at]), simd.double(&terms[at], part), sums[at]);
+                    }
+                }
+            }
+            let mut totals = [Lane::ZERO; 2];
+            for (part, &[mut a, b, c, d]) in sums[..Self::PARTS].iter().enumerate() {
+                for (&weight, term) in last_weights.iter().zip(last_terms) {
+                    a = simd.fused(simd.all(weight), simd.double(term, part), a);
+                }
+                totals[part] = simd.plus(simd.plus(a, b), simd.plus(c, d));
+            }
+            totals
+        });
+        let error = |(constants, varying): (&Lane, Lane)| Lane::from_fn(|at| (constants.0[at] + varying.0[at]).max(0.0));
+        self.constants.iter().zip(varying).map(error)
+    }
+
+    /// Adds the terms to `sums`, and the constants to the last of those, with a lane of `weights` for each part.
+    fn add_to(self, sums: &mut [Lane], weights: [Lane; 2]) {
+        vectorised!(|simd| {
+            let weights = { weights };
+            for (sum, term) in sums.iter_mut().zip(self.terms) {
+                for (part, &weights) in weights[..Self::PARTS].iter().enumerate() {
+                    *sum = simd.fused(weights, simd.double(term, part), *sum);
+                }
+            }
+            for (weights, &constants) in weights.into_iter().zip(self.constants) {
+                sums[self.terms.len()] = simd.fused(weights, constants, sums[self.terms.len()]);
+            }
+        })
+    }
+}
+
+/// What weighs a sample, given its error.
+type Weight<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
+
 impl SampleErrors {
     /// Room for `count` samples whose c_i are `constants`.
     pub fn new(count: usize, constants: Vec<Lane>, precision: Precision) -> Self {
         Self { count, shape: (0, 0), constants, terms: Vec::new(), precision }
     }
 
-    /// How many terms a lane holds, and so how many tiles one of [`Terms`] fills.
-    fn packing(&self) -> usize {
-        if self.precision == Precision::Single { 2 } else { 1 }
-    }
-
-    /// The lanes of a tile.
-    fn stride(&self) -> usize {
-        size(self.shape).div_ceil(self.packing())
-    }
-
-    fn tile(&self, index: usize) -> Tile<'_> {
-        let lanes = &self.terms[index * self.stride()..][..self.stride()];
-        match self.precision {
-            Precision::Single => Tile::Single(&bytemuck::cast_slice(lanes)[..size(self.shape)]),
-            Precision::Double => Tile::Double(lanes),
-        }
-    }
-
-    /// Readies the terms for a factor of `shape`. The caller fills in every one.
-    pub fn refill(&mut self, shape: (usize, usize)) -> impl Iterator<Item = Terms<'_>> {
+    /// Readies the terms of each tile for a factor of `shape`. The caller fills in every one.
+    pub fn refill<L: Lanes>(&mut self, shape: (usize, usize)) -> impl Iterator<Item = &mut [L]> {
         self.shape = shape;
-        let (wanted, together) = (self.stride() * self.constants.len(), self.stride() * self.packing());
+        let wanted = size(shape) * self.constants.len() / Tile::<L>::PARTS;
         if self.terms.len() < wanted {
             // Growing them in place would copy what is about to be replaced.
             self.terms = Vec::new();
             self.terms = vec![Lane::ZERO; wanted];
         }
-        self.terms[..wanted].chunks_mut(together).map(move |lanes| Terms { lanes, shape })
+        bytemuck::cast_slice_mut(&mut self.terms[..wanted]).chunks_mut(size(shape))
     }
 
     /// Every c_i.
@@ -156,59 +141,64 @@ impl SampleErrors {
         flat(&self.constants).iter().sum::<f64>() / self.count as f64
     }
 
-    /// The constants and the terms of each tile, in runs.
-    fn runs(&self) -> impl Iterator<Item = impl Iterator<Item = (Lane, Tile<'_>)>> {
-        let runs = self.constants.chunks(RUN).enumerate();
-        runs.map(move |(run, all)| (RUN * run..).zip(all).map(move |(index, constants)| (*constants, self.tile(index))))
-    }
-
     /// Every e_i(`factor`).
     pub fn at(&self, factor: ArrayView2<f64>) -> Vec<f64> {
-        let weights = weights(factor);
-        let runs = parallel::map(self.runs(), |(): &mut (), tiles| {
-            tiles.map(|(constants, tile)| tile.errors(&weights, constants)).collect::<Vec<_>>()
-        });
-        flat(&runs.concat())[..self.count].to_vec()
+        self.pass(Some(factor), None).0
     }
 
-    /// Every e_i(`factor`), and Σ w_i e_i for w_i = `weight`(e_i(`factor`)), in one pass over memory.
+    /// Every e_i(`factor`), and Σ w_i e_i for w_i = `weight`(e_i(`factor`)).
     pub fn reweighted(&self, factor: ArrayView2<f64>, weight: impl Fn(f64) -> f64 + Sync) -> (Vec<f64>, Quadratic) {
-        let weights = weights(factor);
-        let (errors, sum) = self.summed(|constants, tile| {
-            let errors = tile.errors(&weights, constants);
-            (errors, Lane(errors.0.map(&weight)))
-        });
-        (flat(&errors.concat())[..self.count].to_vec(), sum)
+        let (errors, sums) = self.pass(Some(factor), Some(&weight));
+        (errors, self.assemble(sums[sums.len() - 1], |term| sums[term]))
     }
 
     /// Σ e_i.
     pub fn total(&self) -> Quadratic {
-        Quadratic { constant: flat(&self.constants).iter().sum(), ..self.summed(|_, _| ((), Lane([1.0; WIDTH]))).1 }
+        let sums = self.pass(None, Some(&|_| 1.0)).1;
+        self.assemble(flat(&self.constants).iter().sum(), |term| sums[term])
     }
 
-    /// Σ w_i e_i. For a tile's constants and terms, `visit` gives a result, which is listed by runs, and the w_i.
-    fn summed<T: Send>(&self, visit: impl Fn(Lane, Tile) -> (T, Lane) + Sync) -> (Vec<Vec<T>>, Quadratic) {
-        let size = size(self.shape);
-        let runs = parallel::map(self.runs(), |(): &mut (), tiles| {
-            let mut sums = vec![Lane::ZERO; size + 1];
-            let add = |(constants, tile): (Lane, Tile)| {
-                let (result, weights) = visit(constants, tile);
-                tile.add_to(&mut sums, weights);
-                add_scaled(&mut sums[size..], weights, &[constants]);
-                result
-            };
-            let results: Vec<T> = tiles.map(add).collect();
-            (results, sums.into_iter().map(Lane::sum).collect::<Array1<f64>>())
+    /// One pass over memory, for the errors at a `factor`, the sums of terms and constants under a `weight`, or both.
+    fn pass(&self, factor: Option<ArrayView2<f64>>, weight: Option<Weight>) -> (Vec<f64>, Array1<f64>) {
+        match self.precision {
+            Precision::Single => self.pass_in::<Single>(factor.map(weights), weight),
+            Precision::Double => self.pass_in::<Lane>(factor.map(weights), weight),
+        }
+    }
+
+    fn pass_in<L: Lanes>(&self, by_term: Option<Vec<f64>>, weight: Option<Weight>) -> (Vec<f64>, Array1<f64>) {
+        let (size, parts) = (size(self.shape), Tile::<L>::PARTS);
+        let runs = self.constants.chunks(RUN).zip(bytemuck::cast_slice::<_, L>(&self.terms).chunks(RUN / parts * size));
+        let runs = parallel::map(runs, |(): &mut (), (constants, terms)| {
+            let mut errors = vec![Lane::ZERO; constants.len()];
+            let mut sums = vec![Lane::ZERO; weight.map_or(0, |_| size + 1)];
+            for (constants, terms, errors) in izip!(constants.chunks(parts), terms.chunks(size), errors.chunks_mut(parts)) {
+                let tile = Tile { constants, terms };
+                if let Some(by_term) = &by_term {
+                    errors.iter_mut().zip(tile.errors(by_term)).for_each(|(error, found)| *error = found);
+                }
+                if let Some(weight) = weight {
+                    tile.add_to(&mut sums, [0, parts - 1].map(|part| Lane(errors[part].0.map(weight))));
+                }
+            }
+            (errors, sums.into_iter().map(Lane::sum).collect::<Array1<f64>>())
         });
-        let (results, sums): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
+        let (errors, sums): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
         let sums = sums.into_iter().reduce(|all, run| all + run).expect("there is a sample");
-        (results, self.assemble(sums[size], |term| sums[term]))
+        (flat(&errors.concat())[..self.count].to_vec(), sums)
     }
 
     /// e_i alone.
     pub fn sample(&self, index: usize) -> Quadratic {
-        let tile = self.tile(index / WIDTH);
-        self.assemble(flat(&self.constants)[index], |term| tile.get(term, index % WIDTH))
+        match self.precision {
+            Precision::Single => self.sample_in::<Single>(index),
+            Precision::Double => self.sample_in::<Lane>(index),
+        }
+    }
+
+    fn sample_in<L: Lanes>(&self, index: usize) -> Quadratic {
+        let terms: &[L] = bytemuck::cast_slice(&self.terms[index / L::WIDTH * size(self.shape)..]);
+        self.assemble(flat(&self.constants)[index], |term| terms[term].get(index % L::WIDTH))
     }
 
     fn assemble(&self, constant: f64, term: impl Fn(usize) -> f64) -> Quadratic {

@@ -284,6 +284,13 @@ pub trait Arithmetic: Simd {
         L::Number::narrow(value).spread(self)
     }
 
+    /// Eight of the problems of `lane`, those numbered `part`, in double precision.
+    #[inline(always)]
+    fn double<L: Lanes>(self, lane: &L, part: usize) -> Lane {
+        let lanes = std::slice::from_ref(lane);
+        if L::WIDTH == WIDTH { split(lanes)[0] } else { split::<L, Half>(lanes)[part].spread(self) }
+    }
+
     /// `value`, but zero where `sample` is missing (NaN).
     #[inline(always)]
     fn masked<L: Lanes>(self, sample: L, value: L) -> L {
@@ -327,14 +334,14 @@ pub fn add_scaled<L: Lanes>(out: &mut [L], scale: impl Operand<L>, values: &[imp
     vectorised!(|simd| simd.add_scaled(out, scale.spread(simd), values))
 }
 
-/// Eight of the problems of `lanes`, those numbered `part`, in double precision. Any copy goes into `room`.
+/// [`Arithmetic::double`] of all `lanes`. Any copy goes into `room`.
 pub fn doubles<'a, L: Lanes>(lanes: &'a [L], part: usize, room: &'a mut Vec<Lane>) -> &'a [Lane] {
     if L::WIDTH == WIDTH {
         return bytemuck::cast_slice(lanes);
     }
     room.resize(room.len().max(lanes.len()), Lane::ZERO);
     vectorised!(|simd| for (out, lane) in room.iter_mut().zip(lanes) {
-        *out = split::<L, Half>(std::slice::from_ref(lane))[part].spread(simd);
+        *out = simd.double(lane, part);
     });
     &room[..lanes.len()]
 }

@@ -10,7 +10,6 @@ use crate::random::Stream;
 use crate::solve::quadratic::{Quadratic, SampleErrors};
 use crate::tensor::batch::{Batch, Chain, squared_norms};
 use crate::tensor::dense::{largest, rows};
-use crate::tensor::kernel::Combine;
 use crate::tensor::lane::{Lane, Lanes, WIDTH};
 use crate::tensor::parallel;
 use crate::tensor::precision::Real;
@@ -154,17 +153,9 @@ impl<L: Lanes> State<L> {
         let factors = self.factors.narrowed();
         let shapes = Shapes::new::<L>(self.samples.shape(), &factors, mode);
         let runs = self.samples.runs(self.pool).zip(self.cores.runs_mut(self.pool));
-        parallel::map(
-            runs.zip(self.errors.refill(shapes.factor())),
-            |sums: &mut Sums<L>, ((samples, cores), mut terms)| {
-                let ([size, core_size], mut combine) = (shapes.sizes(), Combine::Replace);
-                for (samples, cores) in samples.chunks(size).zip(cores.chunks_mut(core_size)) {
-                    sums.add(samples, cores, &factors, &shapes, core_step, combine);
-                    combine = Combine::Add;
-                }
-                terms.store(&sums.linear, &sums.gram);
-            },
-        );
+        parallel::map(runs.zip(self.errors.refill(shapes.factor())), |sums: &mut Sums<L>, (run, terms)| {
+            sums.form(terms, run, &factors, &shapes, core_step);
+        });
     }
 
     /// The errors of these `samples` in factor `mode`, formed in double precision.

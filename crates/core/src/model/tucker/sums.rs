@@ -38,56 +38,55 @@ impl Shapes {
     pub fn factor(&self) -> (usize, usize) {
         (self.sample[self.mode], self.core[self.mode])
     }
-
-    /// The entries of a sample, and of a core.
-    pub fn sizes(&self) -> [usize; 2] {
-        [&self.sample, &self.core].map(|sides| sides.iter().product())
-    }
 }
 
-/// P and Q, summed over the tiles so far, with scratch memory.
+/// Scratch memory for summing P and Q.
 pub struct Sums<L> {
-    /// P, row-major.
-    pub linear: Vec<L>,
     /// Q, row-major, of which only the lower triangle is sure to be right.
-    pub gram: Vec<L>,
+    gram: Vec<L>,
     chains: [Chain<L>; 3],
 }
 
 impl<L> Default for Sums<L> {
     fn default() -> Self {
-        Self { linear: Vec::new(), gram: Vec::new(), chains: Default::default() }
+        Self { gram: Vec::new(), chains: Default::default() }
     }
 }
 
 impl<L: Lanes> Sums<L> {
-    /// Takes in a tile, after any `step` on its cores.
-    pub fn add(
+    /// Fills `terms` with P and then the lower triangle of Q, summed over some tiles, after any `step` on their cores.
+    pub fn form(
         &mut self,
-        samples: &[L],
-        cores: &mut [L],
+        terms: &mut [L],
+        (samples, cores): (&[L], &mut [L]),
         factors: &Narrow<L>,
         shapes: &Shapes,
         step: Option<CoreStep<L>>,
-        combine: Combine,
     ) {
         let ([first, second, third], mode, (side, rank)) = (&mut self.chains, shapes.mode, shapes.factor());
-        let others = |other| other != mode;
-        self.linear.resize(side * rank, L::ZERO);
+        let (others, mut combine) = (|other| other != mode, Combine::Replace);
+        let [size, core_size] = [&shapes.sample, &shapes.core].map(|sides| sides.iter().product());
+        let (linear, triangle) = terms.split_at_mut(side * rank);
         self.gram.resize(rank * rank, L::ZERO);
-        // A step needs Y_i anyway. Then P_i = Y_i G_iᵀ and Q_i = (G_i ×_k A⁽ᵏ⁾ᵀA⁽ᵏ⁾) G_iᵀ.
-        let (for_linear, for_gram, right, shape) = if step.is_some() || shapes.projects {
-            let projected = first.apply(samples, &shapes.sample, &factors.transposed, others);
-            if let Some(step) = step {
-                let numerator = second.apply(projected, &shapes.projected, &factors.transposed, |other| other == mode);
-                step(third, cores, numerator, factors);
-            }
-            (projected, second.apply(cores, &shapes.core, &factors.grams, others), &*cores, &shapes.core)
-        } else {
-            let design = first.apply(cores, &shapes.core, &factors.plain, others);
-            (samples, design, design, &shapes.design)
-        };
-        contract(&mut self.linear, combine, [for_linear, right], shape, mode, Entries::All);
-        contract(&mut self.gram, combine, [for_gram, right], shape, mode, Entries::Lower);
+        for (samples, cores) in samples.chunks(size).zip(cores.chunks_mut(core_size)) {
+            // A step needs Y_i anyway. Then P_i = Y_i G_iᵀ and Q_i = (G_i ×_k A⁽ᵏ⁾ᵀA⁽ᵏ⁾) G_iᵀ.
+            let (for_linear, for_gram, right, shape) = if step.is_some() || shapes.projects {
+                let projected = first.apply(samples, &shapes.sample, &factors.transposed, others);
+                if let Some(step) = step {
+                    let numerator = second.apply(projected, &shapes.projected, &factors.transposed, |other| other == mode);
+                    step(third, cores, numerator, factors);
+                }
+                (projected, second.apply(cores, &shapes.core, &factors.grams, others), &*cores, &shapes.core)
+            } else {
+                let design = first.apply(cores, &shapes.core, &factors.plain, others);
+                (samples, design, design, &shapes.design)
+            };
+            contract(linear, combine, [for_linear, right], shape, mode, Entries::All);
+            contract(&mut self.gram, combine, [for_gram, right], shape, mode, Entries::Lower);
+            combine = Combine::Add;
+        }
+        for (row, all) in self.gram.chunks(rank).enumerate() {
+            triangle[row * (row + 1) / 2..][..=row].copy_from_slice(&all[..=row]);
+        }
     }
 }
