@@ -6,10 +6,15 @@ use ndarray::{Array2, ArrayD, ArrayViewD, ArrayViewMutD, Axis, CowArray, IxDyn, 
 
 use super::kind::Encoded;
 use crate::error::{Error, Result};
+use crate::tensor::lane::vectorised;
 use crate::text::counted;
 
 pub fn has_holes(samples: &ArrayViewD<f64>) -> bool {
-    samples.fold(false, |found, value| found | value.is_nan())
+    let any = |found, value: &f64| found | value.is_nan();
+    match samples.as_slice_memory_order() {
+        Some(values) => vectorised!(|_simd| values.iter().fold(false, any)),
+        None => samples.fold(false, any),
+    }
 }
 
 /// The mean of the `values` that are not missing, if there are any.

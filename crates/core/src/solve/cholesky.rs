@@ -121,7 +121,6 @@ pub fn pivoted_root(size: usize, kernel: impl Fn(usize, usize) -> f64) -> Array2
 
 /// Eight matrices [H; J], each an r×r positive definite H, with a diagonal of about 1 or more,
 /// above an m×r border J. Factorising turns them into [L; V], with L Lᵀ = H and V = J L⁻ᵀ.
-#[derive(Clone)]
 pub struct Bordered {
     rank: usize,
     height: usize,
@@ -131,7 +130,7 @@ pub struct Bordered {
 
 impl Bordered {
     pub fn new(rank: usize, border: usize) -> Self {
-        Self { rank, height: rank + border, entries: vec![Lane::ZERO; rank * (rank + border)] }
+        Self { rank, height: rank + border, entries: bytemuck::zeroed_vec(rank * (rank + border)) }
     }
 
     /// The columns, each of r + m entries, to be filled from the diagonal down.

@@ -82,10 +82,10 @@ struct Correction<T> {
 /// Moves `point` towards a local minimum of `objective`. It only ever moves to points of finite value.
 /// The history is kept, and the direction found, in `T`: that is most of the work of a step.
 pub fn minimise<T: Real>(objective: &mut dyn Objective, point: &mut Vec<f64>, limits: &Limits) -> Outcome {
-    let [mut gradient, mut direction, mut trial, mut trial_gradient] = std::array::from_fn(|_| vec![0.0; point.len()]);
+    let [mut gradient, mut trial, mut trial_gradient] = std::array::from_fn(|_| vec![0.0; point.len()]);
     let mut value = objective.evaluate(point, &mut gradient);
     let mut history: VecDeque<Correction<T>> = VecDeque::new();
-    let (mut iterations, mut stalled, mut narrow) = (0, false, vec![T::zero(); point.len()]);
+    let (mut iterations, mut stalled, mut direction) = (0, false, vec![T::zero(); point.len()]);
     let end = loop {
         if iterations == limits.iterations {
             break End::Iterations;
@@ -94,9 +94,8 @@ pub fn minimise<T: Real>(objective: &mut dyn Objective, point: &mut Vec<f64>, li
         } else if stalled {
             break End::Stalled;
         }
-        vectorised!(|_simd| narrow.iter_mut().zip(&gradient).for_each(|(entry, slope)| *entry = T::narrow(-slope)));
-        precondition(&history, &mut narrow);
-        vectorised!(|_simd| direction.iter_mut().zip(&narrow).for_each(|(wide, entry)| *wide = entry.widen()));
+        vectorised!(|_simd| direction.iter_mut().zip(&gradient).for_each(|(entry, slope)| *entry = T::narrow(-slope)));
+        precondition(&history, &mut direction);
         let origin = Trial { step: 0.0, value, slope: dot(&gradient, &direction) };
         let first = if iterations == 0 { (-origin.slope).sqrt().recip() } else { 1.0 };
         let found = line_search::search(origin, first, |step| {
@@ -151,19 +150,20 @@ pub fn within<'a>(entries: impl IntoIterator<Item = &'a f64>, tolerance: f64) ->
     entries.into_iter().all(|entry| entry.abs() <= tolerance)
 }
 
-/// Σ left_i · right_i.
-pub fn dot<T: Real>(left: &[T], right: &[T]) -> f64 {
+/// Σ left_i · right_i, in the precision of `left`.
+pub fn dot<T: Real>(left: &[T], right: &[impl Real]) -> f64 {
     let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<LANES>(), right.as_chunks::<LANES>());
     let sums = vectorised!(|_simd| {
         let mut sums = [T::zero(); LANES];
         for (left, right) in left.iter().zip(right) {
             for lane in 0..LANES {
-                sums[lane] += left[lane] * right[lane];
+                sums[lane] += left[lane] * T::narrow(right[lane].widen());
             }
         }
         sums
     });
-    sums.into_iter().chain(left_rest.iter().zip(right_rest).map(|(&left, &right)| left * right)).map(T::widen).sum()
+    let rest = left_rest.iter().zip(right_rest).map(|(&left, right)| left * T::narrow(right.widen()));
+    sums.into_iter().chain(rest).map(T::widen).sum()
 }
 
 /// target ← keep · target + scale · other. Returns its inner product with `next`, taken in the same pass.
@@ -190,12 +190,12 @@ fn update<T: Real>(target: &mut [T], keep: f64, scale: f64, other: &[T], next: &
 }
 
 /// target ← base + scale · other.
-fn combine<T: Real>(target: &mut Vec<T>, base: &[f64], scale: f64, other: &[f64]) {
+fn combine<T: Real>(target: &mut Vec<T>, base: &[f64], scale: f64, other: &[impl Real]) {
     target.resize(base.len(), T::zero());
     vectorised!(|_simd| {
         let scale = { scale };
         for ((entry, base), other) in target.iter_mut().zip(base).zip(other) {
-            *entry = T::narrow(base + scale * other);
+            *entry = T::narrow(base + scale * other.widen());
         }
     });
 }

@@ -3,6 +3,7 @@
 //! With all else fixed, sample i's squared error in an n×r factor A is
 //! e_i(A) = c_i − 2⟨A, P_i⟩ + ⟨A Q_i, A⟩, where P_i is n×r and Q_i is r×r.
 
+use bytemuck::zeroed_vec;
 use itertools::izip;
 use ndarray::{Array1, Array2, ArrayView2};
 
@@ -90,7 +91,8 @@ impl<L: Lanes> Tile<'_, L> {
             }
             totals
         });
-        let error = |(constants, varying): (&Lane, Lane)| Lane::from_fn(|at| (constants.0[at] + varying.0[at]).max(0.0));
+        let error =
+            |(constants, varying): (&Lane, Lane)| Lane::from_fn(|at| (constants.0[at] + varying.0[at]).max(0.0));
         self.constants.iter().zip(varying).map(error)
     }
 
@@ -126,7 +128,7 @@ impl SampleErrors {
         if self.terms.len() < wanted {
             // Growing them in place would copy what is about to be replaced.
             self.terms = Vec::new();
-            self.terms = vec![Lane::ZERO; wanted];
+            self.terms = zeroed_vec(wanted);
         }
         bytemuck::cast_slice_mut(&mut self.terms[..wanted]).chunks_mut(size(shape))
     }
@@ -171,8 +173,10 @@ impl SampleErrors {
         let runs = self.constants.chunks(RUN).zip(bytemuck::cast_slice::<_, L>(&self.terms).chunks(RUN / parts * size));
         let runs = parallel::map(runs, |(): &mut (), (constants, terms)| {
             let mut errors = vec![Lane::ZERO; constants.len()];
-            let mut sums = vec![Lane::ZERO; weight.map_or(0, |_| size + 1)];
-            for (constants, terms, errors) in izip!(constants.chunks(parts), terms.chunks(size), errors.chunks_mut(parts)) {
+            let mut sums = zeroed_vec(weight.map_or(0, |_| size + 1));
+            for (constants, terms, errors) in
+                izip!(constants.chunks(parts), terms.chunks(size), errors.chunks_mut(parts))
+            {
                 let tile = Tile { constants, terms };
                 if let Some(by_term) = &by_term {
                     errors.iter_mut().zip(tile.errors(by_term)).for_each(|(error, found)| *error = found);

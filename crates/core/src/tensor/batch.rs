@@ -1,10 +1,11 @@
 //! Many tensors of one shape, stored in *tiles* of eight, or of sixteen in single precision: a tile is a row-major
 //! tensor of [`Lanes`].
 
+use bytemuck::zeroed_vec;
 use ndarray::{Array2, ArrayView2, Axis};
 
 use super::kernel::{Combine, Strided, lower_product, product};
-use super::lane::{Lane, Lanes, WIDTH, dot, doubles, flat_mut};
+use super::lane::{Lane, Lanes, WIDTH, dot, doubles, flat, flat_mut};
 use super::multiplier::Multiplier;
 use super::parallel;
 use super::precision::Real;
@@ -46,7 +47,7 @@ pub fn squared_norms<L: Lanes>(tile: &[L], room: &mut Vec<Lane>) -> Vec<Lane> {
 impl<L: Lanes> Batch<L> {
     /// `count` tensors of zeros. No side of `shape` may be zero.
     pub fn zeros(count: usize, shape: &[usize]) -> Self {
-        let lanes = vec![L::ZERO; count.div_ceil(L::WIDTH) * shape.iter().product::<usize>()];
+        let lanes = zeroed_vec(count.div_ceil(L::WIDTH) * shape.iter().product::<usize>());
         Self { shape: shape.to_vec(), count, lanes }
     }
 
@@ -70,18 +71,16 @@ impl<L: Lanes> Batch<L> {
         batch
     }
 
-    /// The tensors with these `indices`, in double precision.
-    pub fn select(&self, indices: &[usize]) -> Batch {
-        let (mut chosen, size) = (<Batch>::zeros(indices.len(), &self.shape), self.size());
-        parallel::map(chosen.tiles_mut().zip(indices.chunks(WIDTH)), |(): &mut (), (out, indices)| {
-            for (first, out) in (0..).step_by(STRIP).zip(out.chunks_mut(STRIP)) {
-                for (place, index) in indices.iter().enumerate() {
-                    let tile = &self.lanes[index / L::WIDTH * size + first..];
-                    out.iter_mut().zip(tile).for_each(|(out, lane)| out.0[place] = lane.get(index % L::WIDTH));
-                }
-            }
+    /// `tile` ← the tensors with these `indices`, in double precision. There are one to eight, and the last fills it up.
+    pub fn select(&self, indices: &[usize], tile: &mut Vec<Lane>) {
+        let (size, values) = (self.size(), flat(&self.lanes));
+        let firsts: [usize; WIDTH] = std::array::from_fn(|place| {
+            let index = indices[place.min(indices.len() - 1)];
+            index / L::WIDTH * size * L::WIDTH + index % L::WIDTH
         });
-        chosen
+        let sources = firsts.map(|first| &values[first..][..=(size - 1) * L::WIDTH]);
+        tile.clear();
+        tile.extend((0..size).map(|entry| Lane::from_fn(|place| sources[place][entry * L::WIDTH].widen())));
     }
 
     /// One flattened tensor a row, times `scale`.

@@ -5,10 +5,10 @@ use std::ops::Deref;
 
 use pulp::Simd;
 
-use super::lane::{Lanes, Operand, vectorised};
+use super::lane::{Lanes, Operand, apart, vectorised};
 use super::precision::Real;
 
-/// Rows of the result that are summed in registers at a time.
+/// The most rows and columns of the result that are summed in registers at a time.
 pub const BLOCK: usize = 4;
 /// The longest strip of the right matrix that is copied together.
 const COPIED_ROWS: usize = 128;
@@ -41,15 +41,18 @@ pub fn product<L: Lanes, T: Operand<L>>(
     [m, n, k]: [usize; 3],
 ) {
     assert!(out.holds(m, n) && left.holds(m, k) && right.holds(k, n));
-    let task = Task {
-        out: Strided(out.0.as_mut_ptr(), out.1),
-        left: Strided(left.0.as_ptr(), left.1),
-        right: Strided(right.0.as_ptr(), right.1),
-        depth: k,
-        combine,
-    };
     // SAFETY: the assertion puts every entry of the three matrices inside its slice.
-    vectorised!(|simd| unsafe { task.run(simd, m, n) })
+    let mut run = |copy: Option<*mut L>| unsafe {
+        let out = Strided(out.0.as_mut_ptr(), out.1);
+        let (left, right) = (Strided(left.0.as_ptr(), left.1), Strided(right.0.as_ptr(), right.1));
+        Task { out, left, right, depth: k, combine, copy }.dispatch(m, n)
+    };
+    // Every block reads a strip again. Rows a multiple of 1 KB apart would evict one another from the cache.
+    if right.1[0].is_multiple_of(16) && k <= COPIED_ROWS && m > BLOCK {
+        apart(|| run(Some([MaybeUninit::<[L; BLOCK]>::uninit(); COPIED_ROWS].as_mut_ptr().cast())))
+    } else {
+        run(None)
+    }
 }
 
 /// As [`product`] for a symmetric m×m result, of which only the lower triangle is sure to be written.
@@ -73,10 +76,18 @@ struct Task<L, T> {
     right: Strided<*const L>,
     depth: usize,
     combine: Combine,
+    /// Room for a strip of `right`, if it is to be copied.
+    copy: Option<*mut L>,
 }
 
 /// The methods need the rows and columns that they are given to lie inside the matrices.
 impl<L: Lanes, T: Operand<L>> Task<L, T> {
+    #[inline(never)]
+    unsafe fn dispatch(&self, rows: usize, columns: usize) {
+        // SAFETY: that is for the caller to see to.
+        vectorised!(|simd| unsafe { self.run(simd, rows, columns) })
+    }
+
     #[inline(always)]
     unsafe fn run<S: Simd>(&self, simd: S, rows: usize, columns: usize) {
         let mut column = 0;
@@ -105,16 +116,14 @@ impl<L: Lanes, T: Operand<L>> Task<L, T> {
     #[inline(always)]
     unsafe fn strip<S: Simd, const COLUMNS: usize>(&self, simd: S, rows: usize, column: usize) {
         let mut right = Strided(self.right.0.wrapping_add(column * self.right.1[1]), self.right.1);
-        // Every block reads the strip again. Rows a multiple of 1 KB apart would evict one another from the cache.
-        let mut copy = [MaybeUninit::<[L; COLUMNS]>::uninit(); COPIED_ROWS];
-        if right.1[0].is_multiple_of(16) && self.depth <= COPIED_ROWS && rows > BLOCK {
-            for (k, row) in copy[..self.depth].iter_mut().enumerate() {
+        if let Some(copy) = self.copy {
+            for k in 0..self.depth {
                 for j in 0..COLUMNS {
                     // SAFETY: (k, j) is an entry of the strip, and of the copy.
-                    unsafe { row.as_mut_ptr().cast::<L>().add(j).write(*right.0.add(k * right.1[0] + j * right.1[1])) }
+                    unsafe { copy.add(k * COLUMNS + j).write(*right.0.add(k * right.1[0] + j * right.1[1])) }
                 }
             }
-            right = Strided(copy.as_ptr().cast(), [COLUMNS, 1]);
+            right = Strided(copy, [COLUMNS, 1]);
         }
         let whole = rows - rows % BLOCK;
         // SAFETY: no block passes the last row.

@@ -221,7 +221,7 @@ macro_rules! vectorised {
             )*
             _ => {
                 let $simd = pulp::Scalar;
-                $body
+                $crate::tensor::lane::apart(|| $body)
             }
         }
     };
@@ -244,6 +244,12 @@ pub fn instruction_set() -> &'static str {
 #[inline(always)]
 pub fn once<T, F: FnOnce() -> T>(closure: F) -> F {
     closure
+}
+
+/// Runs `work` in a function of its own, so that a caller which skips it need not set up its registers and stack.
+#[inline(never)]
+pub fn apart<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 macro_rules! lanewise {

@@ -2,11 +2,13 @@
 //!
 //! An exact nonnegative solve leaves most entries of a factor at their floor: nine in ten, at the ranks of noisy images.
 
+use std::hint::black_box;
+
 use ndarray::Array2;
 use pulp::Simd;
 
 use super::kernel::{Combine, Strided, product};
-use super::lane::{Arithmetic, Lanes, vectorised};
+use super::lane::{Arithmetic, Lanes, WIDTH, vectorised};
 use super::precision::{Precision, Real};
 
 /// An entry is faint if it is under this share of the largest in its row: about the rounding of single precision.
@@ -15,8 +17,6 @@ const FAINT: f64 = 1e-7;
 const NEGLIGIBLE: f64 = 1e-12;
 /// What a multiply-add costs in a sparse product, where each has a load of its own, and 1 in a dense one.
 const SPARSE_COST: f64 = 1.25;
-/// The most columns of a sparse product that are summed in registers at a time.
-const STRIP: usize = 4;
 
 pub trait Multiplier<T>: Sync {
     /// The numbers of rows and of columns.
@@ -114,6 +114,12 @@ fn sparse_cost(entries: usize, (rows, columns): (usize, usize)) -> usize {
     (SPARSE_COST * (entries + columns + 2 * rows) as f64) as usize
 }
 
+/// Whether a lane is one register, of which there are then enough for strips of eight columns.
+#[inline(always)]
+fn has_wide_registers<S: Simd>(_: S) -> bool {
+    S::F64_LANES == WIDTH
+}
+
 impl<T: Real> Sparse<T> {
     /// None, if the dense product is cheaper.
     fn new(values: &[f64], rows: &[f64], columns: &[f64], narrow: impl Fn(f64, f64) -> T) -> Option<Self> {
@@ -139,22 +145,29 @@ impl<T: Real> Sparse<T> {
 
     fn multiply<L: Lanes<Number = T>>(&self, out: Strided<&mut [L]>, right: Strided<&[L]>, columns: usize) {
         assert!(out.holds(self.rows.len(), columns) && right.holds(self.sizes.len(), columns));
-        let mut first = 0;
-        // Strips of almost one width, since a narrow one is slow.
-        vectorised!(|simd| for strips in (1..=columns.div_ceil(STRIP)).rev() {
-            let width = (columns - first).div_ceil(strips);
-            let out = Strided(&mut out.0[first * out.1[1]..], out.1);
-            let right = Strided(&right.0[first * right.1[1]..], right.1);
-            // SAFETY: no strip passes the last column, and the assertion puts the others inside their slices.
-            unsafe {
-                match width {
-                    1 => self.strip::<_, L, 1>(simd, out, right),
-                    2 => self.strip::<_, L, 2>(simd, out, right),
-                    3 => self.strip::<_, L, 3>(simd, out, right),
-                    _ => self.strip::<_, L, STRIP>(simd, out, right),
+        let Strided(out, [down, across]) = out;
+        vectorised!(|simd| {
+            let mut done = 0;
+            while done < columns {
+                let width = match (columns, columns - done) {
+                    (8.., 5..) if has_wide_registers(simd) => 8,
+                    (4.., _) => 4,
+                    _ => 1,
+                };
+                // The last strip may take some columns again, which is quicker than a narrow one.
+                let first = done.min(columns - width);
+                let out = Strided(&mut out[first * across..], [down, across]);
+                let right = Strided(&right.0[first * right.1[1]..], right.1);
+                // SAFETY: no strip passes the last column, and the assertion puts the others inside their slices.
+                unsafe {
+                    match width {
+                        1 => self.strip::<_, L, 1>(simd, out, right),
+                        4 => self.strip::<_, L, 4>(simd, out, right),
+                        _ => self.strip::<_, L, 8>(simd, out, right),
+                    }
                 }
+                done += width;
             }
-            first += width;
         });
     }
 
@@ -166,15 +179,13 @@ impl<T: Real> Sparse<T> {
         Strided(out, [down, across]): Strided<&mut [L]>,
         Strided(right, steps): Strided<&[L]>,
     ) {
+        // Hidden from the optimiser, which would otherwise work out each address anew.
+        let columns: [_; COLUMNS] = black_box(std::array::from_fn(|j| right.as_ptr().wrapping_add(j * steps[1])));
         let mut totals = [L::ZERO; COLUMNS];
         for (k, size) in self.sizes.iter().enumerate() {
-            for (j, total) in totals.iter_mut().enumerate() {
-                // SAFETY: (k, j) is an entry of `right`.
-                *total = simd.fused(
-                    simd.all(size.widen()),
-                    unsafe { *right.get_unchecked(k * steps[0] + j * steps[1]) },
-                    *total,
-                );
+            for (total, column) in totals.iter_mut().zip(columns) {
+                // SAFETY: k is a row of `right`.
+                *total = simd.fused(simd.all(size.widen()), unsafe { *column.add(k * steps[0]) }, *total);
             }
         }
         let mut start = 0;
@@ -184,10 +195,9 @@ impl<T: Real> Sparse<T> {
                 *sum = simd.times(simd.all(mean.widen()), *sum);
             }
             for (k, value) in &self.entries[start..*end] {
-                for (j, sum) in sums.iter_mut().enumerate() {
+                for (sum, column) in sums.iter_mut().zip(columns) {
                     // SAFETY: an entry's column is a row of `right`.
-                    let lane = unsafe { *right.get_unchecked(*k as usize * steps[0] + j * steps[1]) };
-                    *sum = simd.fused(simd.all(value.widen()), lane, *sum);
+                    *sum = simd.fused(simd.all(value.widen()), unsafe { *column.add(*k as usize * steps[0]) }, *sum);
                 }
             }
             for (j, sum) in sums.into_iter().enumerate() {
@@ -213,7 +223,7 @@ mod tests {
         /// The columns differ in size by many powers of ten, and the rows of the operand make up for it.
         #[test]
         fn a_sparse_product_is_the_dense_one_up_to_rounding_and_never_zero(
-            rows in 20usize..40, depth in 20usize..40, columns in 1usize..15, transposed: bool, seed: u64,
+            rows in 20usize..40, depth in 20usize..40, columns in 1usize..23, transposed: bool, seed: u64,
         ) {
             let mut stream = Stream::new(seed, &[]);
             let sizes = Vec::from_iter((0..depth).map(|_| 1e4f64.powf(2.0 * stream.uniform() - 1.0)));

@@ -2,6 +2,7 @@
 //! in parallel instead, which scales better.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 thread_local!(static ALLOWED: Cell<bool> = const { Cell::new(false) });
@@ -35,6 +36,24 @@ pub fn map<Item: Send, Scratch: Default, Out: Send>(
         }
     });
     slots.into_iter().filter_map(|slot| slot.into_inner().expect(UNSHARED).1).collect()
+}
+
+/// As [`map`], but hands each result to `take` as soon as all the earlier ones have been, so that few are held at a time.
+pub fn in_order<Item: Send, Scratch: Default, Out: Send>(
+    items: impl Iterator<Item = Item>,
+    work: impl Fn(&mut Scratch, Item) -> Out + Sync,
+    take: impl FnMut(Out) + Send,
+) {
+    let queue = Mutex::new((0, BTreeMap::new(), take));
+    map(items.enumerate(), |scratch, (index, item)| {
+        let out = work(scratch, item);
+        let (next, early, take) = &mut *queue.lock().expect("a panic ends the work");
+        early.insert(index, out);
+        while let Some(out) = early.remove(next) {
+            take(out);
+            *next += 1;
+        }
+    });
 }
 
 /// Calls `work` once on each thread, which draws from `0..count` as it gets free. A thread that finds nothing left

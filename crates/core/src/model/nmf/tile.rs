@@ -154,16 +154,17 @@ impl Tile {
             Step::Excess { end, .. } => Lane([end; WIDTH]),
             Step::Squares | Step::ExpandedSquares | Step::Divergence | Step::UnscoredDivergence => ZERO,
         };
-        let mut losses = vec![0.0; self.count];
-        self.slope.fill(ZERO);
+        let (mut losses, mut accumulate) = (vec![0.0; self.count], Accum::Replace);
+        scratch.resize(scratch.len().max(BLOCK), ZERO);
         let pulls = fixed.weighted.as_ref().unwrap_or(&fixed.factor).axis_chunks_iter(Axis(1), BLOCK);
         for (data, factor, pull) in izip!(self.data.chunks(BLOCK), fixed.factor.axis_chunks_iter(Axis(1), BLOCK), pulls)
         {
-            scratch.resize(data.len(), ZERO);
+            let scratch = &mut scratch[..data.len()];
             product_into(view_mut(scratch), Accum::Replace, factor.t(), view(&self.point), 1.0);
             let sums = compare(data, scratch, step, widths);
             losses.iter_mut().zip(sums.0).for_each(|(loss, sum)| *loss += f64::from(sum));
-            product_into(view_mut(&mut self.slope), Accum::Add, pull, view(scratch), 1.0);
+            product_into(view_mut(&mut self.slope), accumulate, pull, view(scratch), 1.0);
+            accumulate = Accum::Add;
         }
         losses
     }
@@ -203,11 +204,12 @@ impl Tile {
     /// HALS: coordinate descent on dᵀF Fᵀd − 2·dᵀslope over the moves d with h + d ≥ 0. For the
     /// Huber loss this is a least-squares step towards l + clip(x − l, −δ, δ).
     #[inline(always)]
-    fn sweep<S: Simd>(&mut self, simd: S, gram: &Array2<f32>, moves: &mut Vec<Row>) {
+    fn sweep<S: Simd>(&mut self, simd: S, gram: &Array2<f32>, room: &mut Vec<Row>) {
         let rank = self.point.len();
         let gram = gram.as_slice().expect("Gram matrices are row-major");
-        moves.clear();
-        moves.resize(rank, ZERO);
+        room.resize(room.len().max(rank), ZERO);
+        let moves = &mut room[..rank];
+        moves.fill(ZERO);
         for sweep in 0..SWEEPS {
             for (k, gram_row) in gram.chunks_exact(rank).enumerate() {
                 let mut used = ZERO;

@@ -10,9 +10,9 @@ use crate::random::Stream;
 use crate::solve::quadratic::{Quadratic, SampleErrors};
 use crate::tensor::batch::{Batch, Chain, squared_norms};
 use crate::tensor::dense::{largest, rows};
-use crate::tensor::lane::{Lane, Lanes, WIDTH};
+use crate::tensor::lane::{Lane, Lanes, WIDTH, dot};
 use crate::tensor::parallel;
-use crate::tensor::precision::Real;
+use crate::tensor::precision::{Precision, Real};
 
 /// The most samples in a pool, and the most values unless one tile has more. They are fixed, so that no sum depends on
 /// the number of threads.
@@ -160,9 +160,15 @@ impl<L: Lanes> State<L> {
 
     /// The errors of these `samples` in factor `mode`, formed in double precision.
     pub fn exact(&self, mode: usize, samples: &[usize]) -> Vec<Quadratic> {
-        let mut few =
-            State::<Lane>::new(self.samples.select(samples), self.cores.select(samples), self.factors.clone());
-        few.form_subproblem(mode, None);
-        (0..samples.len()).map(|sample| few.errors.sample(sample)).collect()
+        let factors = self.factors.narrowed();
+        let shapes = Shapes::new::<Lane>(self.samples.shape(), &factors, mode);
+        let form = |(sums, tile, cores): &mut (Sums<Lane>, Vec<Lane>, Vec<Lane>), samples: &[usize]| {
+            self.samples.select(samples, tile);
+            self.cores.select(samples, cores);
+            let mut errors = SampleErrors::new(samples.len(), vec![dot(tile, tile)], Precision::Double);
+            errors.refill(shapes.factor()).for_each(|terms| sums.form(terms, (tile, cores), &factors, &shapes, None));
+            Vec::from_iter((0..samples.len()).map(|sample| errors.sample(sample)))
+        };
+        parallel::map(samples.chunks(WIDTH), form).into_iter().flatten().collect()
     }
 }

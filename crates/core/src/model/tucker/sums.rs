@@ -73,7 +73,8 @@ impl<L: Lanes> Sums<L> {
             let (for_linear, for_gram, right, shape) = if step.is_some() || shapes.projects {
                 let projected = first.apply(samples, &shapes.sample, &factors.transposed, others);
                 if let Some(step) = step {
-                    let numerator = second.apply(projected, &shapes.projected, &factors.transposed, |other| other == mode);
+                    let numerator =
+                        second.apply(projected, &shapes.projected, &factors.transposed, |other| other == mode);
                     step(third, cores, numerator, factors);
                 }
                 (projected, second.apply(cores, &shapes.core, &factors.grams, others), &*cores, &shapes.core)

@@ -32,7 +32,9 @@ impl<'a> Exact<'a> {
 
     /// The e_i of `samples`.
     pub fn of(&mut self, samples: &[usize]) -> Vec<&Quadratic> {
-        let new: Vec<usize> = samples.iter().copied().filter(|sample| !self.known.contains_key(sample)).collect();
+        let mut new = Vec::from_iter(samples.iter().copied().filter(|sample| !self.known.contains_key(sample)));
+        // Neighbours are read from the same memory.
+        new.sort_unstable();
         let formed = match self.all.precision {
             Precision::Single if !new.is_empty() => (self.form)(&new),
             Precision::Single | Precision::Double => new.iter().map(|&sample| self.all.sample(sample)).collect(),

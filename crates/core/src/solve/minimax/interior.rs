@@ -1,6 +1,7 @@
 //! Minimise t subject to e_i(A) + s_i = t, s ≥ 0 and A ≥ 0, by a primal-dual interior-point method
 //! with Mehrotra's corrector. The multipliers are w for the samples, with Σ w_i = 1, and Z for A.
 
+use bytemuck::zeroed_vec;
 use itertools::izip;
 use ndarray::{Array2, ArrayView2};
 
@@ -131,7 +132,7 @@ impl Solver {
             constants: errors.iter().map(|error| error.constant).collect(),
             curvatures,
             errors: vec![0.0; samples],
-            gradients: linear.clone(),
+            gradients: zeroed_vec(linear.len()),
             linear,
             mean_gradient: factor.clone(),
             inverse: factor.clone(),
@@ -245,7 +246,7 @@ impl Solver {
 /// `scale` times each of `matrices`, which have one shape, in the layout of [`Newton`].
 fn by_columns(matrices: &[&Array2<f64>], scale: f64) -> Vec<Lane> {
     let (height, rank) = (matrices[0].nrows().next_multiple_of(WIDTH), matrices[0].ncols());
-    let mut lanes = vec![Lane::ZERO; matrices.len() * rank * height / WIDTH];
+    let mut lanes = zeroed_vec(matrices.len() * rank * height / WIDTH);
     for (out, matrix) in flat_mut(&mut lanes).chunks_mut(rank * height).zip(matrices) {
         let matrix = matrix.as_standard_layout();
         for (row, values) in matrix.as_slice().expect("the layout is standard").chunks(rank).enumerate() {

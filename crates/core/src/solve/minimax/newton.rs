@@ -35,9 +35,9 @@ impl Newton {
         Self {
             rank,
             samples,
-            groups: vec![Bordered::new(rank, samples); groups],
+            groups: (0..groups).map(|_| Bordered::new(rank, samples)).collect(),
             sides: vec![Lane::ZERO; groups * (rank + samples)],
-            schur: vec![Lane::ZERO; samples * samples],
+            schur: bytemuck::zeroed_vec(samples * samples),
             reduced: Cholesky::new(0, |_, _| 0.0),
             shift: 0.0,
             for_ones: Vec::new(),

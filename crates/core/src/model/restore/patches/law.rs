@@ -4,8 +4,11 @@
 //! highest value. An inlier follows Student's law with 4 degrees of freedom around its prediction, or the normal law as
 //! far as dense noise explains its spread. What would lie beyond an end of the range lies at that end.
 
+use itertools::izip;
+
 use crate::tensor::elementary::exp;
 use crate::tensor::lane::{Arithmetic, Lanes, Single, flat_mut, vectorised};
+use crate::tensor::parallel;
 
 pub const KINDS: usize = 3;
 pub const LOW: usize = 0;
@@ -30,6 +33,8 @@ const DOUBT: f32 = 0.015;
 const LEEWAY: f32 = 1.1;
 /// The most that the rates may add up to.
 const MOST: f32 = 0.9;
+/// A thread takes so many entries at a time.
+const PART: usize = 1 << 14;
 
 pub fn kind_of(value: f32, top: f32) -> usize {
     usize::from(value > 0.0) + usize::from(value >= top)
@@ -84,20 +89,27 @@ impl Likelihoods {
     pub fn set(&mut self, values: &[f32], top: f32, Predictions { means, variances, noisy }: &Predictions) {
         let (length, [low, inside, high]) = (values.len(), &mut self.evidence);
         [&mut self.values, low, inside, high].into_iter().for_each(|plane| plane.resize(length, 0.0));
-        vectorised!(|_simd| {
-            let (means, variances, noisy) = (&means[..length], &variances[..length], &noisy[..length]);
-            let (low, inside, high) = (&mut low[..length], &mut inside[..length], &mut high[..length]);
-            for (at, out) in self.values[..length].iter_mut().enumerate() {
-                let (mean, variance, normal) = (means[at], variances[at], NORMAL * noisy[at]);
-                let scales = [SQUARED_SCALES[0] * variance, SQUARED_SCALES[1] * variance];
-                let wide = [SQUARED_SCALES_AT_ENDS[0] * variance, SQUARED_SCALES_AT_ENDS[1] * variance];
-                let (below, above) = (blend(tails(mean, wide), normal), blend(tails(top - mean, wide), normal));
-                *out = by_kind(values[at], top, [below, blend(densities(values[at] - mean, scales), normal), above]);
-                low[at] = HALF_SHOWN_AT_END / (HALF_SHOWN_AT_END + below);
-                inside[at] = HALF_SHOWN_INSIDE / (HALF_SHOWN_INSIDE + scales[0]);
-                high[at] = HALF_SHOWN_AT_END / (HALF_SHOWN_AT_END + above);
-            }
-        })
+        let parts =
+            izip!(self.values.chunks_mut(PART), low.chunks_mut(PART), inside.chunks_mut(PART), high.chunks_mut(PART));
+        parallel::map((0..).step_by(PART).zip(parts), |(): &mut (), (first, (out, low, inside, high))| {
+            vectorised!(|_simd| {
+                let length = out.len();
+                let (values, means) = (&values[first..][..length], &means[first..][..length]);
+                let (variances, noisy) = (&variances[first..][..length], &noisy[first..][..length]);
+                let (low, inside, high) = (&mut low[..length], &mut inside[..length], &mut high[..length]);
+                for (at, out) in out.iter_mut().enumerate() {
+                    let (mean, variance, normal) = (means[at], variances[at], NORMAL * noisy[at]);
+                    let scales = [SQUARED_SCALES[0] * variance, SQUARED_SCALES[1] * variance];
+                    let wide = [SQUARED_SCALES_AT_ENDS[0] * variance, SQUARED_SCALES_AT_ENDS[1] * variance];
+                    let (below, above) = (blend(tails(mean, wide), normal), blend(tails(top - mean, wide), normal));
+                    *out =
+                        by_kind(values[at], top, [below, blend(densities(values[at] - mean, scales), normal), above]);
+                    low[at] = HALF_SHOWN_AT_END / (HALF_SHOWN_AT_END + below);
+                    inside[at] = HALF_SHOWN_INSIDE / (HALF_SHOWN_INSIDE + scales[0]);
+                    high[at] = HALF_SHOWN_AT_END / (HALF_SHOWN_AT_END + above);
+                }
+            })
+        });
     }
 
     /// Over the observed entries, by their evidence: the outliers of one `kind`, and all. Then both without it.

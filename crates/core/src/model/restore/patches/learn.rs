@@ -1,6 +1,8 @@
 //! Learns the mixture, and the dense noise, from patches of the repair so far.
 
-use itertools::iproduct;
+use std::cmp::Reverse;
+
+use itertools::{Itertools, iproduct};
 use ndarray::{Array1, Array2, Axis};
 
 use super::grid::{Grid, Shape, volume};
@@ -178,7 +180,10 @@ impl Lesson<'_> {
 
     /// The mixture with a component for each of the `groups`, and at least `ridge` on the diagonal of each covariance.
     pub fn prior(&self, groups: &[Vec<Place>], ridge: f64) -> Result<Prior> {
-        let all = parallel::map(groups.iter(), |(): &mut (), places| self.moments(places));
+        // The largest come first, so that the threads end together.
+        let by_size = groups.iter().enumerate().sorted_by_key(|(_, places)| Reverse(places.len()));
+        let all = parallel::map(by_size, |(): &mut (), (number, places)| (number, self.moments(places)));
+        let all = Vec::from_iter(all.into_iter().sorted_by_key(|(number, _)| *number).map(|(_, moments)| moments));
         // The ragged edges of a picture in black and white have a flat spectrum too.
         let noise = if self.pieces.iter().any(Piece::has_tones) { self.dense_noise(&all)? } else { 0.0 };
         let total = all.iter().map(|one| one.count).sum::<f64>();

@@ -22,8 +22,8 @@ const FIRST_VARIANCE: f32 = 0.004;
 /// Outliers shift whole pixels if their rate inside the range is over the first, and their gaps in neighbouring channels
 /// have a correlation over the second.
 const SHIFTED: [f32; 2] = [0.002, 0.8];
-/// Threads share the patches of a larger piece, so many at a time.
-const WAVE: usize = 1024;
+/// A thread takes so many patches at a time.
+const RUN: usize = 32;
 
 pub struct Piece {
     pub shape: Shape,
@@ -48,17 +48,16 @@ pub struct Piece {
 /// Room for the work on pieces.
 #[derive(Default)]
 pub struct Room {
-    patch: Patch,
     /// For each entry, sums over its patches: of the precisions, and by them of the three parts of [`Predictions`].
     sums: Vec<[f32; 4]>,
     predictions: Predictions,
     likelihoods: Likelihoods,
 }
 
-/// What one patch adds to the sums of its entries, and its component if it sees anything.
-struct Vote {
+/// For each of some patches, what it adds to the sums of its entries, and its component if it sees anything.
+struct Votes {
     terms: Vec<[f32; 4]>,
-    component: Option<usize>,
+    components: Vec<Option<usize>>,
 }
 
 impl Piece {
@@ -139,26 +138,25 @@ impl Piece {
 
     /// Averages the patches' predictions, weighted by their precision and by how much they see.
     fn predict(&mut self, prior: &Prior, grid: &Grid, corners: Vec<Shape>, room: &mut Room) {
-        let Room { patch, sums, predictions: Predictions { means, variances, noisy }, .. } = room;
+        let Room { sums, predictions: Predictions { means, variances, noisy }, .. } = room;
         sums.clear();
         sums.resize(self.values.len(), [0.0; 4]);
         let mut labels = Vec::new();
-        let mut count = |corner: Shape, Vote { terms, component }: &Vote| {
-            let sums = &mut sums[grid.index(corner)..];
-            for (&offset, terms) in grid.offsets.iter().zip(terms) {
-                sums[offset] = std::array::from_fn(|index| sums[offset][index] + terms[index]);
+        let mut count = |corners: &[Shape], Votes { terms, components }: &Votes| {
+            for (&corner, terms, component) in izip!(corners, terms.chunks(grid.offsets.len()), components) {
+                let sums = &mut sums[grid.index(corner)..];
+                for (&offset, terms) in grid.offsets.iter().zip(terms) {
+                    sums[offset] = std::array::from_fn(|index| sums[offset][index] + terms[index]);
+                }
+                labels.extend(component.map(|component| (corner, component)));
             }
-            labels.extend(component.map(|component| (corner, component)));
         };
-        for wave in corners.chunks(WAVE) {
-            let vote = |patch: &mut Patch, corner: &Shape| self.vote(prior, grid, *corner, patch);
-            // The votes are counted in order, so the sums are the same on any number of threads.
-            if parallel::is_allowed() && corners.len() > WAVE {
-                wave.iter().zip(parallel::map(wave.iter(), vote)).for_each(|(corner, vote)| count(*corner, &vote));
-            } else {
-                wave.iter().for_each(|corner| count(*corner, &vote(patch, corner)));
-            }
-        }
+        // The votes are counted in order, so the sums are the same on any number of threads.
+        parallel::in_order(
+            corners.chunks(RUN),
+            |patch, corners| (corners, self.vote(prior, grid, corners, patch)),
+            |(corners, votes)| count(corners, &votes),
+        );
         self.labels = labels;
         [&mut *means, variances, noisy].into_iter().for_each(Vec::clear);
         means.extend(sums.iter().map(|sum| sum[1] / sum[0]));
@@ -166,22 +164,28 @@ impl Piece {
         noisy.extend(sums.iter().map(|sum| (sum[3] / sum[0]).min(1.0)));
     }
 
-    fn vote(&self, prior: &Prior, grid: &Grid, corner: Shape, patch: &mut Patch) -> Vote {
-        patch.resize(volume(grid.patch));
-        let level = grid.cut_levelled(&self.repaired, corner, &mut patch.repaired);
-        grid.cut(&self.values, corner, &mut patch.seen);
-        grid.cut(&self.trust, corner, &mut patch.trust);
-        patch.seen.iter_mut().for_each(|seen| *seen = if seen.is_nan() { 0.0 } else { *seen - level });
-        let component = patch.predict(prior);
-        // A patch that sees little has little to choose its component by, which its variances do not show.
-        let seen = patch.trust.iter().filter(|trust| **trust > 0.0).count();
-        let say = ((seen as f32 + 1e-3) / patch.trust.len() as f32).powi(2);
-        let noise = prior.components[component].noise as f32;
-        let terms = izip!(&patch.means, &patch.variances, &patch.scales).map(|(mean, variance, scale)| {
-            let precision = 1.0 / (variance * scale);
-            [1.0, mean + level, variance * scale, noise * scale * precision].map(|term| say * precision * term)
-        });
-        Vote { terms: terms.collect(), component: (seen > 0).then_some(component) }
+    fn vote(&self, prior: &Prior, grid: &Grid, corners: &[Shape], patch: &mut Patch) -> Votes {
+        let size = volume(grid.patch);
+        let mut votes = Votes { terms: Vec::with_capacity(corners.len() * size), components: Vec::new() };
+        for &corner in corners {
+            patch.resize(size);
+            let level = grid.cut_levelled(&self.repaired, corner, &mut patch.repaired);
+            grid.cut(&self.values, corner, &mut patch.seen);
+            grid.cut(&self.trust, corner, &mut patch.trust);
+            patch.seen.iter_mut().for_each(|seen| *seen = if seen.is_nan() { 0.0 } else { *seen - level });
+            let component = patch.predict(prior);
+            // A patch that sees little has little to choose its component by, which its variances do not show.
+            let seen = patch.trust.iter().filter(|trust| **trust > 0.0).count();
+            let say = ((seen as f32 + 1e-3) / patch.trust.len() as f32).powi(2);
+            let noise = prior.components[component].noise as f32;
+            let terms = izip!(&patch.means, &patch.variances, &patch.scales).map(|(mean, variance, scale)| {
+                let precision = 1.0 / (variance * scale);
+                [1.0, mean + level, variance * scale, noise * scale * precision].map(|term| say * precision * term)
+            });
+            votes.terms.extend(terms.take(size));
+            votes.components.push((seen > 0).then_some(component));
+        }
+        votes
     }
 
     /// Y and the trust, from W and predictions with these `means` and `variances`.
