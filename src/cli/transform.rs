@@ -81,8 +81,8 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         model.apply(samples, wanted).map_err(|error| input.blame(error))
     };
     let (result, ending) = input.with_threads(|| match input.on_disk() {
-        Some(file) if !file.shape().contains(&0) => apply(&file, None),
-        _ => input.read(prepared.as_ref()).and_then(|(samples, preparation)| apply(&samples.view(), preparation)),
+        Some(file) => apply(&file, None),
+        None => input.read(prepared.as_ref()).and_then(|(samples, preparation)| apply(&samples.view(), preparation)),
     })?;
     if ending == Ending::Capped {
         warn("encoding reached its last iteration before it converged; fit with a higher `encoding_iterations`");

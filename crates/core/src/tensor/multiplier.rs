@@ -152,7 +152,7 @@ impl<T: Real> Sparse<T> {
                 let width = match (columns, columns - done) {
                     (8.., 5..) if has_wide_registers(simd) => 8,
                     (4.., _) => 4,
-                    _ => 1,
+                    _ => columns,
                 };
                 // The last strip may take some columns again, which is quicker than a narrow one.
                 let first = done.min(columns - width);
@@ -162,6 +162,8 @@ impl<T: Real> Sparse<T> {
                 unsafe {
                     match width {
                         1 => self.strip::<_, L, 1>(simd, out, right),
+                        2 => self.strip::<_, L, 2>(simd, out, right),
+                        3 => self.strip::<_, L, 3>(simd, out, right),
                         4 => self.strip::<_, L, 4>(simd, out, right),
                         _ => self.strip::<_, L, 8>(simd, out, right),
                     }

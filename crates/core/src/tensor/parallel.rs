@@ -15,11 +15,6 @@ pub fn allow<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Whether [`map`] may use several threads here.
-pub fn is_allowed() -> bool {
-    ALLOWED.get()
-}
-
 /// `work` on each item, in order, with scratch memory that serves many items.
 pub fn map<Item: Send, Scratch: Default, Out: Send>(
     items: impl Iterator<Item = Item>,
@@ -38,15 +33,15 @@ pub fn map<Item: Send, Scratch: Default, Out: Send>(
     slots.into_iter().filter_map(|slot| slot.into_inner().expect(UNSHARED).1).collect()
 }
 
-/// As [`map`], but hands each result to `take` as soon as all the earlier ones have been, so that few are held at a time.
-pub fn in_order<Item: Send, Scratch: Default, Out: Send>(
+/// `work` on each item. A result goes to `take` as soon as all earlier ones have, so few are held at a time.
+pub fn in_order<Item: Send, Out: Send>(
     items: impl Iterator<Item = Item>,
-    work: impl Fn(&mut Scratch, Item) -> Out + Sync,
+    work: impl Fn(Item) -> Out + Sync,
     take: impl FnMut(Out) + Send,
 ) {
     let queue = Mutex::new((0, BTreeMap::new(), take));
-    map(items.enumerate(), |scratch, (index, item)| {
-        let out = work(scratch, item);
+    map(items.enumerate(), |(): &mut (), (index, item)| {
+        let out = work(item);
         let (next, early, take) = &mut *queue.lock().expect("a panic ends the work");
         early.insert(index, out);
         while let Some(out) = early.remove(next) {
@@ -60,7 +55,7 @@ pub fn in_order<Item: Send, Scratch: Default, Out: Send>(
 /// helps with the maps inside the others' work. It is not generic, so rayon is compiled only once.
 fn share_out(count: usize, work: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Sync)) {
     #[cfg(feature = "study")]
-    if is_allowed() && count > 1 {
+    if ALLOWED.get() && count > 1 {
         use std::sync::atomic::{AtomicUsize, Ordering};
 
         use rayon::prelude::*;
@@ -70,4 +65,26 @@ fn share_out(count: usize, work: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Syn
         return (0..rayon::current_num_threads().min(count)).into_par_iter().for_each(|_| allow(|| work(&mut draws())));
     }
     work(&mut (0..count));
+}
+
+#[cfg(all(test, feature = "study"))]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn results_are_taken_in_order_though_the_first_is_ready_after_the_second() {
+        let (pool, mut taken) = (rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap(), Vec::new());
+        // The thread with item 0 waits until the other has handed in 1, and begun 2.
+        let meeting = Barrier::new(2);
+        let work = |item: usize| {
+            if item == 0 || item == 2 {
+                meeting.wait();
+            }
+            item
+        };
+        pool.install(|| allow(|| in_order(0..6, work, |item| taken.push(item))));
+        assert_eq!(taken, [0, 1, 2, 3, 4, 5]);
+    }
 }

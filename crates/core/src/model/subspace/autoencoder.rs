@@ -18,6 +18,8 @@ use crate::tensor::dense::largest_magnitude;
 const DEPTH: usize = 4;
 /// The weights grow with the square of a sample's length; at this one, training takes about 1 GB.
 const MAX_LENGTH: usize = 4096;
+/// The most samples that are encoded at a time, as the first hidden layer is larger than they are.
+const MOST_ROWS: usize = 512;
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Autoencoder {
@@ -76,7 +78,7 @@ impl Flat for Autoencoder {
     ];
 
     fn decoder(&self) -> Option<Decode> {
-        Some(|model, codes| apply(model, DEPTH, codes.to_owned()) * &model["scale"] + &model["mean"])
+        Some(|model, codes| apply(&half(model, DEPTH), codes.to_owned()) * &model["scale"] + &model["mean"])
     }
 
     fn cost(&self, _: usize, length: usize) -> Cost {
@@ -122,7 +124,14 @@ impl Flat for Autoencoder {
     }
 
     fn encode(&self, model: &Matrices, samples: ArrayView2<f64>, _: u64, _: Encoding) -> Result<Array2<f64>> {
-        Ok(apply(model, 0, (&samples - &model["mean"]) / &model["scale"]))
+        let (encoder, count) = (half(model, 0), samples.nrows());
+        let mut codes = Array2::zeros((count, encoder[DEPTH - 1].bias.len()));
+        let size = count.div_ceil(count.div_ceil(MOST_ROWS).max(1)).max(1);
+        for (rows, mut codes) in samples.axis_chunks_iter(Axis(0), size).zip(codes.axis_chunks_iter_mut(Axis(0), size))
+        {
+            codes.assign(&apply(&encoder, (&rows - &model["mean"]) / &model["scale"]));
+        }
+        Ok(codes)
     }
 }
 
@@ -164,12 +173,16 @@ fn mirrored_pair(outer: usize, inner: usize, depth: usize, stream: &mut Stream) 
     })
 }
 
-/// Passes `signal` through the half of the network that begins at layer `first`.
-fn apply(model: &Matrices, first: usize, signal: Array2<f64>) -> Array2<f64> {
-    (first..first + DEPTH).fold(signal, |signal, depth| {
-        let [weights, bias] = names(depth).map(|name| model[name].clone());
-        Layer { weights, bias, sigmoid: is_sigmoid(depth) }.apply(signal.view())
+/// The half of the network that begins at layer `first`.
+fn half(model: &Matrices, first: usize) -> [Layer<f64>; DEPTH] {
+    std::array::from_fn(|at| {
+        let [weights, bias] = names(first + at).map(|name| model[name].clone());
+        Layer { weights, bias, sigmoid: is_sigmoid(first + at) }
     })
+}
+
+fn apply(layers: &[Layer<f64>], signal: Array2<f64>) -> Array2<f64> {
+    layers.iter().fold(signal, |signal, layer| layer.apply(signal.view()))
 }
 
 #[cfg(test)]

@@ -89,10 +89,9 @@ impl<const ISOTROPIC: bool> Flat for Latent<ISOTROPIC> {
         let mut posterior = Posterior::new(centred.view(), loadings.view(), &noise)?;
         let mut loss = posterior.loss(&variances, &noise);
         run.ending = Ending::Capped;
-        // A product with this copy is twice as quick as one with the view.
-        let transposed = centred.t().as_standard_layout().into_owned();
         for _ in 0..self.max_iterations {
-            let cross = product(transposed.view(), posterior.codes.view()) / count;
+            // Twice as quick as XᵀZ, which reads X by columns.
+            let cross = product(posterior.codes.t(), centred.view()).t().as_standard_layout().into_owned() / count;
             let moment = lower_gram(posterior.codes.t()) / count + &posterior.covariance;
             loadings = product(cross.view(), Cholesky::definite(moment.view())?.inverse().view());
             noise = &variances - (&loadings * &cross).sum_axis(Axis(1));

@@ -1,10 +1,10 @@
 //! A stack of dense layers under squared error.
 
 use faer::Accum;
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView2, Axis};
 
 use crate::solve::optimiser::Adam;
-use crate::tensor::dense::product_into;
+use crate::tensor::dense::{product, product_into};
 use crate::tensor::elementary::decay;
 use crate::tensor::lane::vectorised;
 use crate::tensor::precision::Real;
@@ -23,7 +23,7 @@ pub struct Layer<T> {
 
 impl<T: Real> Layer<T> {
     pub fn apply(&self, input: ArrayView2<T>) -> Array2<T> {
-        let mut output = by_panels(input, self.weights.view()) + &self.bias;
+        let mut output = product(input, self.weights.view()) + &self.bias;
         if self.sigmoid {
             let sums = output.as_slice_mut().expect("a product is row-major");
             // The function is odd.
@@ -33,17 +33,6 @@ impl<T: Real> Layer<T> {
         }
         output
     }
-}
-
-/// `batch` · `weights`, a few columns at a time: with so few rows, that is a third quicker than all at once.
-fn by_panels<T: Real>(batch: ArrayView2<T>, weights: ArrayView2<T>) -> Array2<T> {
-    const PANEL: usize = 64;
-    let (mut out, panels) = (Array2::zeros((batch.nrows(), weights.ncols())), (weights.ncols() / PANEL).max(1));
-    for panel in 0..panels {
-        let columns = s![.., panel * PANEL..if panel + 1 < panels { (panel + 1) * PANEL } else { weights.ncols() }];
-        product_into(out.slice_mut(columns), Accum::Replace, batch, weights.slice(columns), T::one());
-    }
-    out
 }
 
 /// Returns ½ ‖output − target‖², and writes its gradient to `slopes`, which is shaped as `layers`.
@@ -62,7 +51,7 @@ fn backpropagate<T: Real>(layers: &[Layer<T>], input: Array2<T>, target: ArrayVi
         product_into(slope.weights.view_mut(), Accum::Replace, signals[depth].t(), error.view(), T::one());
         slope.bias = error.sum_axis(Axis(0)).insert_axis(Axis(0));
         if depth > 0 {
-            error = by_panels(error.view(), layer.weights.t());
+            error = product(error.view(), layer.weights.t());
         }
     }
     loss

@@ -1,5 +1,7 @@
 //! A small picture, or a tile of a large one, in the course of its repair.
 
+use std::sync::{Mutex, PoisonError};
+
 use itertools::izip;
 
 use super::condition::Patch;
@@ -48,6 +50,8 @@ pub struct Piece {
 /// Room for the work on pieces.
 #[derive(Default)]
 pub struct Room {
+    /// One for each thread that has worked on a piece's patches.
+    patches: Mutex<Vec<Patch>>,
     /// For each entry, sums over its patches: of the precisions, and by them of the three parts of [`Predictions`].
     sums: Vec<[f32; 4]>,
     predictions: Predictions,
@@ -138,7 +142,7 @@ impl Piece {
 
     /// Averages the patches' predictions, weighted by their precision and by how much they see.
     fn predict(&mut self, prior: &Prior, grid: &Grid, corners: Vec<Shape>, room: &mut Room) {
-        let Room { sums, predictions: Predictions { means, variances, noisy }, .. } = room;
+        let Room { patches, sums, predictions: Predictions { means, variances, noisy }, .. } = room;
         sums.clear();
         sums.resize(self.values.len(), [0.0; 4]);
         let mut labels = Vec::new();
@@ -151,12 +155,15 @@ impl Piece {
                 labels.extend(component.map(|component| (corner, component)));
             }
         };
+        let spare = || patches.lock().unwrap_or_else(PoisonError::into_inner);
+        let vote = |corners| {
+            let mut patch = spare().pop().unwrap_or_default();
+            let votes = self.vote(prior, grid, corners, &mut patch);
+            spare().push(patch);
+            (corners, votes)
+        };
         // The votes are counted in order, so the sums are the same on any number of threads.
-        parallel::in_order(
-            corners.chunks(RUN),
-            |patch, corners| (corners, self.vote(prior, grid, corners, patch)),
-            |(corners, votes)| count(corners, &votes),
-        );
+        parallel::in_order(corners.chunks(RUN), vote, |(corners, votes)| count(corners, &votes));
         self.labels = labels;
         [&mut *means, variances, noisy].into_iter().for_each(Vec::clear);
         means.extend(sums.iter().map(|sum| sum[1] / sum[0]));
@@ -167,8 +174,8 @@ impl Piece {
     fn vote(&self, prior: &Prior, grid: &Grid, corners: &[Shape], patch: &mut Patch) -> Votes {
         let size = volume(grid.patch);
         let mut votes = Votes { terms: Vec::with_capacity(corners.len() * size), components: Vec::new() };
+        patch.resize(size);
         for &corner in corners {
-            patch.resize(size);
             let level = grid.cut_levelled(&self.repaired, corner, &mut patch.repaired);
             grid.cut(&self.values, corner, &mut patch.seen);
             grid.cut(&self.trust, corner, &mut patch.trust);
@@ -182,7 +189,7 @@ impl Piece {
                 let precision = 1.0 / (variance * scale);
                 [1.0, mean + level, variance * scale, noise * scale * precision].map(|term| say * precision * term)
             });
-            votes.terms.extend(terms.take(size));
+            votes.terms.extend(terms);
             votes.components.push((seen > 0).then_some(component));
         }
         votes

@@ -229,3 +229,19 @@ fn reached<S: Simd>(simd: S, values: Lane, level: f64) -> u64 {
     }
     bits
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_of_bits_of_words_and_of_truths_give_the_same_places() {
+        let values = Lane([2.0, 1.0, f64::NEG_INFINITY, 3.0, 2.0, -2.0, 0.0, 2.5]);
+        let found = [
+            reached(pulp::Scalar, values, 2.0),
+            reached(pulp::Scalar256b, values, 2.0),
+            vectorised!(|simd| reached(simd, values, 2.0)),
+        ];
+        assert_eq!(found, [0b1001_1001; 3]);
+    }
+}
