@@ -2,8 +2,6 @@
 
 #![allow(unsafe_code, reason = "an allocator that counts")]
 
-#[path = "peers/clock.rs"]
-mod clock;
 #[path = "peers/protocol.rs"]
 mod protocol;
 
@@ -12,13 +10,16 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use cpu_time::ThreadTime;
 use ndarray::{ArrayViewD, Axis, Slice};
+use robust_ntd::Result;
 use robust_ntd::internals::data::{Pattern, Schedule, Source, Store};
-use robust_ntd::{Error, Result};
 
 /// The rank of `coil` under the paper's noise.
 const RANK: usize = 28;
 const ITERATIONS: usize = 30;
+/// The processor time for which the larger set is fitted again and again.
+const SECONDS: f64 = 10.0;
 /// Each kind, with the most that its time and memory may grow by.
 const LIMITS: [(&str, f64); 5] = [("l2", 12.0), ("l1", 12.0), ("linf", 12.0), ("manhattan", 12.0), ("mixture", 11.0)];
 
@@ -55,10 +56,18 @@ fn measure(kind: &str, few: ArrayViewD<f64>, many: ArrayViewD<f64>) -> Result<[[
         PEAK.store(before, Relaxed);
         model.fit(samples.view(), 1).map(|_| (PEAK.load(Relaxed) - before) as f64 / 1e6)
     };
-    let larger = || Ok::<_, Error>(clock::turn(|| megabytes(&many)).0);
-    let (seconds, memory) = clock::race(|| megabytes(&few), larger()?, larger)?;
-    let [short, long] = seconds.map(|seconds| 1e3 * seconds / ITERATIONS as f64);
-    Ok([[short, memory?], [long, megabytes(&many)?]])
+    // The two take turns of equal length, and so meet the same load. At once, the larger would empty the other's cache.
+    let (mut seconds, mut turns) = ([0.0; 2], 0.0);
+    while seconds[1] < SECONDS {
+        for (total, (samples, fits)) in seconds.iter_mut().zip([(few.view(), 10), (many.view(), 1)]) {
+            let start = ThreadTime::now();
+            (0..fits).try_for_each(|_| model.fit(samples.view(), 1).map(drop))?;
+            *total += start.elapsed().as_secs_f64() / f64::from(fits);
+        }
+        turns += 1.0;
+    }
+    let [short, long] = seconds.map(|seconds| 1e3 * seconds / turns / ITERATIONS as f64);
+    Ok([[short, megabytes(&few)?], [long, megabytes(&many)?]])
 }
 
 fn main() -> Result<ExitCode> {

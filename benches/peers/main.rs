@@ -47,7 +47,7 @@ impl Row {
         let verdict = if fast_enough { "met" } else { "MISSED" };
         let target = self.at_least.map_or(String::new(), |least| format!(" (at least {least}×: {verdict})"));
         println!("  {}", self.work);
-        println!("    {ratio:.1}×{target}: ours {:.3} ms, {} {:.3} ms", 1e3 * self.ours, self.peer, 1e3 * self.theirs);
+        println!("    {ratio:.2}×{target}: ours {:.3} ms, {} {:.3} ms", 1e3 * self.ours, self.peer, 1e3 * self.theirs);
         println!("    {}: {}", if self.agrees { "answers agree" } else { "ANSWERS DIFFER" }, self.check);
         fast_enough && self.agrees
     }
@@ -94,7 +94,8 @@ fn main() -> ExitCode {
         all.iter().for_each(|(name, _)| println!("{name}"));
         return ExitCode::SUCCESS;
     }
-    println!("The sides take turns on one thread. A ratio is the peer's best processor time over ours.");
+    clock::pin();
+    println!("The sides share one core. A ratio is the peer's processor time over ours, in their best round.");
     let mut failed = Vec::new();
     for (name, run) in all {
         if !args.cases.is_empty() && !args.cases.iter().any(|wanted| picks(wanted, name)) {

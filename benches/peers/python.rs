@@ -1,7 +1,7 @@
 //! Calls a Python peer in `scripts/bench/`. Arrays travel as `.npy` files of doubles.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -9,12 +9,10 @@ use ndarray::{Array1, ArrayD, ArrayViewD};
 
 use crate::{Result, clock};
 
-/// What a peer gave back, by name. The peer waits, to repeat its timed work for each line that it is sent.
+/// What a peer gave back, by name. The peer waits, to take a round of its timed work for each line that it is sent.
 pub struct Answer {
     arrays: BTreeMap<String, ArrayD<f64>>,
     peer: Child,
-    /// The seconds of its first turn.
-    first: f64,
 }
 
 impl Drop for Answer {
@@ -24,20 +22,23 @@ impl Drop for Answer {
     }
 }
 
-/// The next line that `peer` prints, which holds the seconds of a turn.
-fn seconds(peer: &mut Child) -> Result<f64> {
+/// The next line that `peer` prints, which holds the seconds of its work.
+fn seconds(peer: &mut Child) -> io::Result<f64> {
     let mut line = String::new();
     BufReader::new(peer.stdout.as_mut().expect("it is piped")).read_line(&mut line)?;
-    Ok(line.trim().parse().map_err(|_| "the peer failed")?)
+    line.trim().parse().map_err(|_| io::Error::other("the peer failed"))
 }
 
 impl Answer {
     /// See [`clock::race`].
     pub fn race<T>(&mut self, ours: impl FnMut() -> T) -> Result<([f64; 2], T)> {
-        clock::race(ours, self.first, || {
+        let mut round = || {
             writeln!(self.peer.stdin.as_mut().expect("it is piped"))?;
             seconds(&mut self.peer)
-        })
+        };
+        let (seconds, own, outcome) =
+            clock::race(ours, || round().map_or_else(|cause| (f64::NAN, Err(cause)), |seconds| (seconds, Ok(()))));
+        Ok(outcome.map(|()| (seconds, own))?)
     }
 
     pub fn array(&self, name: &str) -> Result<&ArrayD<f64>> {
@@ -81,11 +82,11 @@ pub fn call(module: &str, function: &str, inputs: &[(&str, ArrayViewD<f64>)]) ->
         .stdout(Stdio::piped())
         .spawn()
         .map_err(|cause| format!("{}: {cause}; `make bench` installs it", python.display()))?;
-    let first = seconds(&mut peer).map_err(|_| format!("`{function}` in scripts/bench/{module}.py failed"))?;
+    seconds(&mut peer).map_err(|_| format!("`{function}` in scripts/bench/{module}.py failed"))?;
     let mut arrays = BTreeMap::new();
     for entry in folder.path().join("answer").read_dir()? {
         let path = entry?.path();
         arrays.insert(path.file_stem().unwrap_or_default().to_string_lossy().into(), ndarray_npy::read_npy(&path)?);
     }
-    Ok(Answer { arrays, peer, first })
+    Ok(Answer { arrays, peer })
 }

@@ -10,7 +10,7 @@ use robust_ntd::internals::settings::Settings;
 
 use crate::python::call;
 use crate::scenario::SEED;
-use crate::{Case, Result, Row, clock};
+use crate::{Case, Result, Row};
 
 pub const CASES: &[Case] = &[("restore-holes", |_| race("masked-80")), ("restore-outliers", |_| race("impulse-20"))];
 
@@ -39,16 +39,10 @@ fn race(noise: &str) -> Result<Vec<Row>> {
     let inputs = [("picture", corrupted.view().into_dyn()), ("schedule", schedule.view().into_dyn())];
     let patches = kinds::build("patch-mixture", &Settings::new())?;
     let patches = patches.restorer().ok_or("it restores no picture")?;
-    // The peer is slow, so one race serves both of ours: `patch-mixture` takes a turn after each of `tctv`.
-    let (mut answer, mut best) = (call("restore", "tctv", &inputs)?, [f64::INFINITY; 2]);
-    let ([_, theirs], [repaired, mended]) = answer.race(|| {
-        [(0, restorer), (1, patches)].map(|(side, restorer)| {
-            let (seconds, repaired) = clock::turn(|| restorer.repair(corrupted.view(), SEED, &|_| {}));
-            best[side] = best[side].min(seconds);
-            repaired
-        })
-    })?;
-    let ([ours, seconds], repaired) = (best, repaired?);
+    let mut answer = call("restore", "tctv", &inputs)?;
+    let ([ours, theirs], repaired) = answer.race(|| restorer.repair(corrupted.view(), SEED, &|_| {}))?;
+    let (seconds, mended) = answer.race(|| patches.repair(corrupted.view(), SEED, &|_| {}))?;
+    let repaired = repaired?;
     let restored = [repaired.picture.view(), answer.array("restored")?.view().into_dimensionality()?];
     let [own, other] = restored.map(|restored| Likeness::psnr(clean.view(), restored));
     let iterations = (repaired.summary.objective.len(), answer.number("iterations")?);
@@ -56,8 +50,8 @@ fn race(noise: &str) -> Result<Vec<Row>> {
     let unlike = Row {
         work: format!("patch-mixture on the same, {noise}"),
         peer: "tctv in NumPy".to_owned(),
-        ours: seconds,
-        theirs,
+        ours: seconds[0],
+        theirs: seconds[1],
         at_least: Some(5.0),
         check: format!("{best:.3} dB, which must be no less than the peer's {other:.3} dB"),
         agrees: best >= other,

@@ -1,7 +1,5 @@
 //! Factor updates against Clarabel, and the ℓ2 model against NumPy and TensorLy.
 
-use std::convert::Infallible;
-
 use ndarray::{Array2, ArrayD, IxDyn, arr0};
 use robust_ntd::internals::model::kind::{Encoding, Kind};
 use robust_ntd::internals::model::tucker::frobenius::update::{Solver, Updater};
@@ -59,8 +57,7 @@ fn race(state: &State<Single>, ours: Solve, theirs: Solve) -> Result<[(f64, Upda
             solve(&state)
         }
     });
-    let (first, other) = clock::turn(&mut theirs);
-    let Ok((seconds, own)) = clock::race(&mut ours, first, || Ok::<_, Infallible>(clock::turn(&mut theirs).0));
+    let (seconds, own, other) = clock::race(&mut ours, || clock::round(&mut theirs));
     Ok([(seconds[0], own?), (seconds[1], other?)])
 }
 

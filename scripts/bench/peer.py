@@ -2,7 +2,7 @@
 
 Each FOLDER/NAME.npy becomes the keyword argument NAME. Each entry of the dictionary that the function returns is saved
 in FOLDER/answer, as doubles. Then the seconds of the timed work are printed, and for each line of the input, those of
-another turn.
+another round.
 """
 
 import importlib
@@ -20,22 +20,21 @@ Array = NDArray[np.float64]
 Answer = dict[str, ArrayLike]
 T = TypeVar("T")
 
-# Within a turn, work is repeated until it has taken this many seconds, as in `benches/peers/clock.rs`.
-TURN = 0.2
+# In a round, work is repeated until it has taken this many seconds, as in `benches/peers/clock.rs`.
+ROUND = 2.0
 # All work that was timed, with its seconds. Of several ways to do the same, the fastest is the peer.
 TIMED: list[tuple[float, Callable[[], object]]] = []
 
 
 def timed(work: Callable[[], T]) -> tuple[float, T]:
-    """One turn: the least processor seconds that `work` takes, and its last result."""
-    times: list[float] = []
+    """One round: the mean processor seconds that `work` takes, and its last result."""
+    start, count = time.process_time(), 0
     while True:
-        start = time.process_time()
         result = work()
-        times.append(time.process_time() - start)
-        if sum(times) >= TURN:
-            TIMED.append((min(times), work))
-            return min(times), result
+        taken, count = time.process_time() - start, count + 1
+        if taken >= ROUND:
+            TIMED.append((taken / count, work))
+            return taken / count, result
 
 
 def main(module: str, function: str, folder: str) -> None:
