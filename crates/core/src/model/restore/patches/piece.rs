@@ -155,7 +155,7 @@ impl Piece {
                 labels.extend(component.map(|component| (corner, component)));
             }
         };
-        let spare = || patches.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = || Mutex::lock(patches).unwrap_or_else(PoisonError::into_inner);
         let vote = |corners| {
             let mut patch = spare().pop().unwrap_or_default();
             let votes = self.vote(prior, grid, corners, &mut patch);
