@@ -126,6 +126,7 @@ impl Flat for Autoencoder {
     fn encode(&self, model: &Matrices, samples: ArrayView2<f64>, _: u64, _: Encoding) -> Result<Array2<f64>> {
         let (encoder, count) = (half(model, 0), samples.nrows());
         let mut codes = Array2::zeros((count, encoder[DEPTH - 1].bias.len()));
+        // Parts of one size, since a last part of a single row would be rounded otherwise.
         let size = count.div_ceil(count.div_ceil(MOST_ROWS).max(1)).max(1);
         for (rows, mut codes) in samples.axis_chunks_iter(Axis(0), size).zip(codes.axis_chunks_iter_mut(Axis(0), size))
         {

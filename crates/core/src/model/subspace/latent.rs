@@ -90,7 +90,7 @@ impl<const ISOTROPIC: bool> Flat for Latent<ISOTROPIC> {
         let mut loss = posterior.loss(&variances, &noise);
         run.ending = Ending::Capped;
         for _ in 0..self.max_iterations {
-            // Twice as quick as XᵀZ, which reads X by columns.
+            // For hundreds of samples, this is a third quicker than XᵀZ, which reads X by columns.
             let cross = product(posterior.codes.t(), centred.view()).t().as_standard_layout().into_owned() / count;
             let moment = lower_gram(posterior.codes.t()) / count + &posterior.covariance;
             loadings = product(cross.view(), Cholesky::definite(moment.view())?.inverse().view());

@@ -4,7 +4,7 @@
 use pulp::Simd;
 
 use super::problem::{Classes, Done, Dual, LEAST_CURVATURE, MAX_STEPS, Solution, greater, largest, stepped};
-use crate::tensor::lane::{Arithmetic, Half, Lane, Operand, Single, WIDTH, flat, flat_mut, vectorised};
+use crate::tensor::lane::{Arithmetic, Lane, Single, WIDTH, flat, flat_mut, vectorised};
 
 /// The most lanes of a class. The places of two are the bits of a `u64`.
 pub const LANES: usize = 4;
@@ -208,8 +208,7 @@ fn numbers<const N: usize>(places: &Places<N>) -> &[f64] {
 /// The eight numbers of `row` that belong to lane `at` of [`Places`].
 #[inline(always)]
 fn widened<S: Simd>(simd: S, row: &[Single], at: usize) -> Lane {
-    let halves: &[Half] = flat(row).as_chunks().0;
-    halves[at].spread(simd)
+    simd.double(&row[at / 2], at % 2)
 }
 
 /// A bit for each of `values` that is at least `level`.
